@@ -1,0 +1,1 @@
+"""HTTP: the only package that knows FastAPI, status codes or processes."""

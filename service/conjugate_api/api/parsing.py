@@ -1,0 +1,79 @@
+"""Bytes in, a validated request out, or complaints that say how to mend it."""
+
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from typing import Any, get_args, get_origin
+
+import jiter
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from conjugate_api.api.replies import Rejection
+from conjugate_api.errors import Refusal
+
+MOST_ERRORS = 20
+# Each JSON value becomes a Python object, tens of times larger than its text can be.
+MOST_PUNCTUATION = {
+    b",": (14_000_000, "values"),
+    b"[": (2_100_000, "lists"),
+    b"{": (2_100_000, "objects"),
+    b'":': (100_000, "keys"),
+}
+
+_COMPLAINTS = {
+    "missing": "is required",
+    "model_type": "must be a JSON object",
+    "dict_type": "must be a JSON object",
+    "list_type": "must be a list",
+    "too_long": "has more than the limit of {max_length:,} items",
+    "too_short": "needs at least {min_length} items",
+    "literal_error": "must be {expected}",
+}
+
+
+def parse_json(body: bytes) -> Any:
+    if len(body) > 100_000:
+        for mark, (most, what) in MOST_PUNCTUATION.items():
+            if body.count(mark) > most:
+                raise Rejection(413, f"The JSON holds more than {most:,} {what}. Send less in one request.")
+    try:
+        # A repeated key would silently drop a group or a column.
+        return jiter.from_json(body.removeprefix(b"\xef\xbb\xbf"), catch_duplicate_keys=True, cache_mode="keys")
+    except ValueError as error:
+        raise Rejection(400, f"The request is not valid UTF-8 JSON: {str(error)[:300]}.") from None
+
+
+def faults(error: ValidationError, model: type[BaseModel]) -> Iterator[tuple[Sequence[str | int], str]]:
+    for fault in error.errors(include_url=False, include_input=False)[:MOST_ERRORS]:
+        path = [step for step in fault["loc"] if step != "[key]"]
+        if isinstance(refusal := fault.get("ctx", {}).get("error"), Refusal):
+            yield [*path, *refusal.path], refusal.detail
+        else:
+            yield path, _complaint(fault, model)
+
+
+def _complaint(fault: ErrorDetails, model: type[BaseModel]) -> str:
+    if fault["type"] == "extra_forbidden":
+        *parents, name = fault["loc"]
+        known = list(_model_at(model, parents).model_fields)
+        guesses = get_close_matches(str(name)[:100], known, 1)
+        return f"is not a field here{f' (did you mean {guesses[0]}?)' if guesses else ''}. The fields are: {', '.join(known)}"
+    if fault["type"] in _COMPLAINTS:
+        return _COMPLAINTS[fault["type"]].format(**fault.get("ctx", {}))
+    return (
+        "should" + fault["msg"].partition(" should")[2]
+        if " should" in fault["msg"]
+        else f"is not valid: {fault['msg']}"
+    )
+
+
+def _model_at(model: type[BaseModel], path: Sequence[str | int]) -> type[BaseModel]:
+    steps = iter(path)
+    for step in steps:
+        annotation = model.model_fields[str(step)].annotation
+        while not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
+            if get_origin(annotation) in (list, dict):
+                next(steps)  # the index or the key
+            annotation = get_args(annotation)[get_origin(annotation) is dict]
+        model = annotation
+    return model

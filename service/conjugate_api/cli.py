@@ -1,0 +1,75 @@
+"""The `conjugate-api` command."""
+
+import argparse
+import contextlib
+import json
+import os
+import sys
+import tempfile
+
+import uvicorn
+from pydantic import ValidationError
+
+from conjugate_api import __version__
+from conjugate_api.api.logs import configure_logging
+from conjugate_api.api.settings import PREFIX, Settings
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="conjugate-api", description="Exact conjugate Bayesian updating over HTTP.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    server = commands.add_parser(
+        "serve", help="start the service", epilog=f"Other settings come from {PREFIX}… variables."
+    )
+    server.add_argument("--host", help="the address to listen on (default: 127.0.0.1)")
+    server.add_argument("--port", help="the port to listen on (default: 8000)")
+    server.add_argument("--workers", help="how many server processes to run (default: 1)")
+    commands.add_parser("openapi", help="print the OpenAPI document")
+    options = vars(parser.parse_args())
+    if options.pop("command") == "openapi":
+        from conjugate_api.api.openapi import document  # noqa: PLC0415 - `serve` must set its environment before this loads
+
+        print(json.dumps(document(), indent=1))
+    else:
+        os.environ.update({PREFIX + name.upper(): value for name, value in options.items() if value is not None})
+        serve(read_settings())
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        sys.exit(
+            "\n".join(
+                f"conjugate-api: {PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors()
+            )
+        )
+
+
+def serve(settings: Settings) -> None:
+    configure_logging(settings.log_level)
+    # Processes are the parallelism here. BLAS threads on top of them would only contend.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with contextlib.ExitStack() as stack:
+        if settings.workers > 1:
+            # The processes add up their metrics through files.
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(
+                tempfile.TemporaryDirectory(prefix="conjugate-api-")
+            )
+        uvicorn.run(
+            "conjugate_api.api.app:from_environment",
+            factory=True,
+            host=settings.host,
+            port=settings.port,
+            workers=settings.workers,
+            root_path=settings.root_path,
+            timeout_lame_duck=settings.shutdown_delay,
+            timeout_graceful_shutdown=int(settings.deadline) + 5,
+            timeout_keep_alive=75,  # longer than a proxy's, so that the proxy is the one to close
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+            ws="none",
+        )

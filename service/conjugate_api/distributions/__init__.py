@@ -1,0 +1,1 @@
+"""Probability distributions. They know nothing of data, families or requests."""

@@ -1,0 +1,135 @@
+"""What every operation may ask of a distribution."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from conjugate_api import limits
+from conjugate_api.distributions.links import IDENTITY, Link
+from conjugate_api.distributions.quadrature import Landmarks
+from conjugate_api.numerics.elementwise import NAN, Real, Tails
+
+
+class Belief(ABC):
+    """A conjugate distribution over all of a family's parameters: a prior or a posterior."""
+
+    name: str
+
+    @property
+    @abstractmethod
+    def params(self) -> dict[str, Any]:
+        """The parameters, spelt as a request's `prior`. Callers store these, so the spelling never changes."""
+
+    @property
+    @abstractmethod
+    def proper(self) -> Any:
+        """Whether it integrates to 1."""
+
+    @property
+    @abstractmethod
+    def in_range(self) -> Any:
+        """Whether a request could send these parameters back as a prior."""
+
+    @property
+    def label(self) -> str:
+        """How a legend or a sentence names it."""
+        numbers = (f"{key} {value:.6g}" for key, value in self.params.items() if isinstance(value, float))
+        return f"{self.name.capitalize()}({', '.join(numbers)})".removesuffix("()")
+
+
+class Distribution(ABC):
+    """The distribution of one number. Its parameters may be columns, which broadcast against any argument.
+
+    A figure that does not exist is NaN, and one that diverges or overflows is infinite.
+    """
+
+    discrete = False
+    link: Link = IDENTITY
+    support: tuple[Real, Real] = (-np.inf, np.inf)
+
+    @abstractmethod
+    def tails(self, x: Real) -> Tails:
+        """P(X ≤ x) and P(X > x), each to full relative accuracy."""
+
+    @abstractmethod
+    def inverse(self, below: Real, above: Real) -> Real:
+        """The point with these tails, which sum to 1."""
+
+    @abstractmethod
+    def log_density(self, x: Real) -> Real:
+        """For counts, the log probability."""
+
+    @property
+    @abstractmethod
+    def mean(self) -> Real: ...
+
+    @property
+    @abstractmethod
+    def sd(self) -> Real: ...
+
+    @property
+    def variance(self) -> Real:
+        return self.sd**2
+
+    @property
+    def mode(self) -> Real:
+        return NAN
+
+    @property
+    def proper(self) -> Any:
+        """False for an improper prior, and where a known constant is missing (NaN)."""
+        return True
+
+    @property
+    def linked(self) -> "Distribution":
+        """The distribution of `link.forward(X)`. With a shape of 0.001, half of X lies below the smallest double."""
+        return self
+
+    @property
+    def reciprocal_mean(self) -> Real:
+        """The mean of 1 / X, for a positive quantity."""
+        return NAN
+
+    def score(self, x: Real) -> Real:
+        """The slope of the log density. Only a linked distribution needs this and the next two."""
+        raise NotImplementedError
+
+    def landmarks(self) -> Landmarks:
+        raise NotImplementedError
+
+    def shifted(self, by: Real) -> "Distribution":
+        raise NotImplementedError
+
+    def turning_points(self) -> list[float] | None:
+        """Where the density turns, as ascending linked values. None if it has no highest-density region."""
+        mode = self.mode
+        return [self.link.forward(mode)] if self.support[0] < mode < self.support[1] else []
+
+    def quantile(self, p: Real) -> Real:
+        return self.inverse(p, 1 - p)
+
+    def interval(self, level: float) -> tuple[Real, Real]:
+        tail = (1 - level) / 2
+        return self.inverse(tail, 1 - tail), self.inverse(1 - tail, tail)
+
+    def draw(self, rng: np.random.Generator, n: int) -> Real:
+        p = rng.random(n) + 2.0**-54  # never 0
+        return self.quantile(p)
+
+
+class Conjugate(Belief, Distribution):
+    """A belief about one parameter."""
+
+    @property
+    def centre(self) -> Real:
+        """A point in the bulk, even where there is no mean."""
+        return self.mean
+
+
+def is_shape(value: Real) -> Any:
+    return (value >= limits.SMALLEST_SHAPE) & (value <= limits.LARGEST_SHAPE)
+
+
+def is_scale(value: Real) -> Any:
+    return (value > 0) & (value < np.inf)

@@ -1,0 +1,111 @@
+"""The smallest region that holds a given probability."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.peaks import log_height, log_height_slope
+from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.incomplete_beta import split_logit
+from conjugate_api.numerics.roots import bracketed_root, solve
+
+Region = list[tuple[Real, Real]]
+_FAR = 1e-30  # a tail that stands for the end of the support
+
+
+def highest_density_region(distribution: Distribution, level: float) -> Region | None:
+    if distribution.discrete:
+        return _likeliest_counts(distribution, level)
+    turns = distribution.turning_points()
+    if turns is None:
+        return None
+    linked, link = distribution.linked, distribution.link
+    if not turns:
+        return [_one_sided(distribution, level)]
+    if len(turns) == 1 and link.inverse(turns[0]) == distribution.mode:
+        return [_about_one_peak(distribution, level)]
+    first, last = linked.inverse(_FAR, 1.0), linked.inverse(1.0, _FAR)
+    low, high = distribution.support
+    knots = [first, *(u for u in turns if first < u < last), last]
+    return [
+        (low if start == first else link.inverse(start), high if end == last else link.inverse(end))
+        for start, end in _above_a_waterline(distribution, knots, level)
+    ]
+
+
+def _one_sided(distribution: Distribution, level: float) -> tuple[Real, Real]:
+    low, high = distribution.support
+    mode = distribution.mode
+    if mode != mode:  # flat
+        return distribution.interval(level)
+    return (
+        (distribution.inverse(1 - level, level), high)
+        if mode == high
+        else (low, distribution.inverse(level, 1 - level))
+    )
+
+
+def _about_one_peak(distribution: Distribution, level: float) -> tuple[Real, Real]:
+    """Share the probability left out between the two tails, until both ends are equally high."""
+    linked, link = distribution.linked, distribution.link
+
+    def ends(split: Real) -> tuple[Real, Real, Real]:
+        left, right = ((1 - level) * share for share in split_logit(split))
+        return linked.inverse(left, level + right), linked.inverse(level + left, right), left * right / (1 - level)
+
+    def imbalance(split: Real) -> tuple[Real, Real]:
+        start, end, pace = ends(split)
+        climbs = [
+            log_height_slope(distribution, u) * np.exp(np.log(pace) - linked.log_density(u)) for u in (start, end)
+        ]
+        return log_height(distribution, start) - log_height(distribution, end), climbs[0] - climbs[1]
+
+    start, end, _ = ends(solve(imbalance, np.float64(0), -600.0, 600.0))
+    return link.inverse(start), link.inverse(end)
+
+
+def _above_a_waterline(distribution: Distribution, knots: list[float], level: float) -> Region:
+    """Lower a waterline until the density above it holds enough. The density is monotone between knots."""
+    linked = distribution.linked
+    heights = [log_height(distribution, u) for u in knots]
+
+    def region(line: float) -> Region:
+        edges = [knots[0]] if heights[0] > line else []
+        for (left, right), (left_height, right_height) in zip(pairwise(knots), pairwise(heights), strict=True):
+            if (left_height > line) != (right_height > line):
+                scale = min(1.0, right - left)
+                edges.append(
+                    bracketed_root(
+                        lambda u: np.arcsinh(log_height(distribution, u) - line), left, right, tolerance=1e-14 * scale
+                    )
+                )
+        edges += [knots[-1]] if heights[-1] > line else []
+        return list(zip(edges[::2], edges[1::2], strict=True))
+
+    def surplus(line: float) -> Real:
+        gaps = pairwise([(None, -np.inf), *region(line), (np.inf, None)])
+        return 1 - level - sum(_mass(linked, before[1], after[0]) for before, after in gaps)
+
+    line = bracketed_root(surplus, min(heights) - 1, max(heights), tolerance=1e-14)
+    return region(line)
+
+
+def _mass(distribution: Distribution, start: Real, end: Real) -> Real:
+    (below_start, above_start), (below_end, above_end) = distribution.tails(start), distribution.tails(end)
+    return below_end - below_start if below_end < above_start else above_start - above_end
+
+
+def _likeliest_counts(counts: Distribution, level: float) -> Region | None:
+    """The fewest counts that hold at least `level`, as runs. None if over two million would have to be ranked."""
+    tail = (1 - level) * 1e-4
+    first, last = counts.inverse(tail, 1 - tail), counts.inverse(1 - tail, tail)
+    if not last - first < 2e6:
+        return None
+    values = np.arange(first, last + 1)
+    masses = np.exp(counts.log_density(values))
+    if np.ptp(masses) < 1e-12 * masses[0]:  # flat
+        return [counts.interval(level)]
+    order = np.argsort(-masses, kind="stable")
+    chosen = np.sort(values[order[: masses[order].cumsum().searchsorted(level * (1 - 1e-13)) + 1]])
+    return [(run[0], run[-1]) for run in np.split(chosen, np.flatnonzero(np.diff(chosen) > 1) + 1)]

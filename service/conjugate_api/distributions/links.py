@@ -1,0 +1,27 @@
+"""Maps from a support to the whole real line, where no mass is lost to underflow or to rounding near 1."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from conjugate_api.numerics.elementwise import Real, clip
+
+
+@dataclass(frozen=True)
+class Link:
+    forward: Callable[[Real], Real]  # x to u; outside the support, ±infinity
+    inverse: Callable[[Real], Real]
+    log_stretch: Callable[[Real], Real]  # log(dx / du), at u
+    log_stretch_slope: Callable[[Real], Real]
+
+
+IDENTITY = Link(lambda x: x, lambda u: u, lambda _: 0.0, lambda _: 0.0)
+LOG = Link(lambda x: np.log(clip(x, 0, np.inf)), np.exp, lambda u: u, lambda _: 1.0)
+LOGIT = Link(
+    lambda x: special.logit(clip(x, 0, 1)),
+    special.expit,
+    lambda u: -abs(u) - 2 * np.log1p(np.exp(-abs(u))),
+    lambda u: -np.tanh(u / 2),
+)

@@ -1,0 +1,142 @@
+from collections.abc import Callable, Sequence
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from conjugate_api.distributions.base import Conjugate, Distribution
+from conjugate_api.distributions.counts import count_quantile
+from conjugate_api.distributions.links import IDENTITY
+from conjugate_api.distributions.peaks import highest_count, highest_point, turning_points
+from conjugate_api.distributions.quadrature import Landmarks
+from conjugate_api.numerics.elementwise import Real, Tails, clip, where
+from conjugate_api.numerics.roots import invert_tails
+
+
+class Mixture(Conjugate):
+    """A weighted sum of distributions of one kind. It is a belief when they are."""
+
+    name = "mixture"
+
+    def __init__(self, weights: Sequence[Real], components: Sequence[Any]) -> None:
+        self.weights, self.components = weights, components
+        # A component with no weight stays in `params`, but its infinite moments and its poles count for nothing.
+        self.parts = [(w, c) for w, c in zip(weights, components, strict=True) if type(w) is np.ndarray or w > 0]
+        self.discrete, self.link = components[0].discrete, components[0].link
+        self.support = (
+            reduce(np.minimum, (c.support[0] for _, c in self.parts or [(0, components[0])])),
+            components[0].support[1],
+        )
+
+    def map(self, change: Callable[[Any], Distribution]) -> "Mixture":
+        return Mixture(self.weights, [change(component) for component in self.components])
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return {
+            "mixture": [{"weight": w, "prior": c.params} for w, c in zip(self.weights, self.components, strict=True)]
+        }
+
+    @property
+    def label(self) -> str:
+        if len(self.parts) > 3:
+            return f"mixture of {len(self.parts)} {self.components[0].name} distributions"
+        return " + ".join(f"{weight:.3g} {component.label}" for weight, component in self.parts)
+
+    @property
+    def proper(self) -> Any:
+        return reduce(lambda so_far, component: so_far & component.proper, self.components, np.True_)
+
+    @property
+    def in_range(self) -> Any:
+        return reduce(lambda so_far, component: so_far & component.in_range, self.components, sum(self.weights) > 0)
+
+    def tails(self, x: Real) -> Tails:
+        below = above = 0.0
+        for weight, component in self.parts:
+            lower, upper = component.tails(x)
+            below, above = below + weight * lower, above + weight * upper
+        total = below + above  # 1, but for rounding
+        return below / total, above / total
+
+    def inverse(self, below: Real, above: Real) -> Real:
+        if self.discrete:
+            return count_quantile(self, below, above)
+        if self.link is not IDENTITY:
+            return self.link.inverse(self.linked.inverse(below, above))
+        # Cantelli's inequality brackets the quantile: a tail beyond k sd holds at most 1 / (1 + k²).
+        mean, sd = self.mean, self.sd
+        low, high = mean - 1.001 * sd * np.sqrt(above / below), mean + 1.001 * sd * np.sqrt(below / above)
+        start = mean + sd * where(above < below, -special.ndtri(above), special.ndtri(below))
+        return invert_tails(self.tails, self.log_density, (below, above), start, low, high)
+
+    def _log_terms(self, x: Real) -> list[Real]:
+        return [np.log(weight) + component.log_density(x) for weight, component in self.parts]
+
+    def log_density(self, x: Real) -> Real:
+        return reduce(np.logaddexp, self._log_terms(x))
+
+    def shares(self, x: Real) -> tuple[Real, Real]:
+        """The log density, and each part's share of it, one row a part."""
+        terms = np.maximum(self._log_terms(x), -1e300)
+        log_density = np.logaddexp.reduce(terms)
+        return log_density, np.exp(terms - log_density)
+
+    def scores(self, x: Real) -> Real:
+        return clip(np.array([component.score(x) for _, component in self.parts]), -1e150, 1e150)
+
+    def score(self, x: Real) -> Real:
+        return (self.shares(x)[1] * self.scores(x)).sum(axis=0)
+
+    def landmarks(self) -> Landmarks:
+        return [points for _, component in self.parts for points in component.landmarks()]
+
+    def shifted(self, by: Real) -> "Mixture":
+        return self.map(lambda component: component.shifted(by))
+
+    def _average(self, figure: Callable[[Any], Real]) -> Real:
+        return sum(where(weight > 0, weight * figure(component), 0.0) for weight, component in self.parts)
+
+    @cached_property
+    def mean(self) -> Real:
+        return self._average(lambda component: component.mean)
+
+    @property
+    def reciprocal_mean(self) -> Real:
+        return self._average(lambda component: component.reciprocal_mean)
+
+    @cached_property
+    def sd(self) -> Real:
+        # `hypot` keeps an sd whose square would overflow or underflow.
+        terms = (where(w > 0, w**0.5 * np.hypot(c.sd, c.mean - self.mean), 0.0) for w, c in self.parts)
+        return reduce(np.hypot, terms)
+
+    @property
+    def mode(self) -> Real:
+        if len(self.parts) == 1:
+            return self.parts[0][1].mode
+        components = [component for _, component in self.parts]
+        return highest_count(self, components) if self.discrete else highest_point(self)
+
+    def turning_points(self) -> list[float]:
+        return self._turning_points
+
+    @cached_property
+    def _turning_points(self) -> list[float]:
+        return turning_points(self, [component for _, component in self.parts])
+
+    @cached_property
+    def linked(self) -> "Mixture":
+        return self if self.link is IDENTITY else self.map(lambda component: component.linked)
+
+    def draw(self, rng: np.random.Generator, n: int) -> Real:
+        counts = rng.multinomial(n, [weight for weight, _ in self.parts])
+        return rng.permutation(
+            np.concatenate([c.draw(rng, count) for (_, c), count in zip(self.parts, counts, strict=True)])
+        )
+
+
+def per_component(belief: Any, change: Callable[[Any], Distribution]) -> Distribution:
+    """Apply a change to a plain belief, or to each component of a mixture."""
+    return belief.map(change) if isinstance(belief, Mixture) else change(belief)

@@ -1,0 +1,66 @@
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from conjugate_api.distributions.base import Conjugate, is_scale
+from conjugate_api.distributions.quadrature import STEPS, Landmarks, around
+from conjugate_api.numerics.elementwise import Real, Tails, where
+from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
+
+
+class Normal(Conjugate):
+    """An infinite sd makes it the flat, improper prior."""
+
+    name = "normal"
+
+    def __init__(self, mean: Real, sd: Real) -> None:
+        self.location, self.scale = mean, sd
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return {"mean": self.location, "sd": self.scale}
+
+    @property
+    def proper(self) -> Any:
+        return self.scale < np.inf
+
+    @property
+    def in_range(self) -> Any:
+        return (abs(self.location) < np.inf) & is_scale(self.scale)
+
+    def tails(self, x: Real) -> Tails:
+        z = (x - self.location) / self.scale
+        return special.ndtr(z), special.ndtr(-z)
+
+    def inverse(self, below: Real, above: Real) -> Real:
+        return self.location + self.scale * where(above < below, -special.ndtri(above), special.ndtri(below))
+
+    def log_density(self, x: Real) -> Real:
+        z = (x - self.location) / self.scale
+        return -0.5 * z * z - np.log(self.scale) - LOG_ROOT_TWO_PI
+
+    def score(self, x: Real) -> Real:
+        return (self.location - x) / self.scale / self.scale
+
+    def landmarks(self) -> Landmarks:
+        offsets = [float(self.scale) * step for step in STEPS]
+        return around(self.location, offsets, offsets)
+
+    def shifted(self, by: Real) -> "Normal":
+        return Normal(self.location + by, self.scale)
+
+    @property
+    def mean(self) -> Real:
+        return self.location
+
+    @property
+    def sd(self) -> Real:
+        return self.scale
+
+    @property
+    def mode(self) -> Real:
+        return self.location
+
+    def draw(self, rng: np.random.Generator, n: int) -> Real:
+        return rng.normal(self.location, self.scale, n)

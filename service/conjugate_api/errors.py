@@ -1,0 +1,30 @@
+"""The one way that any layer says no to a request."""
+
+from typing import Any, Self
+
+import numpy as np
+
+
+class Refusal(ValueError):
+    """Input that has no sound answer. `path` leads to the field at fault.
+
+    It is a ValueError so that pydantic places one that a validator raises. When the input is columns, `rows` is a mask of the rows at fault.
+    """
+
+    def __init__(self, detail: str, *path: str | int, rows: Any = None) -> None:
+        super().__init__(detail)
+        self.detail, self.path, self.rows = detail, path, rows
+
+    def under(self, *path: str | int) -> Self:
+        """The same refusal, seen from further up the request."""
+        self.path = (*path, *self.path)
+        return self
+
+
+def require(holds: Any, detail: str, *path: str | int) -> None:
+    """Refuse unless the condition holds, for one request or for every row of a column."""
+    if isinstance(holds, np.ndarray):
+        if not holds.all():
+            raise Refusal(detail, *path, rows=~holds)
+    elif not holds:
+        raise Refusal(detail, *path)

@@ -1,0 +1,99 @@
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from conjugate_api import limits
+from conjugate_api.distributions.beta import Beta
+from conjugate_api.distributions.beta_binomial import BetaBinomial
+from conjugate_api.errors import require
+from conjugate_api.families.base import CountPrediction, ScalarFamily
+from conjugate_api.forms.base import optional
+from conjugate_api.forms.data import Columns, TabularData
+from conjugate_api.forms.numbers import BinaryValues, Count, Maybe, whole_numbers
+from conjugate_api.forms.priors import BetaPrior
+from conjugate_api.likelihoods.binomial import Binomial
+from conjugate_api.likelihoods.studies import Trials
+from conjugate_api.numerics.elementwise import ONE, Real
+
+
+class BetaBinomialData(TabularData):
+    """Successes in independent yes-or-no trials."""
+
+    forms = ("successes", "trials"), ("values",)
+
+    successes: Maybe[Count] = optional("How many trials were successes.")
+    trials: Maybe[Count] = optional("How many trials there were, successes included.")
+    values: Maybe[BinaryValues] = optional("One outcome a trial: 1 or true for a success, 0 or false for a failure.")
+
+    def each_value(self) -> Columns:
+        return {"successes": self.values, "trials": 1}
+
+    def check_summary(self) -> None:
+        require(
+            self.successes <= self.trials, "must not be more than trials, which counts the successes too", "successes"
+        )
+
+    def likelihood(self) -> Binomial:
+        return Binomial(self.successes, self.trials - self.successes)
+
+    def log_constant(self) -> Real:
+        return self.likelihood().log_total_peak if self.values is None else self.likelihood().log_peak
+
+
+class TrialsPrediction(CountPrediction):
+    """Predicts the successes in further trials."""
+
+    trials: Annotated[Real, whole_numbers(1, limits.PREDICTED_TRIALS)] = Field(
+        ONE, description="How many further trials."
+    )
+
+    def distribution(self, belief: Beta, data: Any, quantity: str) -> BetaBinomial:
+        return BetaBinomial(self.trials, belief.alpha, belief.beta)
+
+    @property
+    def terms(self) -> Real:
+        return self.trials
+
+
+class BetaBinomialFamily(ScalarFamily):
+    name = "beta-binomial"
+    measures = "Successes out of trials: conversions, defects, votes, survival"
+    model = "Each trial succeeds independently with the same probability, which has a beta prior."
+    rule = "alpha gains the successes, and beta the failures"
+    prior_form, data_form, prediction_form = BetaPrior, BetaBinomialData, TrialsPrediction
+    quantities = ("probability",)
+    study = Trials()
+
+    examples = {
+        "An ad is clicked 20 times in 100": {
+            "prior": {"alpha": 4, "beta": 3},
+            "data": {"successes": 20, "trials": 100},
+            "thresholds": [0.25],
+        },
+        "Raw outcomes, a prior from two quantiles, and a prediction": {
+            "prior": {"quantiles": [{"p": 0.5, "value": 0.2}, {"p": 0.9, "value": 0.4}]},
+            "data": {"values": [0, 1, 0, 0, 1, 0, 0, 0, 1, 0]},
+            "predict": {"trials": 50, "thresholds": [15]},
+            "include": ["hdi", "explanation"],
+        },
+        "A robust mixture, beside a flat prior": {
+            "prior": {
+                "mixture": [
+                    {"weight": 0.8, "prior": {"mean": 0.25, "sample_size": 40}},
+                    {"weight": 0.2, "prior": {"name": "uniform"}},
+                ]
+            },
+            "data": {"successes": 11, "trials": 22},
+            "alternative_priors": {"flat": {"name": "uniform"}},
+        },
+    }
+    example_groups = {
+        "A": {"successes": 80, "trials": 1500},
+        "B": {"successes": 80, "trials": 1200},
+        "C": {"successes": 71, "trials": 1250},
+    }
+    example_plan = {
+        "rule": {"direction": "above", "threshold": 0.15, "probability": 0.95},
+        "target": 0.85,
+        "max_size": 400,
+    }

@@ -1,0 +1,83 @@
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from conjugate_api.distributions.gamma import InverseGamma
+from conjugate_api.distributions.student_t import StudentT
+from conjugate_api.errors import require
+from conjugate_api.families.base import ITSELF, Power, Prediction, ScalarFamily
+from conjugate_api.forms.base import optional
+from conjugate_api.forms.data import Columns, TabularData
+from conjugate_api.forms.numbers import Count, Finite, Maybe, NonNegative, Values
+from conjugate_api.forms.priors import InverseGammaPrior
+from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.gamma import Spread
+from conjugate_api.numerics.elementwise import ONE, Real
+from conjugate_api.numerics.groups import Groups
+from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
+
+POWERS = {"variance": ITSELF, "sd": Power(ONE / 2), "precision": Power(-ONE)}
+
+
+class NormalKnownMeanData(TabularData):
+    """Measurements about a known mean."""
+
+    forms = ("n", "sum_squared_deviations"), ("values",)
+    constants = (("known_mean",),)
+
+    known_mean: Maybe[Finite] = optional("The true mean, in the data's unit.")
+    n: Maybe[Count] = optional("How many measurements there are.")
+    sum_squared_deviations: Maybe[NonNegative] = optional("Σ (value - known_mean)², in the data's unit squared.")
+    values: Maybe[Values] = optional("The measurements.")
+
+    def each_value(self) -> Columns:
+        return {"n": 1, "sum_squared_deviations": (self.values - self.known_mean) ** 2}
+
+    def check_summary(self) -> None:
+        require((self.n > 0) | (self.sum_squared_deviations == 0), "must be 0 when n is 0", "sum_squared_deviations")
+
+    def likelihood(self) -> Spread:
+        return Spread(self.n, self.sum_squared_deviations / 2, ONE / 2)
+
+    def log_constant(self) -> Real:
+        return self.likelihood().log_peak - self.n * LOG_ROOT_TWO_PI
+
+    def checks(self, groups: Groups) -> Iterable[checks.Check]:
+        yield checks.known_mean(self.values, self.known_mean, groups)
+
+
+class NormalKnownMeanPrediction(Prediction):
+    """Predicts one further measurement."""
+
+    def distribution(self, belief: InverseGamma, data: NormalKnownMeanData, quantity: str) -> StudentT:
+        return StudentT(2 * belief.shape, data.known_mean, np.sqrt(belief.scale / belief.shape))
+
+
+class NormalKnownMeanFamily(ScalarFamily):
+    name = "normal-known-mean"
+    measures = "The spread of measurements about a known mean: precision, volatility"
+    model = "The values are normal about a known mean with a variance, which has an inverse-gamma prior."
+    rule = "shape gains n / 2, and scale half the sum of squared deviations"
+    prior_form, data_form, prediction_form = InverseGammaPrior, NormalKnownMeanData, NormalKnownMeanPrediction
+    quantities = tuple(POWERS)
+
+    def transform(self, quantity: str, belief: Any, data: Any) -> Power:
+        return POWERS[quantity]
+
+    examples = {
+        "The variance of 100 exposures, on a vague prior": {
+            "prior": {"shape": 0.001, "scale": 0.001},
+            "data": {"known_mean": 225, "n": 100, "sum_squared_deviations": 220821.6},
+        },
+        "A gauge's sd, from readings of a 10 mm standard": {
+            "prior": {"shape": 3, "scale": 0.001},
+            "data": {"known_mean": 10, "values": [10.02, 9.97, 10.01, 9.99, 10.04, 9.98]},
+            "quantity": "sd",
+            "thresholds": [0.03],
+        },
+    }
+    example_groups = {
+        "old line": {"known_mean": 225, "n": 100, "sum_squared_deviations": 220821.6},
+        "new line": {"known_mean": 225, "n": 60, "sum_squared_deviations": 91400},
+    }

@@ -1,0 +1,106 @@
+from collections.abc import Iterable
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from conjugate_api import limits
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.normal import Normal
+from conjugate_api.errors import require
+from conjugate_api.families.base import Prediction, ScalarFamily
+from conjugate_api.forms.base import optional
+from conjugate_api.forms.data import Columns, TabularData
+from conjugate_api.forms.numbers import Count, Finite, Maybe, Positive, Values, whole_numbers
+from conjugate_api.forms.priors import NormalPrior
+from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.gaussian import Gaussian
+from conjugate_api.likelihoods.studies import Measurements
+from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Real, where
+from conjugate_api.numerics.groups import Groups
+from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
+
+
+class NormalKnownVarianceData(TabularData):
+    """Measurements whose spread is known."""
+
+    forms = ("n", "mean"), ("n", "sum"), ("values",)
+    constants = (("known_sd", "known_variance"),)
+
+    known_sd: Maybe[Positive] = optional("The standard deviation of one measurement, in the data's unit.")
+    known_variance: Maybe[Positive] = optional("known_sd², in its place.")
+    n: Maybe[Count] = optional("How many measurements there are.")
+    mean: Maybe[Finite] = optional("Their mean.")
+    sum: Maybe[Finite] = optional("Their sum, in place of `mean`.")
+    values: Maybe[Values] = optional("The measurements.")
+
+    @property
+    def sd(self) -> Real:
+        return self.known_variance**0.5 if self.known_sd is None else self.known_sd
+
+    def each_value(self) -> Columns:
+        return {"n": 1, "mean": self.values}
+
+    def pool(self, rows: Columns, groups: Groups) -> Columns:
+        if "sum" in rows:
+            return super().pool(rows, groups)
+        return {"n": groups.sum(rows["n"]), "mean": groups.mean(rows["mean"], rows["n"])}
+
+    def check_summary(self) -> None:
+        if self.sum is not None:
+            require((self.n > 0) | (self.sum == 0), "must be 0 when n is 0", "sum")
+
+    def likelihood(self) -> Gaussian:
+        return Gaussian(self.n, self.mean if self.sum is None else where(self.n > 0, self.sum / self.n, ZERO), self.sd)
+
+    def log_constant(self) -> Real:
+        if self.values is None:
+            return NAN
+        deviations = Groups([self.values.size]).centre(self.values) / self.sd
+        return -0.5 * np.sum(deviations**2) - self.n * (np.log(self.sd) + LOG_ROOT_TWO_PI)
+
+    def checks(self, groups: Groups) -> Iterable[checks.Check]:
+        yield checks.known_sd(self.values, self.sd, groups)
+
+
+class MeanPrediction(Prediction):
+    """Predicts the mean of further measurements."""
+
+    n: Annotated[Real, whole_numbers(1, limits.LARGEST_SHAPE)] = Field(
+        ONE, description="How many further measurements are averaged."
+    )
+
+    def distribution(self, belief: Normal, data: NormalKnownVarianceData, quantity: str) -> Distribution:
+        return Normal(belief.mean, np.hypot(belief.sd, data.sd / self.n**0.5))
+
+
+class NormalKnownVarianceFamily(ScalarFamily):
+    name = "normal-known-variance"
+    measures = "Measurements with a known sd, or estimates with standard errors"
+    model = "The values are normal with a known sd about a mean, which has a normal prior."
+    rule = "the precisions of the prior and the data add, and the means are averaged by precision"
+    prior_form, data_form, prediction_form = NormalPrior, NormalKnownVarianceData, MeanPrediction
+    quantities = ("mean",)
+    study = Measurements()
+
+    examples = {
+        "50 midwinter temperatures": {
+            "prior": {"mean": 30, "sd": 12},
+            "data": {"known_sd": 15, "n": 50, "mean": 30.8},
+            "thresholds": [32],
+        },
+        "Five weighings, and the next one": {
+            "prior": {"name": "jeffreys"},
+            "data": {"known_sd": 0.2, "values": [10.1, 9.8, 10.3, 10.0, 10.2]},
+            "predict": {"n": 1},
+        },
+    }
+    example_groups = {
+        "valley": {"known_sd": 15, "n": 50, "mean": 30.8},
+        "ridge": {"known_sd": 15, "n": 40, "mean": 26.1},
+    }
+    example_plan = {
+        "rule": {"direction": "above", "threshold": 27, "probability": 0.975},
+        "target": 0.85,
+        "max_size": 500,
+    }

@@ -1,0 +1,1 @@
+"""The pydantic models of priors and data, and the rules that they share."""

@@ -1,0 +1,1 @@
+"""Sufficient statistics, each with the rule that joins it to its conjugate prior. Families share these."""

@@ -1,0 +1,190 @@
+"""Tests of whether raw values follow their model. Each works on all groups at once.
+
+None depends on the prior, and each stays near or below its nominal rate when counts are small.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.groups import Groups
+
+
+class Check(NamedTuple):
+    code: str
+    name: str
+    statistic: Real
+    p_value: Real  # NaN in a group that is too small to test
+    message: str
+
+
+_CLUSTERED = "The interval is too narrow. Count larger independent units, analyse the clusters apart, or widen it with"
+
+
+def poisson_dispersion(counts: Real, exposures: Real, groups: Groups) -> Check:
+    """Pearson's statistic given the total, against its first three exact moments (Haldane 1937)."""
+    exposed = exposures > 0
+    total, k = groups.sum(counts), groups.sum(exposed)
+    odds = np.where(exposed, groups.spread(groups.sum(exposures)) / exposures, 0)
+    pearson = groups.sum((counts * odds - groups.spread(total)) ** 2 / np.where(exposed, odds, np.inf)) / total
+    r, s = groups.sum(odds), groups.sum(odds**2)
+    variance = 2 * (k - 1) + (r - k * k - 2 * k + 2) / total
+    third = 8 * (k - 1) + (22 * r - 18 * k * k - 36 * k + 32) / total
+    third += (s - (3 * k + 22) * r + 2 * k**3 + 18 * k * k + 28 * k - 24) / total**2
+    half_step = k / total
+    p = _skewed_tail((pearson - half_step - (k - 1)) / np.sqrt(variance), third / variance**1.5)
+    message = f"The counts vary more than a Poisson model allows. {_CLUSTERED} data.weight = 1 / statistic."
+    return Check("overdispersion", "variance over mean", pearson / (k - 1), _if((total > 1) & (k > 1), p), message)
+
+
+def poisson_zeros(counts: Real, exposures: Real, groups: Groups) -> Check:
+    """The number of zeros given the total. A Poisson tail of the same variance bounds its skew."""
+    total, k = groups.sum(counts), groups.sum(exposures > 0)
+    share = exposures / groups.spread(groups.sum(exposures))
+    mean = share * groups.spread(total)
+    zeros, expected = groups.sum(counts == 0), groups.sum(np.exp(special.xlog1py(groups.spread(total), -share)))
+    empty = np.exp(-mean)
+    variance = np.maximum(groups.sum(empty * (1 - empty)) - groups.sum(mean * empty) ** 2 / total, 1e-300)
+    p = np.where(zeros > expected, special.gammainc(zeros - expected + variance, variance), 1.0)
+    message = (
+        "There are more zeros than a Poisson model allows, so the rate blends units where events cannot happen with "
+        "units where they can, and the interval is too narrow. Model presence with beta-binomial, and the rate where present."
+    )
+    return Check("excess-zeros", "zeros less expected zeros", zeros - expected, _if((total > 1) & (k > 1), p), message)
+
+
+def negative_binomial_dispersion(failures: Real, successes: Real, groups: Groups) -> Check:
+    """Σ y(y - 1) given the total, against its exact mean and variance."""
+    total, n, r = groups.sum(failures), groups.sizes, successes
+
+    def moment(*orders: int) -> Real:
+        steps = [step for order in orders for step in range(order)]
+        return np.prod([(total - done) * (r + step) / (n * r + done) for done, step in enumerate(steps)], axis=0)
+
+    mean = n * moment(2)
+    sd = np.sqrt(n * (moment(4) + 4 * moment(3) + 2 * moment(2)) + n * (n - 1) * moment(2, 2) - mean**2)
+    pairs = groups.sum(failures * (failures - 1))
+    skew = np.maximum((3 + 7 / r) / np.sqrt(n), 3 * sd / mean)  # no less than for many large, or few small, counts
+    p = _skewed_tail((pairs - 1 - mean) / sd, np.minimum(skew, 4))
+    message = f"The runs vary more than one success probability allows. {_CLUSTERED} data.weight."
+    return Check(
+        "overdispersion", "Σ y(y - 1) over its expectation", pairs / mean, _if((total > 1) & (n > 2), p), message
+    )
+
+
+def known_sd(values: Real, sd: Real, groups: Groups) -> Check:
+    df = groups.sizes - 1
+    chi_square = groups.sum((groups.centre(values) / sd) ** 2)
+    message = (
+        "The spread of the values refutes the known sd, so the interval is too narrow (statistic above 1) or too wide. "
+        "Correct it, or use a family that estimates the spread."
+    )
+    return Check(
+        "poor-fit",
+        "sample variance over known variance",
+        chi_square / df,
+        _gamma_both_tails(df / 2, chi_square / 2),
+        message,
+    )
+
+
+def known_mean(values: Real, mean: Real, groups: Groups) -> Check:
+    n = groups.sizes
+    t = groups.mean(values - mean) / np.sqrt(groups.sum(groups.centre(values) ** 2) / (n * (n - 1)))
+    message = (
+        "The values are not centred on the known mean, so their offset is counted as spread and the variance is too large. "
+        "Correct it, or use a family that estimates the mean."
+    )
+    return Check("poor-fit", "t statistic of the known mean", t, 2 * special.stdtr(n - 1, -abs(t)), message)
+
+
+def normality(values: Real, groups: Groups, what: str = "values") -> Check:
+    """Skewness (D'Agostino 1970) and heavy tails (Anscombe and Glynn 1983). Moments shrug off rounded values."""
+    n = groups.sizes.astype(float)
+    deviations = groups.centre(values)
+    z = deviations / groups.spread(np.sqrt(groups.sum(deviations**2) / n))
+    skewness, kurtosis = groups.sum(z * z * z) / n, groups.sum((z * z) ** 2) / n
+
+    w = np.sqrt(6 * (n * n + 27 * n - 70) * (n + 1) * (n + 3) / ((n - 2) * (n + 5) * (n + 7) * (n + 9)) - 2) - 1
+    lopsided = np.arcsinh(skewness * np.sqrt((w - 1) * (n + 1) * (n + 3) / (12 * (n - 2)))) / np.sqrt(np.log(w) / 2)
+
+    excess = (kurtosis - 3 * (n - 1) / (n + 1)) / np.sqrt(
+        24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5))
+    )
+    skew = 6 * (n * n - 5 * n + 2) / ((n + 7) * (n + 9)) * np.sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)))
+    a = 6 + 8 / skew * (2 / skew + np.sqrt(1 + 4 / skew**2))
+    cube = (1 - 2 / a) / np.maximum(1 + excess * np.sqrt(2 / (a - 4)), 1e-9)
+    peaked = np.where((n < 20) & (excess < 0), 0, (1 - 2 / (9 * a) - np.cbrt(cube)) / np.sqrt(2 / (9 * a)))
+
+    worst = np.maximum(abs(lopsided), abs(peaked))
+    message = (
+        f"The {what} are too skewed, or their tails too heavy or light, to be normal. The interval for a mean is fairly robust, "
+        "but those for a variance or a prediction are not. Look for outliers or mixed groups, or change the scale."
+    )
+    return Check(
+        "poor-fit", "z of skewness or kurtosis", worst, _if(n >= 8, np.minimum(4 * special.ndtr(-worst), 1)), message
+    )
+
+
+def constant_hazard(times: Real, observed: Real, groups: Groups, message: str) -> Check:
+    """Under a constant hazard, events are spread evenly over the total time on test, with or without censoring."""
+    order = np.lexsort((times, groups.spread(groups.starts)))
+    times, observed = times[order], np.broadcast_to(observed, times.shape)[order]
+    times = times / groups.spread(np.maximum(groups.max(times), 1e-300))  # so that groups can share one running sum
+    position = np.arange(times.size) - groups.spread(groups.starts)
+    before = times.cumsum() - times
+    on_test = observed * (
+        before - groups.spread(before[groups.starts]) + times * (groups.spread(groups.sizes) - position)
+    )
+    return _evenly_spread(on_test, groups.sum(observed), groups, "z of the trend in the hazard", message)
+
+
+def uniformity(values: Real, groups: Groups) -> Check:
+    message = (
+        "The values are not spread evenly from 0, so the bound and its interval are unsound. Choose another family."
+    )
+    return _evenly_spread(values, groups.sizes, groups, "z of the mean over the maximum", message)
+
+
+def _evenly_spread(points: Real, count: Real, groups: Groups, name: str, message: str) -> Check:
+    """Whether the points below the largest average half of it."""
+    z = (groups.sum(points) / groups.max(points) - 1 - (count - 1) / 2) / np.sqrt((count - 1) / 12)
+    return Check("poor-fit", name, z, _if(count > 2, 2 * special.ndtr(-abs(z))), message)
+
+
+def known_shape(values: Real, shape: Real, groups: Groups) -> Check:
+    """Bartlett's statistic on the positive values, against its exact mean and variance."""
+    present = values > 0
+    n = groups.sum(present)
+    ratios = np.where(present, values / groups.spread(groups.sum(values) / n), 1)
+    statistic = groups.sum(ratios - 1 - np.log(ratios))
+    mean = n * (special.digamma(n * shape) - special.digamma(shape) - np.log(n))
+    variance = n * (special.zeta(2, shape) - n * special.zeta(2, n * shape))
+    message = (
+        "The spread of the values refutes known_shape, so the interval is too narrow (statistic above 1) or too wide. "
+        "A better shape is about known_shape / statistic."
+    )
+    p = _gamma_both_tails(mean**2 / variance, statistic * mean / variance)
+    return Check("poor-fit", "log-scale spread over its expectation", statistic / mean, _if(n > 1, p), message)
+
+
+def worst_of(checks: list[Check]) -> Check:
+    """One check for several variables, with Bonferroni's correction. Each has one group."""
+    worst = min(checks, key=lambda check: np.nan_to_num(check.p_value[0], nan=2))
+    return worst._replace(p_value=np.minimum(worst.p_value * len(checks), 1))
+
+
+def _skewed_tail(z: Real, skew: Real) -> Real:
+    """The upper tail of the gamma distribution with this skewness, z sds above its mean."""
+    shape = 4 / np.maximum(skew, 0.01) ** 2
+    return special.gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0))
+
+
+def _gamma_both_tails(shape: Real, x: Real) -> Real:
+    return _if(shape > 0, 2 * np.minimum(special.gammainc(shape, x), special.gammaincc(shape, x)))
+
+
+def _if(testable: Real, p_value: Real) -> Real:
+    return np.where(testable, p_value, np.nan)

@@ -1,0 +1,62 @@
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from conjugate_api.distributions.normal import Normal
+from conjugate_api.likelihoods.base import Estimate, ScalarLikelihood
+from conjugate_api.numerics.elementwise import INFINITY, ONE, ZERO, Real, where
+
+
+@dataclass
+class Gaussian(ScalarLikelihood[Normal]):
+    """The mean of n normal values of known sd."""
+
+    n: Real
+    mean: Real
+    sd: Real
+
+    @property
+    def standard_error(self) -> Real:
+        return self.sd / self.n**0.5
+
+    def update_one(self, prior: Normal) -> Normal:
+        # Step from whichever side is the more precise, so that neither an infinite nor a huge sd costs digits.
+        error = self.standard_error
+        prior_leads = prior.sd <= error
+        mean, sd = where(prior_leads, prior.mean, self.mean), where(prior_leads, prior.sd, error)
+        odds = (sd / where(prior_leads, error, prior.sd)) ** 2
+        other = where(prior_leads, self.mean, prior.mean)
+        return Normal(mean + (other - mean) * (odds / (1 + odds)), sd / (1 + odds) ** 0.5)
+
+    def weighted(self, weight: Real) -> Self:
+        return replace(self, n=weight * self.n)
+
+    def log_relative(self, parameter: Real) -> Real:
+        return -0.5 * ((parameter - self.mean) / self.standard_error) ** 2
+
+    def log_evidence_of(self, prior: Normal) -> Real:
+        # The closed form needs no posterior mean, whose rounding would show when the values are far from zero.
+        widening = np.hypot(1, prior.sd / self.standard_error)
+        return self.log_relative(prior.mean) / widening / widening - np.log(widening)
+
+    @property
+    def best_fit(self) -> Real:
+        return self.mean
+
+    @property
+    def size(self) -> Real:
+        return self.n
+
+    def size_of(self, prior: Normal) -> Real:
+        return (self.sd / prior.sd) ** 2
+
+    def information(self, u: Real) -> Real:
+        return ONE / self.sd**2
+
+    def named_prior(self, name: str) -> Normal:
+        return Normal(ZERO, INFINITY)
+
+    def estimates(self, prior: Any, posterior: Any) -> Iterable[Estimate]:
+        yield Estimate(self.mean, self.standard_error**2, prior, posterior)

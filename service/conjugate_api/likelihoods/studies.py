@@ -1,0 +1,155 @@
+"""Studies that are still to be run: for each size, the least result that is high enough, and its probability."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from conjugate_api.distributions.mixture import Mixture, per_component
+from conjugate_api.distributions.negative_binomial import NegativeBinomial
+from conjugate_api.distributions.normal import Normal
+from conjugate_api.errors import require
+from conjugate_api.likelihoods.base import ScalarLikelihood
+from conjugate_api.likelihoods.binomial import Binomial
+from conjugate_api.likelihoods.gamma import Poisson
+from conjugate_api.likelihoods.gaussian import Gaussian
+from conjugate_api.numerics import incomplete_beta, incomplete_gamma
+from conjugate_api.numerics.elementwise import Real, Tails
+from conjugate_api.numerics.roots import first_whole_number, solve
+
+
+class Goal:
+    """A result is high enough when it leaves `above` of the posterior over the parameter value `threshold`.
+
+    A rule about low values wants the other results. A tie counts toward whichever side is wanted.
+    """
+
+    def __init__(self, belief: Any, threshold: Real, probability: Real, wants_high: bool) -> None:
+        self.belief, self.threshold, self.probability, self.wants_high = belief, threshold, probability, wants_high
+        self.z = special.ndtri(probability) * (1 if wants_high else -1)
+
+    def margin(self, result: ScalarLikelihood[Any]) -> Real:
+        """Rises with the result, and passes 0 at the boundary."""
+        below, above = result.update(self.belief).tails(self.threshold)
+        miss, allowed = (below if self.wants_high else above), (1 - self.probability) * (1 + 1e-13)
+        return (allowed - miss if self.wants_high else miss - allowed) / min(allowed, self.probability)
+
+
+class Study(ABC):
+    size_unit: str
+    whole_sizes = True
+
+    @abstractmethod
+    def cutoffs(self, goal: Goal, sizes: Real, today: Any) -> Real:
+        """The least result that is high enough at each size. `today` is the likelihood of the data so far."""
+
+    @abstractmethod
+    def chances(self, belief: Any, truth: Real | None, sizes: Real, cutoffs: Real, today: Any) -> Tails:
+        """The probabilities of a result below, and at or above, each cutoff. Sizes ascend."""
+
+    def boundaries(self, sizes: Real, cutoffs: Real, wants_high: bool) -> Real:
+        """The least extreme result that succeeds, or NaN."""
+        return cutoffs if wants_high else np.where(cutoffs > 0, cutoffs - 1, np.nan)
+
+
+def _least_counts(high_enough: Callable[[Real, Real], Real], sizes: Real, rate: Real) -> Real:
+    """Search every 32nd size first, and start the rest from the curve through those."""
+    if sizes.size > 128:
+        coarse = np.append(sizes[:-1:32], sizes[-1])
+        guess, stride = (
+            np.round(np.interp(sizes, coarse, _least_counts(high_enough, coarse, rate))),
+            np.ones_like(sizes),
+        )
+    else:
+        guess, stride = np.round(sizes * rate), np.ceil(np.sqrt(sizes * rate) + 1)
+    return first_whole_number(lambda counts: high_enough(counts, sizes), guess, stride)
+
+
+class Trials(Study):
+    size_unit = "trials"
+
+    def cutoffs(self, goal: Goal, sizes: Real, today: Any) -> Real:
+        def high_enough(successes: Real, trials: Real) -> Real:
+            possible = np.minimum(successes, trials)
+            return (successes > trials) | (goal.margin(Binomial(possible, trials - possible)) >= 0)
+
+        return _least_counts(high_enough, sizes, goal.threshold)
+
+    def chances(self, belief: Any, truth: Real | None, sizes: Real, cutoffs: Real, today: Any) -> Tails:
+        if truth is not None:
+            inner = cutoffs.clip(1, np.maximum(sizes, 1))
+            high, low = incomplete_beta.tails(inner, np.maximum(sizes - inner + 1, 1), truth, 1 - truth)
+        else:
+            high = self._walk(belief, sizes, cutoffs).clip(0, 1)
+            low = 1 - high
+        sure = [cutoffs == 0, cutoffs > sizes]
+        return np.select(sure, [0.0, 1.0], low), np.select(sure, [1.0, 0.0], high)
+
+    def _walk(self, belief: Any, sizes: Real, cutoffs: Real) -> Real:
+        """Add one trial at a time. The cutoff stays or rises by 1, so the tail changes by one term, not a whole sum."""
+        start = min(cutoffs[0], 1)
+        trials = np.arange(sizes[-1] + 1)
+        path = np.floor(np.interp(trials, np.append(-1e-9, sizes), np.append(start, cutoffs)) + 0.5)
+        result = Binomial(path[:-1], trials[1:] - path[:-1])
+        mass = np.exp(result.log_total_peak + result.log_evidence(belief))
+        steps = mass * (path[:-1] / trials[1:] - np.diff(path))
+        return np.append(1 - start, steps).cumsum()[sizes.astype(int)]
+
+    def boundaries(self, sizes: Real, cutoffs: Real, wants_high: bool) -> Real:
+        boundaries = super().boundaries(sizes, cutoffs, wants_high)
+        return np.where(boundaries > sizes, np.nan, boundaries)
+
+
+class Exposure(Study):
+    """Events in a further exposure, or in further time on test with failed units replaced."""
+
+    whole_sizes = False
+
+    def __init__(self, size_unit: str) -> None:
+        self.size_unit = size_unit
+
+    def cutoffs(self, goal: Goal, sizes: Real, today: Any) -> Real:
+        require(
+            sizes[-1] * goal.threshold < 1e14,
+            "would need over 1e14 events at this threshold: use smaller sizes",
+            "rule",
+            "threshold",
+        )
+        return _least_counts(lambda events, size: goal.margin(Poisson(events, size)) >= 0, sizes, goal.threshold)
+
+    def chances(self, belief: Any, truth: Real | None, sizes: Real, cutoffs: Real, today: Any) -> Tails:
+        if truth is None:
+            return per_component(belief, lambda part: NegativeBinomial(part.shape, part.rate, sizes)).tails(cutoffs - 1)
+        high, low = incomplete_gamma.tails(np.maximum(cutoffs, 1), truth * sizes)
+        return np.where(cutoffs > 0, low, 0.0), np.where(cutoffs > 0, high, 1.0)
+
+
+class Measurements(Study):
+    size_unit = "observations"
+
+    def cutoffs(self, goal: Goal, sizes: Real, today: Gaussian) -> Real:
+        require(today.sd > 0, "is required to plan a study", "data", "known_sd")
+        parts = [part for _, part in goal.belief.parts] if isinstance(goal.belief, Mixture) else [goal.belief]
+
+        def alone(part: Normal) -> Real:
+            worth = today.size_of(part)
+            return (
+                goal.threshold
+                + ((goal.threshold - part.mean) * worth + goal.z * today.sd * np.sqrt(worth + sizes)) / sizes
+            )
+
+        # A mixture's cutoff lies among those of its components.
+        each = np.array([alone(part) for part in parts])
+        low, high = each.min(axis=0), each.max(axis=0)
+        return solve(lambda mean: (goal.margin(Gaussian(sizes, mean, today.sd)), np.nan), (low + high) / 2, low, high)
+
+    def chances(self, belief: Any, truth: Real | None, sizes: Real, cutoffs: Real, today: Gaussian) -> Tails:
+        error = today.sd / np.sqrt(sizes)
+        if truth is not None:
+            return Normal(truth, error).tails(cutoffs)
+        return per_component(belief, lambda part: Normal(part.mean, np.hypot(part.sd, error))).tails(cutoffs)
+
+    def boundaries(self, sizes: Real, cutoffs: Real, wants_high: bool) -> Real:
+        return cutoffs

@@ -1,0 +1,1 @@
+"""Special functions and root finding, mended where SciPy is silently wrong."""

@@ -1,0 +1,79 @@
+"""Root finding for one number or for a whole column at once."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.optimize import brentq
+
+from conjugate_api.numerics.elementwise import EPSILON, Real, Tails, clip, every, where
+
+
+def solve(function: Callable[[Real], tuple[Real, Real]], start: Real, low: Real, high: Real) -> Real:
+    """The root in [low, high] of a rising function, which returns its value and its slope.
+
+    Newton's method, with bisection wherever that strays or stalls. The value should be of order 1
+    over the root's natural scale, as a log probability is.
+    """
+    x, stride, done = clip(start, low, high), np.inf, np.False_
+    for _ in range(300):
+        value, slope = function(x)
+        low, high = where(value < 0, x, low), where(value > 0, x, high)
+        step = value / slope
+        size, miss, target = abs(step), abs(value), x - step
+        # Newton's error squares, so a miss of 1e-7 leaves about 1e-14 after the step.
+        close = (miss < 1e-7) & (size < 1e-7) & (slope < np.inf)
+        trusted = close | ((low < target) & (target < high) & (size < 0.8 * stride))
+        stuck = (miss < 4 * EPSILON) | (high - low <= 2 * EPSILON * abs(x)) | (miss != miss)
+        moved = where(done, x, where(trusted, target, where(stuck, x, 0.5 * (low + high))))
+        x, stride, done = moved, where(trusted, size, high - low), done | close | stuck
+        if every(done):
+            return x
+    raise FloatingPointError("a root was not found")
+
+
+def bracketed_root(function: Callable[[Real], Real], low: Real, high: Real, tolerance: Real) -> Real:
+    """One root of a function with no known slope, which changes sign between low and high."""
+    try:
+        return np.float64(
+            brentq(lambda x: function(np.float64(x)), low, high, xtol=max(tolerance, 1e-300), maxiter=500)
+        )
+    except (ValueError, RuntimeError) as error:
+        raise FloatingPointError("a root was not found") from error
+
+
+def invert_tails(
+    tails: Callable[[Real], Tails],
+    log_density: Callable[[Real], Real],
+    target: Tails,
+    start: Real,
+    low: Real,
+    high: Real,
+) -> Real:
+    """The point with the target tails. The smaller tail's log is nearly straight, so Newton follows that."""
+    upper = target[1] < target[0]
+    wanted, sign = where(upper, target[1], target[0]), where(upper, -1.0, 1.0)
+
+    def gap(x: Real) -> tuple[Real, Real]:
+        below, above = tails(x)
+        tail = where(upper, above, below)
+        return sign * np.log(tail / wanted), np.exp(log_density(x)) / tail
+
+    return solve(gap, start, low, high)
+
+
+def first_whole_number(reached: Callable[[Real], Real], guess: Real, stride: Real) -> Real:
+    """The least whole number, from 0, at which a condition turns true for good. Infinite if no double does."""
+    low, high = guess - stride, guess
+    while not every(found := reached(high) | (high == np.inf)):
+        low, high, stride = where(found, low, high), where(found, high, high + stride), stride * (2 + stride // 2**20)
+    while not every(found := np.logical_not(reached(clip(low, 0, np.inf))) | (low < 0)):
+        low, high, stride = where(found, low, low - stride), where(found, high, low), 2 * stride
+    low = clip(low, -1, np.inf)
+    while True:
+        middle = np.floor(where(high > 1e6 * (low + 2), np.sqrt(low + 2) * np.sqrt(high), 0.5 * low + 0.5 * high))
+        settled = (middle <= low) | (middle >= high)
+        if every(settled):
+            return high
+        middle = where(settled, high, middle)
+        found = reached(middle) | settled
+        low, high = where(found, low, middle), where(found, middle, high)

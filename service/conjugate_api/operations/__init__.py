@@ -1,0 +1,1 @@
+"""What callers can ask for. Each operation is pure, and is written once for every family."""

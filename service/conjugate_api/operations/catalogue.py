@@ -1,0 +1,45 @@
+"""Every operation, and a description of every family."""
+
+from typing import Annotated
+
+from typing_extensions import TypedDict
+
+from conjugate_api.families import FAMILIES
+from conjugate_api.operations.answers import about
+from conjugate_api.operations.plot import PLOT
+from conjugate_api.operations.update import UPDATE
+
+OPERATIONS = {operation.path: operation for operation in (UPDATE, PLOT)}
+
+
+class FamilyEntry(TypedDict):
+    name: Annotated[str, about("As it stands in the routes.")]
+    measures: Annotated[str, about("The kind of data that it suits.")]
+    model: Annotated[str, about("What it assumes.")]
+    prior_forms: Annotated[list[list[str]], about("The sets of fields that `prior` may hold.")]
+    data_forms: Annotated[list[list[str]], about("The sets of fields that `data` may hold.")]
+    constants: Annotated[list[list[str]], about("The known constants that `data` needs, each with its spellings.")]
+    quantities: Annotated[list[str], about("The default is first. Angle brackets stand for your own names.")]
+    operations: Annotated[list[str], about("The routes under /v1/{name}/.")]
+
+
+class Catalogue(TypedDict):
+    families: Annotated[list[FamilyEntry], about("Every family.")]
+
+
+def catalogue() -> Catalogue:
+    return {
+        "families": [
+            {
+                "name": family.name,
+                "measures": family.measures,
+                "model": family.model,
+                "prior_forms": [list(form) for form in family.prior_form.accepted()],
+                "data_forms": [list(form) for form in family.data_form.accepted()],
+                "constants": [list(spellings) for spellings in family.data_form.constants],
+                "quantities": list(family.quantities),
+                "operations": [path for path, operation in OPERATIONS.items() if operation.serves(family)],
+            }
+            for family in FAMILIES.values()
+        ]
+    }

@@ -1,0 +1,74 @@
+"""Which stretch of a density is worth drawing, and at which points."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.numerics.elementwise import Real
+
+Span = tuple[Real, Real]
+
+
+def bulk(distribution: Distribution) -> Span:
+    """Nearly all of the mass, less any tail so long that it would squash the rest."""
+    first, lower, middle, upper, last = (distribution.quantile(p) for p in (0.0005, 0.2, 0.5, 0.8, 0.9995))
+    reach = 3 * (upper - lower)
+    low, high = max(first, lower - reach), min(last, upper + reach)
+    if not 1e-280 < reach < 1e280 or min(middle - lower, upper - middle) < 1e-3 * reach:
+        # The mass is spread over many orders of magnitude. Show where the density bends.
+        points = distribution.linked.landmarks()[0]
+        bend = int(np.diff(points).argmin())
+        low, high = distribution.link.inverse(np.take(points, [bend - 4, bend + 4], mode="clip"))
+        if distribution.mode > distribution.support[0] and distribution.mode < high:
+            high = min(high, 30 * distribution.mode) if low > 0 else high
+    if not 0 <= high - low < 1e300:
+        raise FloatingPointError("the density is beyond what a picture can show")
+    least = 1e-13 * abs(low) + 1e-290
+    return (low, high) if high - low > least else (low - least, high + least)
+
+
+def view(main: Sequence[Distribution], extras: Iterable[Span]) -> Span:
+    """The main densities, and each extra that leaves them a readable share of the axis."""
+    spans = [bulk(distribution) for distribution in main]
+    widths = sorted(high - low for low, high in spans)
+    # One far wider density, such as a group with no data, must not squash the others.
+    readable = [span for span in spans if span[1] - span[0] <= 12 * widths[(len(widths) - 1) // 2]]
+    low, high = min(span[0] for span in readable), max(span[1] for span in readable)
+    room = 9 * (high - low)
+    for start, end in extras:
+        if max(high, end) - min(low, start) <= room:
+            low, high = min(low, start), max(high, end)
+    floor, ceiling = min(d.support[0] for d in main), max(d.support[1] for d in main)
+    margin = 0.05 * (high - low)
+    return (floor if low - floor < 3 * margin else low - margin), (
+        ceiling if ceiling - high < 3 * margin else high + margin
+    )
+
+
+def grid(span: Span, distributions: Iterable[Distribution], points: Iterable[Real] = ()) -> Real:
+    """Even steps across the span, and finer ones wherever a density is narrow."""
+    low, high = span
+    step = (high - low) / 240
+    parts = [np.linspace(low, high, 241), np.fromiter(points, float)]
+    for distribution in distributions:
+        for marks in distribution.linked.landmarks():
+            x = distribution.link.inverse(np.interp(np.arange(12 * len(marks) - 11) / 12, np.arange(len(marks)), marks))
+            gaps = np.gradient(x)
+            parts.append(x[(gaps < step) & ((gaps > step / 50) | (x - low > step) & (high - x > step))])
+        edge = distribution.support[0]
+        parts.append(np.array([edge, np.nextafter(edge, -np.inf)]))
+    x = np.unique(np.concatenate(parts))
+    return x[(x >= low) & (x <= high)]
+
+
+def density(distribution: Distribution, x: Real) -> Real:
+    return np.exp(distribution.log_density(x))
+
+
+def peak(x: Real, y: Real) -> Real:
+    """The greatest height, leaving out the last stretch before a pole."""
+    margin = 0.015 * (x[-1] - x[0])
+    poles = x[y == np.inf]
+    usable = np.isfinite(y) & (abs(x[:, None] - poles) > margin).all(axis=1)
+    return y[usable].max(initial=0)

@@ -1,0 +1,63 @@
+"""The answer in a few sentences that could go into a report."""
+
+import math
+from typing import Any
+
+from conjugate_api.numerics.elementwise import Real
+from conjugate_api.operations.inference import Inference
+
+
+def rounded(value: Real, width: Real = 0.0) -> str:
+    """Three digits, and more where an interval of this width needs them."""
+    if not math.isfinite(value):
+        return "beyond the range of a double"
+    extra = math.log10(abs(value) / width) if 0 < width < abs(value) else 0
+    digits = min(3 + int(extra), 16)
+    short = float(f"{value:.{digits}g}")
+    return f"{short:,.0f}" if 1000 <= abs(short) < 1e15 and short.is_integer() else f"{value:.{digits}g}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.12g}%"
+
+
+def _chance(probability: Real) -> str:
+    return "under 0.1%" if probability < 0.001 else "over 99.9%" if probability > 0.999 else f"{100 * probability:.1f}%"
+
+
+def explain(inference: Inference, answer: dict[str, Any]) -> str:
+    family, posterior = inference.family, answer["posterior"]
+    sentences = [family.model, _the_update(inference, answer["data"])]
+    name, interval = answer["quantity"], posterior["interval"]
+    quantity = name.replace("_", " ") if name in family.quantities else f"value of '{name}'"
+    if posterior["median"] == posterior["median"]:
+        width = interval["upper"] - interval["lower"]
+        lower, median, upper = (rounded(x, width) for x in (interval["lower"], posterior["median"], interval["upper"]))
+        sentences.append(
+            f"The {quantity} is estimated at {median} (the posterior median), and given the model and the prior there is a "
+            f"{percent(interval['level'])} chance that it lies between {lower} and {upper}."
+        )
+        sentences += [
+            f"The chance that it exceeds {e['threshold']:.10g} is {_chance(e['above'])}."
+            for e in posterior["exceedance"][:3]
+        ]
+    share = answer["influence"]["prior_weight"]
+    if inference.observed and share == share:
+        verdict = (
+            "the data dominate" if share < 0.1 else "both matter" if share < 0.5 else "the result leans on the prior"
+        )
+        sentences.append(f"The prior supplies {_chance(share)} of the information, so {verdict}.")
+    if codes := sorted({caution["code"] for caution in answer["warnings"]}):
+        sentences.append(f"Treat this with caution: the checks found {' and '.join(codes).replace('-', ' ')}.")
+    return " ".join(sentences)
+
+
+def _the_update(inference: Inference, data: dict[str, Any]) -> str:
+    prior, posterior = inference.prior, inference.posterior
+    if not inference.observed:
+        return f"With no data, the posterior is the prior, {prior.label}."
+    numbers = ", ".join(
+        f"{name.replace('_', ' ')} {value:,.10g}" for name, value in data.items() if isinstance(value, int | float)
+    )
+    start = prior.label if prior.proper else "an improper prior"
+    return f"In the update, {inference.family.rule}: the data{numbers and f' ({numbers})'} turn {start} into {posterior.label}."

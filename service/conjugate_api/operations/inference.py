@@ -1,0 +1,96 @@
+"""Prior and data in, posterior out: the step that every operation starts with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from conjugate_api.distributions.base import Belief, Distribution
+from conjugate_api.errors import Refusal, require
+from conjugate_api.families.base import Family
+from conjugate_api.forms.data import Data
+from conjugate_api.forms.priors import OUT_OF_RANGE, Prior
+from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.numerics.elementwise import ZERO, Real, every, where
+from conjugate_api.operations.answers import Influence
+
+Path = Sequence[str | int]
+
+
+@dataclass(slots=True)
+class Inference:
+    family: Family
+    data: Data
+    observed: bool
+    likelihood: Likelihood[Any]
+    prior: Belief
+    posterior: Belief
+
+    def marginal(self, quantity: str, belief: Belief | None = None) -> Distribution:
+        """The quantity's distribution, by default under the posterior."""
+        return self.family.marginal(belief or self.posterior, quantity, self.data)
+
+    def choose(self, quantity: str | None) -> str:
+        names = self.family.quantities_of(self.posterior)
+        if quantity is not None and quantity not in names:
+            raise Refusal(f"is not a quantity here. Choose from: {', '.join(names[:30])}", "quantity")
+        return quantity or names[0]
+
+    def log_evidence(self) -> Real:
+        """Less the data's own constant. NaN under an improper prior."""
+        if not self.prior.proper:
+            return float("nan")
+        return self.likelihood.log_evidence(self.prior) if self.observed else ZERO
+
+    def influence(self) -> Influence:
+        worth = self.likelihood.prior_size(self.prior)
+        return {
+            "prior_sample_size": worth,
+            "prior_weight": worth / (worth + where(self.observed, self.likelihood.size, ZERO)),
+        }
+
+    def under(self, prior: Prior, path: Path) -> "Inference":
+        """The same data with another prior."""
+        return _join(self.family, self.data, self.observed, self.likelihood, prior, path, path)
+
+
+def infer(
+    family: Family, prior: Prior, data: Data | None, prior_path: Path = ("prior",), data_path: Path = ("data",)
+) -> Inference:
+    data, observed, likelihood = reduce(family, data, data_path)
+    return _join(family, data, observed, likelihood, prior, prior_path, data_path)
+
+
+def reduce(family: Family, data: Data | None, path: Path = ("data",)) -> tuple[Data, bool, Likelihood[Any]]:
+    data = data or family.data_form.model_validate({})
+    try:
+        observed = data.reduce()
+        likelihood = data.likelihood()
+    except Refusal as refusal:
+        raise refusal.under(*path) from None
+    return data, observed, likelihood if data.weight is None else likelihood.weighted(data.weight)
+
+
+def _join(
+    family: Family,
+    data: Data,
+    observed: bool,
+    likelihood: Likelihood[Any],
+    form: Prior,
+    prior_path: Path,
+    data_path: Path,
+) -> Inference:
+    try:
+        prior = form.build(likelihood)
+    except Refusal as refusal:
+        raise refusal.under(*prior_path) from None
+    try:
+        posterior = likelihood.update(prior) if observed else prior
+    except Refusal as refusal:
+        raise refusal.under(*data_path) from None
+    if not every(fits := posterior.in_range):
+        improper = (
+            "is improper, and these data are too few to make the posterior proper: send more data, or a proper prior"
+        )
+        require(prior.proper | posterior.proper, improper, *prior_path)
+        require(fits, f"give a posterior that {OUT_OF_RANGE}", *data_path)
+    return Inference(family, data, observed, likelihood, prior, posterior)

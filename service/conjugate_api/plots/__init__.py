@@ -1,0 +1,1 @@
+"""Charts as plain data, and their drawing as PNG or SVG. Nothing here knows a family."""

@@ -1,0 +1,137 @@
+"""Strokes, fills and text on Matplotlib's renderers, in pixels from the top left.
+
+A Figure spends most of its time on its axes' bookkeeping. The renderers beneath it draw the same marks several times faster.
+"""
+
+import io
+import unicodedata
+import warnings
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.backends.backend_svg import RendererSVG
+from matplotlib.colors import to_rgba
+from matplotlib.font_manager import FontProperties
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D, Bbox
+from PIL import Image
+
+from conjugate_api.plots.chart import Array
+
+mpl.rcdefaults()  # a stray matplotlibrc must not change an answer
+mpl.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "conjugate-api"})  # real text, and repeatable ids
+warnings.filterwarnings("ignore", "Glyph .* missing from")  # it would copy callers' text into the log
+
+INK = "#222222"
+
+
+class Pen(NamedTuple):
+    colour: str
+    width: float = 1.0
+    dashes: tuple[float, ...] = ()
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@lru_cache(maxsize=64)
+def _font(size: float, bold: bool) -> FontProperties:
+    return FontProperties(family=["sans-serif"], size=size, weight="bold" if bold else "normal")
+
+
+def _printable(text: str) -> str:
+    """Control characters have no glyph, and are not allowed in XML."""
+    return (
+        text
+        if text.isprintable()
+        else "".join(" " if unicodedata.category(c) in ("Cc", "Cn", "Cs") else c for c in text)
+    )
+
+
+class Canvas:
+    """`zoom` scales every line width and text size."""
+
+    def __init__(self, width: int, height: int, zoom: float, image_format: str) -> None:
+        self.width, self.height, self.zoom = width, height, zoom
+        self._svg = io.StringIO() if image_format == "svg" else None
+        self._renderer: Any
+        if self._svg is None:
+            self._renderer = RendererAgg(width, height, 72)  # type: ignore[no-untyped-call]
+        else:
+            self._renderer = RendererSVG(
+                width, height, self._svg, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
+            )  # type: ignore[no-untyped-call]
+        self._flip = Affine2D().scale(1, -1).translate(0, height)
+        self.fill([0, width, width, 0], [0, 0, height, height], "#ffffff")
+
+    def _context(self, pen: Pen, clip: Box | None) -> Any:
+        context = self._renderer.new_gc()
+        context.set_foreground(pen.colour)
+        context.set_linewidth(pen.width * self.zoom)
+        context.set_joinstyle("round")
+        if pen.dashes:
+            context.set_dashes(0, [length * self.zoom for length in pen.dashes])
+        if clip:
+            context.set_clip_rectangle(
+                Bbox.from_extents(clip.left, self.height - clip.bottom, clip.right, self.height - clip.top)
+            )
+        return context
+
+    def stroke(self, x: Array, y: Array, pen: Pen, clip: Box | None = None) -> None:
+        """A NaN lifts the pen."""
+        self._renderer.draw_path(self._context(pen, clip), Path(np.column_stack([x, y])), self._flip)
+
+    def segments(self, ends: Sequence[Array], pen: Pen, clip: Box | None = None) -> None:
+        """Separate straight lines. `ends` is (x0, y0, x1, y1), each a number or an array."""
+        x0, y0, x1, y1 = np.broadcast_arrays(*map(np.atleast_1d, ends))
+        gaps = np.full(x0.shape, np.nan)
+        self.stroke(np.column_stack([x0, x1, gaps]).ravel(), np.column_stack([y0, y1, gaps]).ravel(), pen, clip)
+
+    def fill(self, x: Array, y: Array, colour: str, opacity: float = 1.0, clip: Box | None = None) -> None:
+        context = self._context(Pen(colour, 0), clip)
+        self._renderer.draw_path(context, Path(np.column_stack([x, y])), self._flip, to_rgba(colour, opacity))
+
+    def dots(self, x: Array, y: Array, radius: float, colour: str, clip: Box | None = None) -> None:
+        context, size = self._context(Pen(colour, 0), clip), Affine2D().scale(radius * self.zoom)
+        self._renderer.draw_markers(
+            context, Path.unit_circle(), size, Path(np.column_stack([x, y])), self._flip, to_rgba(colour)
+        )
+
+    def measure(self, text: str, size: float, bold: bool = False) -> float:
+        return float(
+            self._renderer.get_text_width_height_descent(_printable(text), _font(size * self.zoom, bold), False)[0]
+        )
+
+    def fit(self, text: str, size: float, room: float, bold: bool = False) -> tuple[str, float]:
+        """The text, cut short if it is wider than the room, and its width."""
+        while (width := self.measure(text, size, bold)) > room and len(text) > 2:
+            text = text[: max(1, min(len(text) - 2, int(len(text) * room / width) - 1))] + "…"
+        return text, width
+
+    def write(
+        self, text: str, x: float, baseline: float, size: float, *, bold: bool = False, upright: bool = True
+    ) -> None:
+        """Never as mathtext, so that `$` and `\\` are drawn as typed."""
+        if text.strip():
+            font = _font(size * self.zoom, bold)
+            self._renderer.draw_text(
+                self._context(Pen(INK), None), x, baseline, _printable(text), font, 0 if upright else 90, ismath=False
+            )
+
+    def encode(self) -> bytes:
+        if self._svg is not None:
+            self._renderer.finalize()
+            in_points = f'width="{self.width}pt" height="{self.height}pt"'
+            return self._svg.getvalue().replace(in_points, in_points.replace("pt", ""), 1).encode()
+        file = io.BytesIO()
+        pixels = Image.frombuffer("RGBA", (self.width, self.height), self._renderer.buffer_rgba(), "raw", "RGBA", 0, 1)
+        pixels.convert("RGB").save(file, "png", compress_level=1)
+        return file.getvalue()

@@ -1,0 +1,63 @@
+"""What a picture shows. This module does not import Matplotlib, so only processes that draw pay for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+Array: TypeAlias = Any
+# A role, or the number of one of several equal series.
+Style: TypeAlias = Literal["prior", "likelihood", "posterior", "threshold", "own"] | int
+
+
+class Line(NamedTuple):
+    label: str
+    x: Array
+    y: Array
+    style: Style
+
+
+class Band(NamedTuple):
+    """The area under a line."""
+
+    label: str
+    x: Array
+    y: Array
+    style: Style
+
+
+class Mark(NamedTuple):
+    value: float
+    label: str
+    style: Style
+    horizontal: bool = False
+
+
+class Forest(NamedTuple):
+    """A point and an interval for each name, from the top down."""
+
+    label: str
+    names: Sequence[str]
+    centres: Array
+    lowers: Array
+    uppers: Array
+
+
+@dataclass
+class Panel:
+    x_label: str
+    y_label: str
+    x_range: Sequence[float]
+    y_range: Sequence[float] = (0, 1)
+    lines: list[Line] = field(default_factory=list)
+    bands: list[Band] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+    forest: Forest | None = None
+
+
+class Chart(NamedTuple):
+    """Panels from the top down. A side of None is left to the renderer."""
+
+    title: str
+    panels: list[Panel]
+    width: int | None
+    height: int | None

@@ -1,0 +1,54 @@
+"""The legend flows in rows above its panel, where it can never hide a curve."""
+
+from functools import partial
+from typing import Any
+
+from conjugate_api.plots import styles
+from conjugate_api.plots.canvas import Box, Canvas
+from conjugate_api.plots.chart import Panel, Style
+
+
+def draw_legend(canvas: Canvas, panel: Panel, box: Box) -> float:
+    """Draws from the top of the box, and gives the height used."""
+    zoom, low, high = canvas.zoom, *panel.x_range
+    keys: dict[str, Any] = {line.label: partial(_line, line.style) for line in panel.lines}
+    keys |= {band.label: partial(_band, band.style) for band in panel.bands}
+    for mark in panel.marks:
+        shown = mark.horizontal or low <= mark.value <= high
+        keys[mark.label + " (off scale)" * (not shown)] = partial(_line if mark.horizontal else _mark, mark.style)
+    if panel.forest:
+        keys = {panel.forest.label: _interval} | keys
+    keys.pop("", None)
+    x, y, row = box.left, box.top + 9 * zoom, 19 * zoom
+    for index, (label, draw_key) in enumerate(keys.items()):
+        text, width = canvas.fit(label, styles.SMALL, box.right - box.left - 34 * zoom)
+        if x + 34 * zoom + width > box.right and x > box.left:
+            x, y = box.left, y + row
+            if y + row > box.top + 0.45 * (box.bottom - box.top) and index < len(keys) - 1:
+                canvas.write(
+                    f"and {len(keys) - index} more: a taller picture lists them", x, y + 4 * zoom, styles.SMALL
+                )
+                break
+        draw_key(canvas, x, x + 28 * zoom, y)
+        canvas.write(text, x + 34 * zoom, y + 4 * zoom, styles.SMALL)
+        x += width + 54 * zoom
+    return y + row - box.top if keys else 0
+
+
+def _line(style: Style, canvas: Canvas, left: float, right: float, y: float) -> None:
+    canvas.stroke([left, right], [y, y], styles.pen(style))
+
+
+def _band(style: Style, canvas: Canvas, left: float, right: float, y: float) -> None:
+    top, bottom = y - 6 * canvas.zoom, y + 6 * canvas.zoom
+    canvas.fill([left, right, right, left], [top, top, bottom, bottom], styles.pen(style).colour, styles.BAND_OPACITY)
+
+
+def _mark(style: Style, canvas: Canvas, left: float, right: float, y: float) -> None:
+    x = right - 6 * canvas.zoom
+    canvas.stroke([x, x], [y - 8 * canvas.zoom, y + 8 * canvas.zoom], styles.mark_pen(style))
+
+
+def _interval(canvas: Canvas, left: float, right: float, y: float) -> None:
+    _line("posterior", canvas, left, right, y)
+    canvas.dots([(left + right) / 2], [y], 4, styles.pen("posterior").colour)

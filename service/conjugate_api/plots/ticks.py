@@ -1,0 +1,24 @@
+import math
+from collections.abc import Sequence
+
+from matplotlib.ticker import MaxNLocator
+
+
+def ticks(span: Sequence[float], most: float) -> list[tuple[float, str]]:
+    """Round values in the span, each written out in full with just the digits that tell it from its neighbours."""
+    low, high = span
+    values = MaxNLocator(max(2, int(most)), steps=[1, 2, 5, 10]).tick_values(low, high)
+    step, largest = values[1] - values[0], max(abs(low), abs(high))
+    last_place, first_place = math.floor(math.log10(step) + 0.01), math.floor(math.log10(largest))
+    plain = 1e-4 <= largest < 1e7 or (largest >= 1e7 and first_place - last_place > 3)
+
+    def label(value: float) -> str:
+        if abs(value) < step / 2:
+            return "0"
+        if plain and largest < 1e16:
+            return f"{value:,.{max(0, -last_place)}f}".replace("-", "\N{MINUS SIGN}")
+        mantissa, exponent = f"{value:.{max(0, first_place - last_place)}e}".split("e")
+        return f"{mantissa}e{int(exponent)}".replace("-", "\N{MINUS SIGN}")
+
+    slack = 1e-6 * step
+    return [(value, label(value)) for value in values if low - slack <= value <= high + slack]
