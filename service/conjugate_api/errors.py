@@ -15,6 +15,11 @@ class Refusal(ValueError):
         super().__init__(detail)
         self.detail, self.path, self.rows = detail, path, rows
 
+    @property
+    def sentence(self) -> str:
+        """Each detail reads on from the field's name."""
+        return f"{'.'.join(str(step)[:250] for step in self.path) or 'The request'} {self.detail}."
+
     def under(self, *path: str | int) -> Self:
         """The same refusal, seen from further up the request."""
         self.path = (*path, *self.path)

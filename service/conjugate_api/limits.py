@@ -4,11 +4,22 @@ ROWS = 2_000_000  # raw values, batch rows, table rows and drawn numbers
 GROUPS = 100
 COMPONENTS = 50
 POINTS = 1_000  # thresholds, quantiles or predicted values
-TERMS = 200
+TERMS = 200  # regression predictors, or variables
+CELLS = 6_000_000  # their number times the rows
+CATEGORIES = 1_000
 ALTERNATIVES = 20
 FIGURE_SIDE = 4_000
 PREDICTED_TRIALS = 1_000_000
 PREDICTED_TERMS = 10_000_000  # predicted trials times mixture components
+COMPARED_COMPONENTS = 1_000  # over all groups
+CONTRAST_WORK = 60_000  # over all pairs with the control: (components of the two) · (thresholds + 20)
+PLAN_WORK = 1_000_000  # max_size, or the largest size in trials, times mixture components
+PLAN_SIZES = 10_000
+BATCH_NUMBERS = 16_000_000  # rows times columns in the answer
+BATCH_WORK = 2_000_000  # rows times mixture components
+FOREST_ROWS = 2_000
+WORKBOOK_BYTES = 256 * 2**20
+WORKBOOK_CELLS = 12_000_000
 LABEL_LENGTH = 200
 
 # The shapes whose accuracy is tested. A double holds whole numbers exactly up to 9e15.

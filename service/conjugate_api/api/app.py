@@ -70,7 +70,7 @@ def create_app(settings: Settings) -> FastAPI:
     if settings.tokens:
         app.add_middleware(RequireToken, tokens=[token.get_secret_value() for token in settings.tokens])
     if settings.cors_origins:
-        exposed = ["Retry-After", "X-Request-ID", "X-Warnings", "X-Rows-Skipped"]
+        exposed = ["Retry-After", "X-Request-ID"]
         app.add_middleware(
             CORSMiddleware,
             allow_origins=settings.cors_origins,

@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 from pydantic import ValidationError
 
-from conjugate_api.api.parsing import faults, parse_json
+from conjugate_api.api.parsing import faults, parse_form, parse_json
 from conjugate_api.api.replies import MEDIA_TYPES, Rejection, Reply, invalid, problem
 from conjugate_api.errors import Refusal
 from conjugate_api.families import FAMILIES
@@ -33,20 +33,22 @@ def perform(job: Job, body: bytes, *, only_if_quick: bool = False) -> Reply | No
     try:
         # Infinities and NaNs are part of the arithmetic, and are written as null.
         with np.errstate(all="ignore"):
-            request = model.model_validate(parse_json(body))
+            request = model.model_validate(
+                parse_form(job.content_type, body) if "form" in operation.carriers else parse_json(body)
+            )
             if only_if_quick and not request.is_quick(family):
                 return None
             return Reply(
                 200, MEDIA_TYPES[job.format], [_encode(operation.runs[job.format](family, request), job.format)]
             )
     except ValidationError as error:
-        return invalid(faults(error, model))
+        return invalid(*faults(error, model))
     except Refusal as refusal:
-        return invalid([(refusal.path, refusal.detail)])
+        return invalid(refusal)
     except Rejection as rejection:
         return rejection.reply
     except (ArithmeticError, np.linalg.LinAlgError):
-        return invalid([((), TOO_EXTREME)])
+        return invalid(Refusal(TOO_EXTREME))
     except Exception:
         logging.getLogger(__name__).exception("%s/%s failed", job.family, job.operation)
         return problem(500, "This is a fault in the service, not in the request. It has been logged.")

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
 
 from conjugate_api import __version__
+from conjugate_api.api.parsing import TEXT_FIELDS
 from conjugate_api.api.replies import MEDIA_TYPES, PROBLEM_TYPE, Problem
 from conjugate_api.api.router import METHODS, ROUTES
 from conjugate_api.families import FAMILIES
@@ -102,6 +103,28 @@ def document(secured: bool = False) -> Json:
     } | ({"security": [{"token": []}]} if secured else {})
 
 
+def _as_text_fields(form: Json, example: Json) -> None:
+    """A form's fields are text, and Swagger UI fills each from its own example, or else invents one."""
+    for name, field in form["properties"].items():
+        if name in TEXT_FIELDS or name == "level":
+            field |= (
+                {"examples": [example[name]]}
+                if name in example
+                else {}
+                if "enum" in field or "default" in field
+                else {"default": ""}
+            )
+        elif name != "file":
+            about = field.pop("description")
+            shown = {"examples": [json.dumps(example[name])]} if name in example else {"default": ""}
+            form["properties"][name] = {
+                "type": "string",
+                "description": f"JSON. {about}",
+                "contentSchema": field,
+                **shown,
+            }
+
+
 def _service_path(name: str, summary: str, media_type: str, schema: Json) -> Json:
     responses = {"200": {"description": "OK", "content": {media_type: {"schema": schema}}}}
     return {"get": {"tags": ["service"], "operationId": name, "summary": summary, "responses": responses}}
@@ -143,6 +166,10 @@ def _operation(family: Family, operation: Operation, carrier: str, refs: dict[An
                 "examples": as_text,
             }
         )
+    elif carrier == "form":
+        form = schemas[request["$ref"].rpartition("/")[2]]
+        _as_text_fields(form, next(iter(examples.values())))
+        described["requestBody"] = {"required": True, "content": {"multipart/form-data": {"schema": request}}}
     else:
         named = {title: {"summary": title, "value": example} for title, example in examples.items()}
         described["requestBody"] = {

@@ -7,11 +7,14 @@ from typing import Any, get_args, get_origin
 import jiter
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
+from python_multipart.multipart import FormParser, parse_options_header
 
 from conjugate_api.api.replies import Rejection
 from conjugate_api.errors import Refusal
 
 MOST_ERRORS = 20
+MOST_PARTS = 1_100
+TEXT_FIELDS = {"text", "group_by", "sheet", "quantity", "on_error", "decimal"}  # the other form fields hold JSON
 # Each JSON value becomes a Python object, tens of times larger than its text can be.
 MOST_PUNCTUATION = {
     b",": (14_000_000, "values"),
@@ -43,13 +46,65 @@ def parse_json(body: bytes) -> Any:
         raise Rejection(400, f"The request is not valid UTF-8 JSON: {str(error)[:300]}.") from None
 
 
-def faults(error: ValidationError, model: type[BaseModel]) -> Iterator[tuple[Sequence[str | int], str]]:
+def parse_form(content_type: str, body: bytes) -> dict[str, Any]:
+    """A multipart form as the object that its fields spell. Browsers send unfilled fields as empty ones."""
+    fields: dict[str, Any] = {}
+    for name, content in _parts(content_type, body):
+        if not content:
+            continue
+        try:
+            value = content if name == "file" else content.decode() if name in TEXT_FIELDS else parse_json(content)
+        except (Rejection, UnicodeDecodeError) as error:
+            raise Refusal(
+                f"cannot be read. {str(error).replace('The request', 'It').removesuffix('.')}", name
+            ) from None
+        if name == "thresholds":  # a list, one number, or the field repeated
+            value = fields.pop(name, []) + (value if isinstance(value, list) else [value])
+        if name in fields:
+            raise Refusal("is sent twice", name)
+        fields[name] = value
+    return fields
+
+
+def _parts(content_type: str, body: bytes) -> list[tuple[str, bytes]]:
+    if not content_type.lower().startswith("multipart/form-data"):
+        raise Rejection(400, "Send a multipart form, as in: curl -F file=@counts.csv -F prior='{…}' -F columns='{…}'.")
+    parts: list[tuple[str, bytes]] = []
+    ended: list[bool] = []
+
+    def keep(name: bytes | None, content: bytes | None) -> None:
+        parts.append(((name or b"").decode(errors="replace"), content or b""))
+        if len(parts) > MOST_PARTS:
+            raise Rejection(413, f"The form has more than {MOST_PARTS:,} fields.")
+
+    def keep_file(file: Any) -> None:
+        keep(file.field_name, file.file_object.getvalue())
+
+    try:
+        kind, options = parse_options_header(content_type)
+        parser = FormParser(
+            kind.decode().lower(),
+            lambda field: keep(field.field_name, field.value),
+            keep_file,
+            on_end=lambda: ended.append(True),
+            boundary=options.get(b"boundary"),
+            config={"MAX_MEMORY_FILE_SIZE": len(body) + 1},
+        )
+        parser.write(body)
+    except ValueError:
+        ended.clear()
+    if not ended:
+        raise Rejection(400, "The multipart form is malformed or cut short.")
+    return parts
+
+
+def faults(error: ValidationError, model: type[BaseModel]) -> Iterator[Refusal]:
     for fault in error.errors(include_url=False, include_input=False)[:MOST_ERRORS]:
         path = [step for step in fault["loc"] if step != "[key]"]
         if isinstance(refusal := fault.get("ctx", {}).get("error"), Refusal):
-            yield [*path, *refusal.path], refusal.detail
+            yield refusal.under(*path)
         else:
-            yield path, _complaint(fault, model)
+            yield Refusal(_complaint(fault, model), *path)
 
 
 def _complaint(fault: ErrorDetails, model: type[BaseModel]) -> str:

@@ -1,6 +1,6 @@
 """Replies as bytes that can cross between processes, and RFC 9457 problems."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Annotated, NamedTuple, NotRequired
 
@@ -8,6 +8,7 @@ import orjson
 from starlette.types import Send
 from typing_extensions import TypedDict
 
+from conjugate_api.errors import Refusal
 from conjugate_api.operations.answers import about
 
 PROBLEM_TYPE = "application/problem+json"
@@ -59,13 +60,11 @@ def problem(status: int, detail: str, headers: Headers = (), errors: list[FieldE
     return Reply(status, PROBLEM_TYPE, [orjson.dumps(body)], headers)
 
 
-def invalid(faults: Iterable[tuple[Sequence[str | int], str]]) -> Reply:
-    """A 422 from (path, complaint) pairs. Each complaint reads on from the field's name."""
+def invalid(*refusals: Refusal) -> Reply:
     errors: list[FieldError] = []
-    for path, complaint in faults:
-        steps = [str(step)[:250] for step in path]
-        pointer = "/".join(["#", *(step.replace("~", "~0").replace("/", "~1") for step in steps)])
-        errors.append({"pointer": pointer, "detail": f"{'.'.join(steps) or 'The request'} {complaint}."})
+    for refusal in refusals:
+        steps = (str(step)[:250].replace("~", "~0").replace("/", "~1") for step in refusal.path)
+        errors.append({"pointer": "/".join(["#", *steps]), "detail": refusal.sentence})
     others = f" See `errors` for {len(errors) - 1} more." if len(errors) > 1 else ""
     return problem(422, errors[0]["detail"] + others, errors=errors)
 

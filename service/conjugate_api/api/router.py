@@ -55,7 +55,7 @@ class Router:
         except Rejection as rejection:
             await rejection.reply.send(send)
         except Refusal as refusal:
-            await invalid([(refusal.path, refusal.detail)]).send(send)
+            await invalid(refusal).send(send)
 
     async def _serve(self, scope: Scope, upload: Upload, send: Send) -> None:
         family, path = scope["path_params"]["family"], scope["path_params"]["operation"]

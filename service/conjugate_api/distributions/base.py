@@ -34,7 +34,7 @@ class Belief(ABC):
     @property
     def label(self) -> str:
         """How a legend or a sentence names it."""
-        numbers = (f"{key} {value:.6g}" for key, value in self.params.items() if isinstance(value, float))
+        numbers = (f"{key} {brief(value)}" for key, value in self.params.items() if isinstance(value, float))
         return f"{self.name.capitalize()}({', '.join(numbers)})".removesuffix("()")
 
 
@@ -95,6 +95,7 @@ class Distribution(ABC):
         """The slope of the log density. Only a linked distribution needs this and the next two."""
         raise NotImplementedError
 
+    @property
     def landmarks(self) -> Landmarks:
         raise NotImplementedError
 
@@ -125,6 +126,11 @@ class Conjugate(Belief, Distribution):
     def centre(self) -> Real:
         """A point in the bulk, even where there is no mean."""
         return self.mean
+
+
+def brief(value: Real) -> str:
+    """Six digits, but a large count in full."""
+    return f"{value:.0f}" if 1e5 <= abs(value) < 1e13 else f"{value:.6g}"
 
 
 def is_shape(value: Real) -> Any:

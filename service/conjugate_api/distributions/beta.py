@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Conjugate, Distribution, is_shape
+from conjugate_api.distributions.base import Conjugate, Distribution, brief, is_shape
 from conjugate_api.distributions.links import LOGIT
 from conjugate_api.distributions.quadrature import DEPTH, Landmarks, around, log_gamma_offsets, outward
 from conjugate_api.numerics import incomplete_beta
@@ -27,7 +27,7 @@ class Beta(Conjugate):
 
     @property
     def label(self) -> str:
-        return f"Beta({self.alpha:.6g}, {self.beta:.6g})"
+        return f"Beta({brief(self.alpha)}, {brief(self.beta)})"
 
     @property
     def proper(self) -> Any:
@@ -116,6 +116,7 @@ class LogitBeta(Distribution):
         success, failure = incomplete_beta.split_logit(x)
         return self.alpha * failure - self.beta * success
 
+    @cached_property
     def landmarks(self) -> Landmarks:
         # The logit is a difference of two log-gammas. A shape below 1 bends where 1 does, and then has a long tail.
         a, b = max(float(self.alpha), 1.0), max(float(self.beta), 1.0)

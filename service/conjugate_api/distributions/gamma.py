@@ -173,6 +173,7 @@ class LogGamma(Distribution):
     def score(self, x: Real) -> Real:
         return -self.shape * np.expm1((x - self.mode) / self.stretch) / self.stretch
 
+    @cached_property
     def landmarks(self) -> Landmarks:
         shape = max(float(self.shape), 1.0)  # a shape below 1 bends where 1 does, and then has a long tail
         left, right = log_gamma_offsets(shape)

@@ -25,7 +25,7 @@ def highest_density_region(distribution: Distribution, level: float) -> Region |
         return [_one_sided(distribution, level)]
     if len(turns) == 1 and link.inverse(turns[0]) == distribution.mode:
         return [_about_one_peak(distribution, level)]
-    first, last = linked.inverse(_FAR, 1.0), linked.inverse(1.0, _FAR)
+    first, last = max(linked.inverse(_FAR, 1.0), linked.support[0]), linked.inverse(1.0, _FAR)
     low, high = distribution.support
     knots = [first, *(u for u in turns if first < u < last), last]
     return [
@@ -37,7 +37,7 @@ def highest_density_region(distribution: Distribution, level: float) -> Region |
 def _one_sided(distribution: Distribution, level: float) -> tuple[Real, Real]:
     low, high = distribution.support
     mode = distribution.mode
-    if mode != mode:  # flat
+    if mode != mode and high < np.inf:  # flat
         return distribution.interval(level)
     return (
         (distribution.inverse(1 - level, level), high)

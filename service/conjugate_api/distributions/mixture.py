@@ -10,7 +10,8 @@ from conjugate_api.distributions.counts import count_quantile
 from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.distributions.peaks import highest_count, highest_point, turning_points
 from conjugate_api.distributions.quadrature import Landmarks
-from conjugate_api.numerics.elementwise import Real, Tails, clip, where
+from conjugate_api.distributions.tracks import stretch_all
+from conjugate_api.numerics.elementwise import Real, Tails, clip, every, where
 from conjugate_api.numerics.roots import invert_tails
 
 
@@ -65,11 +66,18 @@ class Mixture(Conjugate):
             return count_quantile(self, below, above)
         if self.link is not IDENTITY:
             return self.link.inverse(self.linked.inverse(below, above))
+        if not every(self.sd < np.inf):
+            (track,) = stretch_all([self])
+            return track.to_base(
+                invert_tails(track.tails, track.log_density, (below, above), 0.0 * below, -1500.0, 1500.0)
+            )[0]
         # Cantelli's inequality brackets the quantile: a tail beyond k sd holds at most 1 / (1 + k²).
         mean, sd = self.mean, self.sd
         low, high = mean - 1.001 * sd * np.sqrt(above / below), mean + 1.001 * sd * np.sqrt(below / above)
         start = mean + sd * where(above < below, -special.ndtri(above), special.ndtri(below))
-        return invert_tails(self.tails, self.log_density, (below, above), start, low, high)
+        return invert_tails(
+            self.tails, self.log_density, (below, above), start, clip(low, self.support[0], np.inf), high
+        )
 
     def _log_terms(self, x: Real) -> list[Real]:
         return [np.log(weight) + component.log_density(x) for weight, component in self.parts]
@@ -89,8 +97,9 @@ class Mixture(Conjugate):
     def score(self, x: Real) -> Real:
         return (self.shares(x)[1] * self.scores(x)).sum(axis=0)
 
+    @cached_property
     def landmarks(self) -> Landmarks:
-        return [points for _, component in self.parts for points in component.landmarks()]
+        return [points for _, component in self.parts for points in component.landmarks]
 
     def shifted(self, by: Real) -> "Mixture":
         return self.map(lambda component: component.shifted(by))
@@ -135,6 +144,10 @@ class Mixture(Conjugate):
         return rng.permutation(
             np.concatenate([c.draw(rng, count) for (_, c), count in zip(self.parts, counts, strict=True)])
         )
+
+
+def component_count(belief: Any) -> int:
+    return len(belief.components) if isinstance(belief, Mixture) else 1
 
 
 def per_component(belief: Any, change: Callable[[Any], Distribution]) -> Distribution:

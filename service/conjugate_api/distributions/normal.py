@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ class Normal(Conjugate):
 
     @property
     def proper(self) -> Any:
-        return self.scale < np.inf
+        return (self.scale < np.inf) & (abs(self.location) < np.inf)
 
     @property
     def in_range(self) -> Any:
@@ -43,6 +44,7 @@ class Normal(Conjugate):
     def score(self, x: Real) -> Real:
         return (self.location - x) / self.scale / self.scale
 
+    @cached_property
     def landmarks(self) -> Landmarks:
         offsets = [float(self.scale) * step for step in STEPS]
         return around(self.location, offsets, offsets)

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.quadrature import subdivided
+from conjugate_api.distributions.tracks import finest
 from conjugate_api.numerics.elementwise import NAN, Real
 from conjugate_api.numerics.roots import bracketed_root
 
-# Where to look for a change of slope, in sds about each component's mean. Each bend has a component's width.
+# Where to look for the likeliest count, in sds about each component's mode.
 _SCAN = np.sinh(np.linspace(-3.2, 3.2, 49))
 
 
@@ -22,14 +24,14 @@ def log_height_slope(distribution: Distribution, u: Real) -> Real:
 
 
 def turning_points(mixture: Distribution, components: Sequence[Distribution]) -> list[float]:
-    spans = [(c.linked.mean, c.linked.sd) for c in components]
-    # A very skewed component turns far from its mean, and within a few units of the linked scale.
-    spans += [(turn, 1.0) for c in components if c.linked.sd > 2 for turn in c.turning_points() or [c.linked.mode]]
-    grid = np.sort(np.concatenate([centre + width * _SCAN for centre, width in spans]))
+    marks = mixture.linked.landmarks
+    grid = np.sort(np.concatenate([subdivided(points, 5) for points in marks]))
     slopes = log_height_slope(mixture, grid)
-    signed = abs(slopes) * min(width for _, width in spans) > 1e-13  # the rest is rounding on a flat stretch
+    signed = abs(slopes) * min(finest(marks)[1], 1) > 1e-13  # the rest is rounding on a flat stretch
     grid, rising = grid[signed], slopes[signed] > 0
-    return [
+    # Where a component begins, the density jumps from a trough to a peak.
+    jumps = {component.linked.support[0] for component in components} - {mixture.linked.support[0]}
+    turns = [
         bracketed_root(
             lambda u: log_height_slope(mixture, u),
             grid[i],
@@ -38,6 +40,7 @@ def turning_points(mixture: Distribution, components: Sequence[Distribution]) ->
         )
         for i in np.flatnonzero(rising[:-1] != rising[1:])
     ]
+    return sorted([*turns, *jumps, *(np.nextafter(jump, -np.inf) for jump in jumps)])
 
 
 def highest_point(mixture: Distribution) -> Real:
@@ -56,7 +59,9 @@ def highest_point(mixture: Distribution) -> Real:
 def highest_count(mixture: Distribution, components: Sequence[Distribution]) -> Real:
     """Zoom in on the likeliest count, starting from a scan about each component."""
     low, high = mixture.support
-    scans = [c.mean + c.sd * _SCAN for c in components] + [np.array([low, high, *(c.mode for c in components)])]
+    scans = [c.mode + np.fmin(c.sd, 1 + c.mode) * _SCAN for c in components] + [
+        np.array([low, high, *(c.mode for c in components)])
+    ]
     grid = np.concatenate(scans)
     grid = np.unique(grid[np.isfinite(grid)].clip(low, high).round())
     while True:

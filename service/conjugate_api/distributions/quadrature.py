@@ -17,8 +17,9 @@ DEPTH = 46.0  # an exponential tail is 1e-20 after this many of its own lengths
 HORIZON = 1e30  # landmarks stop this many widths out, where only a pure power law can be left
 
 ORDER = 24
+TOLERANCE = 1e-9
 MOST_PANELS = 20_000
-NODES, _WEIGHTS = legendre.leggauss(ORDER)
+NODES, WEIGHTS = legendre.leggauss(ORDER)
 _TO_SERIES = np.linalg.inv(legendre.legvander(NODES, ORDER - 1)).T
 _UP_TO_NODE = _TO_SERIES @ legendre.legval(NODES, legendre.legint(np.eye(ORDER), lbnd=-1))
 _FROM_NODE = np.ascontiguousarray(_UP_TO_NODE[::-1, ::-1])
@@ -37,11 +38,11 @@ class Panels:
 
     def total(self, masses: Real) -> Real:
         """The integral. `masses` are values times `half`, here and below."""
-        return (masses @ _WEIGHTS).sum(axis=-1)
+        return (masses @ WEIGHTS).sum(axis=-1)
 
     def running(self, masses: Real) -> tuple[Real, Real]:
         """The integrals up to and on from each node. Each starts at its own end, so small tails keep their digits."""
-        each = masses @ _WEIGHTS
+        each = masses @ WEIGHTS
         before, after = masses @ _UP_TO_NODE, masses @ _FROM_NODE
         before[..., 1:, :] += each[..., :-1].cumsum(axis=-1)[..., None]
         after[..., :-1, :] += each[..., :0:-1].cumsum(axis=-1)[..., ::-1, None]
@@ -66,6 +67,12 @@ def refine(edges: Real, attempt: Callable[[Panels], tuple[T, Real]]) -> T:
     raise FloatingPointError("an integral did not converge")
 
 
+def verify_total(probability: Real, tolerance: float = 1e-8) -> None:
+    """Probabilities that were integrated apart must sum to 1."""
+    if not abs(probability - 1) < tolerance:
+        raise FloatingPointError("probabilities do not sum to 1")
+
+
 def place_edges(landmarks: Landmarks, low: float, high: float, jumps: Iterable[float] = ()) -> Real:
     """The fewest panels from low to high such that none passes two landmarks of one bump. Jumps are always edges."""
     edges, stops = [low], sorted([high, *(jump for jump in jumps if low < jump < high)])
@@ -81,6 +88,10 @@ def place_edges(landmarks: Landmarks, low: float, high: float, jumps: Iterable[f
 
 def span(landmarks: Landmarks) -> tuple[float, float]:
     return min(points[0] for points in landmarks), max(points[-1] for points in landmarks)
+
+
+def subdivided(points: Sequence[float], parts: int) -> Real:
+    return np.interp(np.arange(parts * (len(points) - 1) + 1) / parts, np.arange(len(points)), points)
 
 
 def integrate(function: Callable[[Real], Real], landmarks: Landmarks) -> Real:

@@ -18,7 +18,7 @@ class StudentT(Distribution):
 
     @property
     def proper(self) -> Any:
-        return (self.df > 0) & is_scale(self.scale)
+        return (self.df > 0) & is_scale(self.scale) & (abs(self.location) < np.inf)
 
     def _log_ratio(self, x: Real) -> Real:
         """log(z² / df), which stays finite where z² does not."""
@@ -47,6 +47,7 @@ class StudentT(Distribution):
         z = (x - self.location) / self.scale
         return -(self.df + 1) / (self.df / z + z) / self.scale
 
+    @cached_property
     def landmarks(self) -> Landmarks:
         core = self.scale * min(1, np.sqrt(self.df))
         reach = self.scale * np.sqrt(self.df * np.expm1(2 * DEPTH / self.df))

@@ -14,6 +14,7 @@ from conjugate_api.forms.base import Model, optional
 from conjugate_api.forms.data import Data
 from conjugate_api.forms.numbers import Finite, Probability
 from conjugate_api.forms.priors import Prior
+from conjugate_api.likelihoods.empirical import Priors
 from conjugate_api.likelihoods.studies import Study
 from conjugate_api.numerics.elementwise import ONE, Real
 
@@ -45,6 +46,10 @@ class Prediction(Model):
         return 10 + len(self.thresholds or ()) + 5 * len(self.quantiles or ()) + self.terms / 200
 
 
+class NextValue(Prediction):
+    """Predicts one further value."""
+
+
 class CountPrediction(Prediction):
     at: list[Finite] | None = optional("Counts whose exact probabilities are wanted.", max_length=limits.POINTS)
 
@@ -63,14 +68,14 @@ class Family(ABC):
     rule: ClassVar[str]  # the update, in words
     prior_form: ClassVar[type[Prior]]
     data_form: ClassVar[type[Data]]
-    prediction_form: ClassVar[type[Prediction] | None] = None
+    prediction_form: ClassVar[type[Prediction]]
+    summary_form: ClassVar[Any] = None  # the type of an answer's `data`, where that is not `data_form`
     # The first is the default. A name in angle brackets stands for names that come with the request.
     quantities: ClassVar[Sequence[str]]
     several_parameters: ClassVar[bool] = True
-    # Whether a known constant follows the order of the prior's variables.
-    ordered: ClassVar[bool] = False
     quick: ClassVar[bool] = True  # whether a small update takes well under a millisecond
-    study: ClassVar[Study | None] = None
+    study: ClassVar[Study | None] = None  # for `plan`
+    empirical_priors: ClassVar[Callable[[Any], Priors] | None] = None  # for fitting a prior to a batch
 
     examples: ClassVar[Examples]  # requests to `update`, by title
     example_groups: ClassVar[Examples]  # data for the first example's prior, by group
@@ -94,6 +99,10 @@ class Family(ABC):
         """Further figures for each quantity's marginal."""
         return {}
 
+    def row_effort(self, quantity: str | None) -> int:
+        """How many ordinary batch rows one row of this quantity costs."""
+        return 1
+
     def axis_label(self, quantity: str) -> str:
         return quantity.replace("_", " ").capitalize() if quantity in self.quantities else quantity
 
@@ -107,6 +116,9 @@ class Power:
 
     def of(self, parameter: Real) -> Real:
         return self.factor * parameter**self.power
+
+    def profile(self, likelihood: Any) -> Profile:
+        return Profile(lambda value: likelihood.log_relative(self.parameter(value)), self.of(likelihood.best_fit))
 
     def parameter(self, value: Real) -> Real:
         return (value / self.factor) ** (1 / self.power)
@@ -137,5 +149,4 @@ class ScalarFamily(Family):
         return {quantity: self.transform(quantity, belief, data).of(parameter) for quantity in self.quantities}
 
     def profile(self, likelihood: Any, quantity: str, data: Any) -> Profile:
-        change = self.transform(quantity, None, data)
-        return Profile(lambda value: likelihood.log_relative(change.parameter(value)), change.of(likelihood.best_fit))
+        return self.transform(quantity, None, data).profile(likelihood)

@@ -3,6 +3,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from conjugate_api import limits
+from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.beta import Beta
 from conjugate_api.distributions.beta_binomial import BetaBinomial
 from conjugate_api.errors import require
@@ -12,6 +13,7 @@ from conjugate_api.forms.data import Columns, TabularData
 from conjugate_api.forms.numbers import BinaryValues, Count, Maybe, whole_numbers
 from conjugate_api.forms.priors import BetaPrior
 from conjugate_api.likelihoods.binomial import Binomial
+from conjugate_api.likelihoods.empirical import beta_priors
 from conjugate_api.likelihoods.studies import Trials
 from conjugate_api.numerics.elementwise import ONE, Real
 
@@ -47,7 +49,7 @@ class TrialsPrediction(CountPrediction):
         ONE, description="How many further trials."
     )
 
-    def distribution(self, belief: Beta, data: Any, quantity: str) -> BetaBinomial:
+    def distribution(self, belief: Beta, data: Any, quantity: str) -> Distribution:
         return BetaBinomial(self.trials, belief.alpha, belief.beta)
 
     @property
@@ -63,6 +65,7 @@ class BetaBinomialFamily(ScalarFamily):
     prior_form, data_form, prediction_form = BetaPrior, BetaBinomialData, TrialsPrediction
     quantities = ("probability",)
     study = Trials()
+    empirical_priors = staticmethod(beta_priors)
 
     examples = {
         "An ad is clicked 20 times in 100": {

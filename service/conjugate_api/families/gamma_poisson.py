@@ -13,6 +13,7 @@ from conjugate_api.forms.data import Columns, TabularData
 from conjugate_api.forms.numbers import Count, CountValues, Maybe, NonNegative, NonNegativeValues, Positive
 from conjugate_api.forms.priors import GammaPrior
 from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.empirical import gamma_priors
 from conjugate_api.likelihoods.gamma import Poisson
 from conjugate_api.likelihoods.studies import Exposure
 from conjugate_api.numerics.elementwise import ONE, Real
@@ -53,7 +54,7 @@ class GammaPoissonData(TabularData):
             log_poisson_peak(self.values) - deviance(self.values, self.each_exposure * self.events / self.exposure)
         )
 
-    def checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.poisson_dispersion(self.values, self.each_exposure, groups)
         yield checks.poisson_zeros(self.values, self.each_exposure, groups)
 
@@ -77,6 +78,7 @@ class GammaPoissonFamily(ScalarFamily):
     prior_form, data_form, prediction_form = GammaPrior, GammaPoissonData, ExposurePrediction
     quantities = ("rate",)
     study = Exposure("exposure")
+    empirical_priors = staticmethod(gamma_priors)
 
     examples = {
         "13 insects in 20 square metres": {

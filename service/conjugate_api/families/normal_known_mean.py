@@ -1,9 +1,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from conjugate_api.distributions.gamma import InverseGamma
+from conjugate_api.distributions.normal_inverse_gamma import scale_mixed_normal
 from conjugate_api.distributions.student_t import StudentT
 from conjugate_api.errors import require
 from conjugate_api.families.base import ITSELF, Power, Prediction, ScalarFamily
@@ -13,6 +12,7 @@ from conjugate_api.forms.numbers import Count, Finite, Maybe, NonNegative, Value
 from conjugate_api.forms.priors import InverseGammaPrior
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.gamma import Spread
+from conjugate_api.likelihoods.normal_sample import squares
 from conjugate_api.numerics.elementwise import ONE, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
@@ -38,12 +38,12 @@ class NormalKnownMeanData(TabularData):
         require((self.n > 0) | (self.sum_squared_deviations == 0), "must be 0 when n is 0", "sum_squared_deviations")
 
     def likelihood(self) -> Spread:
-        return Spread(self.n, self.sum_squared_deviations / 2, ONE / 2)
+        return squares(self.n, self.sum_squared_deviations)
 
     def log_constant(self) -> Real:
         return self.likelihood().log_peak - self.n * LOG_ROOT_TWO_PI
 
-    def checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.known_mean(self.values, self.known_mean, groups)
 
 
@@ -51,7 +51,7 @@ class NormalKnownMeanPrediction(Prediction):
     """Predicts one further measurement."""
 
     def distribution(self, belief: InverseGamma, data: NormalKnownMeanData, quantity: str) -> StudentT:
-        return StudentT(2 * belief.shape, data.known_mean, np.sqrt(belief.scale / belief.shape))
+        return scale_mixed_normal(belief, data.known_mean, ONE)
 
 
 class NormalKnownMeanFamily(ScalarFamily):

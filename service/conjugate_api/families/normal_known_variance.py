@@ -14,6 +14,7 @@ from conjugate_api.forms.data import Columns, TabularData
 from conjugate_api.forms.numbers import Count, Finite, Maybe, Positive, Values, whole_numbers
 from conjugate_api.forms.priors import NormalPrior
 from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.empirical import normal_priors
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.likelihoods.studies import Measurements
 from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Real, where
@@ -59,7 +60,7 @@ class NormalKnownVarianceData(TabularData):
         deviations = Groups([self.values.size]).centre(self.values) / self.sd
         return -0.5 * np.sum(deviations**2) - self.n * (np.log(self.sd) + LOG_ROOT_TWO_PI)
 
-    def checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.known_sd(self.values, self.sd, groups)
 
 
@@ -82,6 +83,7 @@ class NormalKnownVarianceFamily(ScalarFamily):
     prior_form, data_form, prediction_form = NormalPrior, NormalKnownVarianceData, MeanPrediction
     quantities = ("mean",)
     study = Measurements()
+    empirical_priors = staticmethod(normal_priors)
 
     examples = {
         "50 midwinter temperatures": {

@@ -38,6 +38,7 @@ def reshape(base: type[M], title: str, /, **types: Any) -> type[M]:
 
 class Form(Model):
     forms: ClassVar[tuple[tuple[str, ...], ...]]
+    extras: ClassVar[tuple[str, ...]] = ()  # optional fields that go with any form
 
     def sent(self) -> dict[str, Any]:
         return {name: value for name, value in self.__dict__.items() if value is not None}
@@ -48,7 +49,7 @@ class Form(Model):
 
     @classmethod
     def require_one_form(cls, names: Collection[str]) -> None:
-        sent = set(names)
+        sent = set(names).difference(cls.extras)
         for form in cls.forms:
             if len(form) == len(sent) and sent.issuperset(form):
                 return

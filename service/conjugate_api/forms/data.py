@@ -3,9 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, NotRequired
 
 import numpy as np
+from pydantic import Field
+from typing_extensions import TypedDict
 
 from conjugate_api.errors import Refusal, require
 from conjugate_api.forms.base import Form, optional
@@ -16,6 +18,14 @@ from conjugate_api.numerics.elementwise import NAN, ZERO, Real
 from conjugate_api.numerics.groups import Groups
 
 Columns = dict[str, Real]
+
+
+class VectorSummary(TypedDict):
+    """Data that come as named columns."""
+
+    n: Annotated[int, Field(description="How many rows there are.")]
+    names: Annotated[list[str], Field(description="The terms or variables.")]
+    weight: NotRequired[Annotated[float, Field(description="As sent.")]]
 
 
 class Data(Form):
@@ -34,33 +44,40 @@ class Data(Form):
         """What `Likelihood.log_evidence` leaves out of the data's log probability. NaN where a summary hides it."""
         return NAN
 
-    def checks(self, groups: Groups) -> Iterable[Check]:
+    def fit_checks(self, groups: Groups) -> Iterable[Check]:
         """Tests of the model, on the raw values in each group."""
         return ()
 
+    def follow(self, prior: Any) -> None:
+        """Take from the prior's form whatever is needed to read the data, such as the order of variables."""
+
     def reduce(self) -> bool:
         """Check the form and fill in the summary. False if there are no observations at all."""
-        sent = self.sent()
-        observations = sent.keys() - self.side_fields()
-        if observations:
+        if observations := self.observations():
             self.require_one_form(observations)
+        if self.constants:
+            self.fill_constants(needed=bool(observations))
+        return self.summarise(bool(observations))
+
+    def observations(self) -> dict[str, Any]:
+        side = self.side_fields()
+        return {name: value for name, value in self.__dict__.items() if value is not None and name not in side}
+
+    def fill_constants(self, *, needed: bool) -> None:
         for spellings in self.constants:
-            given = [name for name in spellings if name in sent]
+            given = [name for name in spellings if self.__dict__[name] is not None]
             if len(given) > 1:
                 raise Refusal(f"holds both {' and '.join(given)}: send one")
             if not given:
-                require(
-                    not observations, f"is required: this family takes {' or '.join(spellings)} as known", spellings[0]
-                )
+                require(not needed, f"is required: this family takes {' or '.join(spellings)} as known", spellings[0])
                 self.__dict__[spellings[0]] = NAN  # so that whatever needs it comes out as null
-        return self.summarise(bool(observations))
 
     def summarise(self, observed: bool) -> bool:
         return observed
 
+    @abstractmethod
     def echo(self) -> dict[str, Any]:
         """The summary of what was sent."""
-        return {name: value for name, value in self.sent().items() if np.all(value == value)}
 
     @property
     def sample(self) -> Real | None:
@@ -75,7 +92,7 @@ class Data(Form):
     @classmethod
     @cache
     def side_fields(cls) -> frozenset[str]:
-        return frozenset(["weight", *(name for spellings in cls.constants for name in spellings)])
+        return frozenset(["weight", *cls.extras, *(name for spellings in cls.constants for name in spellings)])
 
 
 class TabularData(Data):
@@ -100,7 +117,10 @@ class TabularData(Data):
     def summarise(self, observed: bool) -> bool:
         if self.values is not None:
             self._require_equal_lengths()
-            self.check_values()
+            try:
+                self.check_values()
+            except Refusal as refusal:
+                raise Refusal(refusal.detail, *refusal.path, int(refusal.rows.argmax())) from None
             observed = self.values.size > 0
             if observed:
                 pooled = self.pooled(Groups([self.values.size]))
@@ -112,11 +132,7 @@ class TabularData(Data):
 
     def pooled(self, groups: Groups) -> Columns:
         """One summary for each group of raw values or of summary rows."""
-        rows = (
-            self.each_value()
-            if self.values is not None
-            else {k: v for k, v in self.sent().items() if k not in self.side_fields()}
-        )
+        rows = self.observations() if self.values is None else self.each_value()
         pooled = self.pool(rows, groups)
         if not all(np.isfinite(column).all() for column in pooled.values()):
             raise Refusal(
@@ -156,10 +172,6 @@ class TabularData(Data):
             for rule in field.metadata
             if isinstance(rule, ListOf)
         }
-
-    def with_columns(self, columns: Columns) -> Self:
-        """Data of the same kind and constants, with these columns in place of the observations."""
-        return self.model_construct(**{name: getattr(self, name) for name in self.side_fields()} | columns)
 
 
 @cache

@@ -124,7 +124,7 @@ PositiveValues: TypeAlias = Annotated[Real, ListOf(POSITIVE)]
 NonNegativeValues: TypeAlias = Annotated[Real, ListOf(NON_NEGATIVE)]
 CountValues: TypeAlias = Annotated[Real, ListOf(COUNT)]
 BinaryValues: TypeAlias = Annotated[Real, ListOf(BINARY)]
-Vector: TypeAlias = Annotated[Real, ListOf(FINITE, limits.TERMS)]
+Vector: TypeAlias = Annotated[Real, ListOf(FINITE, limits.TERMS + 1)]
 
 T = TypeVar("T")
 # A field that may be left out or null. It stays `T` to the type checker, since each form reads only its own fields.

@@ -24,6 +24,10 @@ class Prior(Form):
         """The prior that the sent form describes, for any form but a name or a mixture."""
 
     @property
+    def parts(self) -> int:
+        return len(self.__dict__.get("mixture") or [self])
+
+    @property
     def effort(self) -> int:
         """Roughly how many plain priors' worth of work this is."""
         parts = self.__dict__.get("mixture")

@@ -122,5 +122,5 @@ class ScalarLikelihood(Likelihood[Any], Generic[C]):
 
         if not worth * self.information(linked.mean) > 0:
             return NAN
-        size = worth * (1 - integrate(disagreement, linked.landmarks()))
+        size = worth * (1 - integrate(disagreement, linked.landmarks))
         return where(size > 0, size, NAN)

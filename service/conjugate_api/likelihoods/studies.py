@@ -21,7 +21,7 @@ from conjugate_api.numerics.roots import first_whole_number, solve
 
 
 class Goal:
-    """A result is high enough when it leaves `above` of the posterior over the parameter value `threshold`.
+    """A result is high enough when it leaves enough of the posterior above the parameter value `threshold`.
 
     A rule about low values wants the other results. A tie counts toward whichever side is wanted.
     """
@@ -30,9 +30,17 @@ class Goal:
         self.belief, self.threshold, self.probability, self.wants_high = belief, threshold, probability, wants_high
         self.z = special.ndtri(probability) * (1 if wants_high else -1)
 
+    @property
+    def met(self) -> bool:
+        """Whether today's posterior meets the rule already."""
+        return bool((self._margin(self.belief) >= 0) == self.wants_high)
+
     def margin(self, result: ScalarLikelihood[Any]) -> Real:
         """Rises with the result, and passes 0 at the boundary."""
-        below, above = result.update(self.belief).tails(self.threshold)
+        return self._margin(result.update(self.belief))
+
+    def _margin(self, posterior: Any) -> Real:
+        below, above = posterior.tails(self.threshold)
         miss, allowed = (below if self.wants_high else above), (1 - self.probability) * (1 + 1e-13)
         return (allowed - miss if self.wants_high else miss - allowed) / min(allowed, self.probability)
 
@@ -40,6 +48,10 @@ class Goal:
 class Study(ABC):
     size_unit: str
     whole_sizes = True
+    empty_result = 0.0  # of a study of size 0
+
+    def work(self, sizes: Real) -> Real:
+        return sizes.size
 
     @abstractmethod
     def cutoffs(self, goal: Goal, sizes: Real, today: Any) -> Real:
@@ -69,6 +81,9 @@ def _least_counts(high_enough: Callable[[Real, Real], Real], sizes: Real, rate: 
 
 class Trials(Study):
     size_unit = "trials"
+
+    def work(self, sizes: Real) -> Real:
+        return sizes.max(initial=0)
 
     def cutoffs(self, goal: Goal, sizes: Real, today: Any) -> Real:
         def high_enough(successes: Real, trials: Real) -> Real:
@@ -128,6 +143,7 @@ class Exposure(Study):
 
 class Measurements(Study):
     size_unit = "observations"
+    empty_result = np.nan
 
     def cutoffs(self, goal: Goal, sizes: Real, today: Gaussian) -> Real:
         require(today.sd > 0, "is required to plan a study", "data", "known_sd")

@@ -19,7 +19,7 @@ class Groups:
         return np.add.reduceat(column, self.starts, dtype=float) if np.ndim(column) else self.sizes * np.float64(column)
 
     def max(self, column: Real) -> Real:
-        return np.maximum.reduceat(column, self.starts)
+        return np.maximum.reduceat(column, self.starts) if np.ndim(column) else np.full(self.sizes.shape, column)
 
     def spread(self, per_group: Real) -> Real:
         """Each group's number, on each of its rows."""

@@ -58,8 +58,11 @@ def logit_tails(a: Real, b: Real, u: Real) -> Tails:
 
 
 def logit_log_kernel(a: Real, b: Real, u: Real) -> Real:
-    inner = clip(u, -FLOOR, FLOOR)
-    return log_kernel(a, b, *split_logit(inner)) - where(u < 0, a, b) * abs(u - inner)
+    """The same as `log_kernel`, at a logit. Measured from the peak, with the smaller shape first, nothing large cancels."""
+    offset = where(a > b, -1.0, 1.0) * (u - np.log(a / b))
+    a, b = swap(a > b, a, b)
+    inner = clip(offset, -np.inf, FLOOR)
+    return a * inner - (a + b) * np.log1p(a / (a + b) * np.expm1(inner)) - b * (offset - inner)
 
 
 def split_logit(u: Real) -> tuple[Real, Real]:
@@ -109,7 +112,7 @@ def _bounds(a: Real, b: Real, p: Real) -> tuple[Real, Real]:
 def _refine(a: Real, b: Real, p: Real, u: Real, tries: int) -> Real:
     """Step along the inverse cdf's Taylor series to fourth order. One step is enough for most rows."""
     x, y = split_logit(u)
-    h = (p - tails(a, b, x, y)[0]) * np.exp(-log_beta_peak(a, b) - log_kernel(a, b, x, y))
+    h = (p - tails(a, b, x, y)[0]) * np.exp(-log_beta_peak(a, b) - logit_log_kernel(a, b, u))
     slope, bend = h * (a * y - b * x), h * h * (a + b) * x * y
     step = h * (
         1

@@ -6,10 +6,18 @@ from typing_extensions import TypedDict
 
 from conjugate_api.families import FAMILIES
 from conjugate_api.operations.answers import about
+from conjugate_api.operations.batch import BATCH
+from conjugate_api.operations.compare import COMPARE
+from conjugate_api.operations.compare_plot import COMPARE_PLOT
+from conjugate_api.operations.plan import PLAN
+from conjugate_api.operations.plan_plot import PLAN_PLOT
 from conjugate_api.operations.plot import PLOT
+from conjugate_api.operations.table import TABLE
 from conjugate_api.operations.update import UPDATE
 
-OPERATIONS = {operation.path: operation for operation in (UPDATE, PLOT)}
+OPERATIONS = {
+    operation.path: operation for operation in (UPDATE, PLOT, COMPARE, COMPARE_PLOT, PLAN, PLAN_PLOT, BATCH, TABLE)
+}
 
 
 class FamilyEntry(TypedDict):

@@ -1,41 +1,46 @@
 """Which stretch of a density is worth drawing, and at which points."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.quadrature import subdivided
 from conjugate_api.numerics.elementwise import Real
 
 Span = tuple[Real, Real]
 
 
-def bulk(distribution: Distribution) -> Span:
-    """Nearly all of the mass, less any tail so long that it would squash the rest."""
-    first, lower, middle, upper, last = (distribution.quantile(p) for p in (0.0005, 0.2, 0.5, 0.8, 0.9995))
+def central(quantile: Callable[[float], Real]) -> tuple[Real, Real, Real]:
+    """The ends and the middle of nearly all the mass, less any tail so long that it would squash the rest."""
+    first, lower, middle, upper, last = map(quantile, (0.0005, 0.2, 0.5, 0.8, 0.9995))
     reach = 3 * (upper - lower)
-    low, high = max(first, lower - reach), min(last, upper + reach)
-    if not 1e-280 < reach < 1e280 or min(middle - lower, upper - middle) < 1e-3 * reach:
-        # The mass is spread over many orders of magnitude. Show where the density bends.
-        points = distribution.linked.landmarks()[0]
-        bend = int(np.diff(points).argmin())
-        low, high = distribution.link.inverse(np.take(points, [bend - 4, bend + 4], mode="clip"))
-        if distribution.mode > distribution.support[0] and distribution.mode < high:
-            high = min(high, 30 * distribution.mode) if low > 0 else high
+    return np.fmax(first, lower - reach), middle, np.fmin(last, upper + reach)
+
+
+def bulk(distribution: Distribution) -> Span:
+    low, middle, high = central(distribution.quantile)
+    if not 1e-280 < high - low < 1e280 or min(middle - low, high - middle) < 1e-3 * (high - low):
+        # The mass is spread over many orders of magnitude. Show the peak, or else all that a double can.
+        low, high = distribution.interval(0.999)
+        if not high < 1e280 or distribution.support[0] < distribution.mode < distribution.support[1]:
+            points = distribution.linked.landmarks[0]
+            turn = (distribution.turning_points() or [points[len(points) // 2]])[0]
+            low, high = distribution.link.inverse(turn + min(np.diff(points)) * np.array([-6, 6]))
     if not 0 <= high - low < 1e300:
         raise FloatingPointError("the density is beyond what a picture can show")
     least = 1e-13 * abs(low) + 1e-290
     return (low, high) if high - low > least else (low - least, high + least)
 
 
-def view(main: Sequence[Distribution], extras: Iterable[Span]) -> Span:
-    """The main densities, and each extra that leaves them a readable share of the axis."""
+def view(main: Sequence[Distribution], extras: Iterable[Span], room: float = 16) -> Span:
+    """The main densities, and each extra that makes the axis no more than `room` times as long."""
     spans = [bulk(distribution) for distribution in main]
     widths = sorted(high - low for low, high in spans)
     # One far wider density, such as a group with no data, must not squash the others.
     readable = [span for span in spans if span[1] - span[0] <= 12 * widths[(len(widths) - 1) // 2]]
     low, high = min(span[0] for span in readable), max(span[1] for span in readable)
-    room = 9 * (high - low)
+    room *= high - low
     for start, end in extras:
         if max(high, end) - min(low, start) <= room:
             low, high = min(low, start), max(high, end)
@@ -52,8 +57,8 @@ def grid(span: Span, distributions: Iterable[Distribution], points: Iterable[Rea
     step = (high - low) / 240
     parts = [np.linspace(low, high, 241), np.fromiter(points, float)]
     for distribution in distributions:
-        for marks in distribution.linked.landmarks():
-            x = distribution.link.inverse(np.interp(np.arange(12 * len(marks) - 11) / 12, np.arange(len(marks)), marks))
+        for marks in distribution.linked.landmarks:
+            x = distribution.link.inverse(subdivided(marks, 12))
             gaps = np.gradient(x)
             parts.append(x[(gaps < step) & ((gaps > step / 50) | (x - low > step) & (high - x > step))])
         edge = distribution.support[0]

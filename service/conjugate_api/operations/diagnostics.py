@@ -51,7 +51,7 @@ def diagnose(inference: Inference, report: list[CheckResult] | None = None) -> l
         name = "prior-predictive sds from the prior's expectation; the p-value treats it as normal"
         report.append({"code": CONFLICT, "name": name, "statistic": z, "p_value": 2 * special.ndtr(-abs(z))})
     if (size := inference.data.sample_size) > 1:
-        for check in inference.data.checks(Groups([size])):
+        for check in inference.data.fit_checks(Groups([size])):
             statistic, p = check.statistic[0], check.p_value[0]
             if p < ALARM:
                 cautions.append({"code": check.code, "message": f"{check.message} ({figures(check, 0)}.)"})

@@ -14,14 +14,16 @@ def rounded(value: Real, width: Real = 0.0) -> str:
     extra = math.log10(abs(value) / width) if 0 < width < abs(value) else 0
     digits = min(3 + int(extra), 16)
     short = float(f"{value:.{digits}g}")
-    return f"{short:,.0f}" if 1000 <= abs(short) < 1e15 and short.is_integer() else f"{value:.{digits}g}"
+    if 1000 <= abs(short) < 1e15 and short.is_integer():
+        return f"{short:,.0f}"
+    return f"{value:.{digits}g}" if short == value else f"{value:#.{digits}g}".removesuffix(".")
 
 
 def percent(share: float) -> str:
     return f"{100 * share:.12g}%"
 
 
-def _chance(probability: Real) -> str:
+def chance(probability: Real) -> str:
     return "under 0.1%" if probability < 0.001 else "over 99.9%" if probability > 0.999 else f"{100 * probability:.1f}%"
 
 
@@ -38,7 +40,7 @@ def explain(inference: Inference, answer: dict[str, Any]) -> str:
             f"{percent(interval['level'])} chance that it lies between {lower} and {upper}."
         )
         sentences += [
-            f"The chance that it exceeds {e['threshold']:.10g} is {_chance(e['above'])}."
+            f"The chance that it exceeds {e['threshold']:.10g} is {chance(e['above'])}."
             for e in posterior["exceedance"][:3]
         ]
     share = answer["influence"]["prior_weight"]
@@ -46,7 +48,7 @@ def explain(inference: Inference, answer: dict[str, Any]) -> str:
         verdict = (
             "the data dominate" if share < 0.1 else "both matter" if share < 0.5 else "the result leans on the prior"
         )
-        sentences.append(f"The prior supplies {_chance(share)} of the information, so {verdict}.")
+        sentences.append(f"The prior supplies {chance(share)} of the information, so {verdict}.")
     if codes := sorted({caution["code"] for caution in answer["warnings"]}):
         sentences.append(f"Treat this with caution: the checks found {' and '.join(codes).replace('-', ' ')}.")
     return " ".join(sentences)

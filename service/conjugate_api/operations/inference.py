@@ -56,13 +56,16 @@ class Inference:
 def infer(
     family: Family, prior: Prior, data: Data | None, prior_path: Path = ("prior",), data_path: Path = ("data",)
 ) -> Inference:
-    data, observed, likelihood = reduce(family, data, data_path)
+    data, observed, likelihood = reduce(family, prior, data, data_path)
     return _join(family, data, observed, likelihood, prior, prior_path, data_path)
 
 
-def reduce(family: Family, data: Data | None, path: Path = ("data",)) -> tuple[Data, bool, Likelihood[Any]]:
+def reduce(
+    family: Family, prior: Prior, data: Data | None, path: Path = ("data",)
+) -> tuple[Data, bool, Likelihood[Any]]:
     data = data or family.data_form.model_validate({})
     try:
+        data.follow(prior)
         observed = data.reduce()
         likelihood = data.likelihood()
     except Refusal as refusal:

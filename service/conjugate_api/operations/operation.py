@@ -47,6 +47,11 @@ def pictures(chart: Callable[[Family, Any], Any]) -> dict[str, Callable[[Family,
     return {"png": chart, "svg": chart}
 
 
+def answer_type(generic: Any, *forms: Any) -> Any:
+    """A generic answer, for forms that are known only at run time."""
+    return generic[forms]
+
+
 def type_name(family: Family) -> str:
     return family.name.title().replace("-", "")
 

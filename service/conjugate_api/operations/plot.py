@@ -124,7 +124,7 @@ def top(lines: Sequence[Line]) -> Real:
     """Room for every posterior, and for the prior unless it would flatten them."""
     main = max((peak(line.x, line.y) for line in lines if line.style != "prior"), default=0)
     prior = max((peak(line.x, line.y) for line in lines if line.style == "prior"), default=0)
-    highest = prior if main == 0 or main < prior < 2 * main else main
+    highest = prior if main == 0 or main < prior < 3 * main else main
     return 1.08 * highest if 1e-290 < highest < 1e300 else 1.0
 
 

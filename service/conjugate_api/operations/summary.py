@@ -7,7 +7,7 @@ from typing import Any
 from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.distributions.highest_density import highest_density_region
 from conjugate_api.distributions.undefined import UNDEFINED
-from conjugate_api.numerics.elementwise import Tails, apply
+from conjugate_api.numerics.elementwise import Tails, apply, every
 from conjugate_api.operations.answers import Exceedance
 from conjugate_api.operations.inference import Inference
 
@@ -21,7 +21,7 @@ class Questions:
 
 
 def defined(distribution: Distribution) -> Distribution:
-    return distribution if distribution.proper else UNDEFINED
+    return distribution if every(distribution.proper) else UNDEFINED
 
 
 def outline(distribution: Distribution, level: float) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from conjugate_api import limits
-from conjugate_api.distributions.mixture import per_component
+from conjugate_api.distributions.mixture import component_count, per_component
 from conjugate_api.errors import Refusal, require
 from conjugate_api.families.base import Family, Prediction
 from conjugate_api.numerics.elementwise import NAN, ZERO, Real, apply
@@ -15,7 +15,7 @@ from conjugate_api.operations.answers import Caution, Description, Influence, Nu
 from conjugate_api.operations.diagnostics import CheckResult, diagnose
 from conjugate_api.operations.explanation import explain
 from conjugate_api.operations.inference import Inference
-from conjugate_api.operations.operation import Operation
+from conjugate_api.operations.operation import Operation, answer_type
 from conjugate_api.operations.plot import Curves, trace
 from conjugate_api.operations.summary import Questions, defined, describe, summarise_posterior, summarise_prior
 from conjugate_api.operations.update_request import Draws, UpdateRequest, update_request
@@ -125,7 +125,7 @@ def _sample(values: Real) -> Sample:
 def _predict(inference: Inference, quantity: str, prediction: Prediction, asked: Questions) -> dict[str, Any]:
     posterior = inference.posterior
     try:
-        components = len(getattr(posterior, "parts", [posterior]))
+        components = component_count(posterior)
         most = limits.PREDICTED_TERMS
         require(
             prediction.terms * components <= most,
@@ -160,17 +160,12 @@ def _evidence(inference: Inference) -> Real:
     return inference.log_evidence() + (inference.data.log_constant() if informative else ZERO)
 
 
-def _answer(family: Family) -> Any:
-    answer: Any = UpdateAnswer
-    return answer[family.prior_form, family.data_form]
-
-
 UPDATE = Operation(
     path="update",
     summary="Update a prior with data",
     description="Gives the exact posterior with its moments, interval and exceedance probabilities, and checks the model.",
     request=update_request,
     runs={"json": update},
-    answer=_answer,
+    answer=lambda family: answer_type(UpdateAnswer, family.prior_form, family.summary_form or family.data_form),
     examples=lambda family: family.examples,
 )

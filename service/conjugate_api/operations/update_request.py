@@ -51,13 +51,7 @@ class UpdateRequest(SummaryRequest):
         for name, prior in (self.alternative_priors or {}).items():
             other = alternatives[name] = inference.under(prior, ("alternative_priors", name))
             ours, theirs = (family.quantities_of(each.posterior) for each in (inference, other))
-            alike = ours == theirs if family.ordered else set(ours) == set(theirs)
-            require(
-                alike,
-                "must have the same names as `prior`" + ", in the same order" * family.ordered,
-                "alternative_priors",
-                name,
-            )
+            require(set(ours) == set(theirs), "must have the same names as `prior`", "alternative_priors", name)
         return inference, inference.choose(self.quantity), alternatives
 
     def is_quick(self, family: Family) -> bool:
@@ -80,6 +74,6 @@ def update_request(family: Family) -> type[UpdateRequest]:
         family,
         prior=prior,
         data=family.data_form | None,
-        predict=family.prediction_form and family.prediction_form | None,
+        predict=family.prediction_form | None,
         alternative_priors=Annotated[dict[Name, prior], Field(max_length=limits.ALTERNATIVES)] | None,
     )

@@ -1,0 +1,81 @@
+from functools import cached_property
+
+import numpy as np
+
+from conjugate_api.distributions.beta import LogitBeta
+from conjugate_api.distributions.counts import Counts, is_count
+from conjugate_api.numerics import incomplete_beta
+from conjugate_api.numerics.elementwise import INFINITY, ONE, ZERO, Real, Tails, clip, where
+from conjugate_api.numerics.saddle_point import log_poisson_peak
+
+TABLE = 1024
+MOST_TERMS = 300_000
+
+
+class BetaNegativeBinomial(Counts):
+    """The failures before some successes, when their probability is Beta(alpha, beta). Parameters are plain numbers."""
+
+    def __init__(self, successes: Real, alpha: Real, beta: Real) -> None:
+        self.successes, self.alpha, self.beta = successes, alpha, beta
+
+    def _log_outcome(self, successes: Real, failures: Real) -> Real:
+        """The beta-binomial log probability: likelihood · prior / posterior, at the posterior's peak."""
+        posterior = LogitBeta(self.alpha + successes, self.beta + failures)
+        u = posterior.mode
+        orders = log_poisson_peak(successes) + log_poisson_peak(failures) - log_poisson_peak(successes + failures)
+        likelihood = orders + incomplete_beta.log_kernel(successes, failures, *incomplete_beta.split_logit(u))
+        return likelihood + LogitBeta(self.alpha, self.beta).log_density(u) - posterior.peak
+
+    def log_density(self, x: Real) -> Real:
+        r, k = self.successes, clip(x, 0, 1e290)
+        return where(is_count(x), np.log(r / (r + k)) + self._log_outcome(r, k), -np.inf)
+
+    @cached_property
+    def _first_cdf(self) -> Real:
+        k, r = np.arange(TABLE - 1.0), self.successes
+        steps = np.log((k + r) * (k + self.beta) / ((k + 1) * (k + r + self.alpha + self.beta)))
+        return np.exp(self._log_outcome(r, ZERO) + np.append(0, steps.cumsum())).cumsum()
+
+    def tails(self, x: Real) -> Tails:
+        if np.ndim(x):
+            below, above = np.transpose([self.tails(each) for each in x])
+            return below, above
+        if x < 0:
+            return ZERO, ONE
+        if x < TABLE and (below := self._first_cdf[int(x)]) < 0.999:
+            return below, 1 - below
+        # At most k failures come first just when r + k trials hold at least r successes.
+        k = np.floor(min(x, 1e290))
+        above = self._sum(k, -1)
+        below = 1 - above if above < 0.99 else self._sum(k, 1)
+        if below != below and above > 1 - 1e-5:
+            raise FloatingPointError("a tail has too many terms")
+        return (below, 1 - below) if below < 0.01 else (max(1 - above, ZERO), above)
+
+    def _sum(self, k: Real, direction: int) -> Real:
+        """Over fewer than r successes, or over r and more, outward until the terms vanish. NaN if they do not."""
+        r, total, done = self.successes, ZERO, 0
+        available = r if direction < 0 else k + 1
+        while done < MOST_TERMS:
+            steps = np.arange(done, min(4 * done + 64, available))
+            extra = steps if direction > 0 else -1 - steps
+            terms = np.exp(self._log_outcome(r + extra, k - extra))
+            total, done = total + terms.sum(), done + steps.size
+            if done >= available or terms[-1] < 1e-19 * total:
+                return total
+        return np.nan
+
+    @property
+    def mean(self) -> Real:
+        return where(self.alpha > 1, self.successes * self.beta / (self.alpha - 1), INFINITY)
+
+    @property
+    def sd(self) -> Real:
+        a = self.alpha
+        return where(
+            a > 2, np.sqrt(self.mean * (self.successes + a - 1) * (self.beta + a - 1) / ((a - 1) * (a - 2))), INFINITY
+        )
+
+    @property
+    def mode(self) -> Real:
+        return np.floor(max((self.successes - 1) * (self.beta - 1) / (self.alpha + 1), 0))

@@ -1,0 +1,207 @@
+"""The difference and the ratio of two independent quantities.
+
+X - Y ≤ d is the event that one track lies below another, once both are warped onto an axis on which X = Y + d.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.links import IDENTITY, LOG, LOGIT
+from conjugate_api.distributions.quadrature import TOLERANCE, Panels, place_edges, refine, span, verify_total
+from conjugate_api.distributions.tracks import Beyond, Track, finest, stretch_all
+from conjugate_api.numerics.elementwise import ONE, ZERO, Real, Tails
+from conjugate_api.numerics.roots import bracketed_root
+from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
+
+
+class Pairing(NamedTuple):
+    x: Track
+    y: Track
+    log_pace: Callable[[Real], Real] = lambda _: 0.0  # of the contrast's own scale along the axis
+
+
+class Point(NamedTuple):
+    below: Real
+    above: Real
+    density: Real
+
+
+class Contrast(ABC):
+    """A gap between X and Y that changes sign when they change places."""
+
+    def __init__(self, x: Distribution, y: Distribution) -> None:
+        self.x, self.y = x, y
+        self.power_tails = not x.linked.sd + y.linked.sd < np.inf
+        self.centre, self.spread = self._normal_fit()
+
+    @abstractmethod
+    def _normal_fit(self) -> tuple[Real, Real]: ...
+
+    @abstractmethod
+    def _pair(self, x: Distribution, y: Distribution, gap: Real) -> Pairing:
+        """For a gap of 0 or more."""
+
+    @abstractmethod
+    def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:
+        """A quantile, on the scale on which the gap is a difference."""
+
+    def at(self, gap: Real) -> Point:
+        if gap >= 0:
+            return _overlap(self._pair(self.x, self.y, gap), self.power_tails)
+        above, below, density = _overlap(self._pair(self.y, self.x, -gap), self.power_tails)
+        return Point(below, above, density)
+
+    def gap_with_tails(self, below: Real, above: Real) -> Real:
+        """Newton's method on the probit scale, where the cdf is nearly straight. A search takes the hard cases."""
+        wanted = _probit(below, above)
+        gap, last = self.centre + self.spread * wanted, 0.0
+        for _ in range(7):
+            if not abs(gap) < np.inf:
+                break
+            point = self.at(gap)
+            seen = _probit(point.below, point.above)
+            miss = abs(wanted - seen)
+            step = (wanted - seen) * np.exp(-0.5 * seen * seen - LOG_ROOT_TWO_PI) / point.density
+            # With errors that square, this step leaves about miss³ / last².
+            if abs(step) < np.inf and (miss < 1e-11 or (miss < 1e-3 and miss**3 < 3e-10 * last * last)):
+                return gap + step
+            gap, last = gap + step, min(miss, 1)
+        return self._search(below, above)
+
+    def _search(self, below: Real, above: Real) -> Real:
+        """Over signed logs, since the gap may be of any order of magnitude."""
+
+        def gap(signed_log: Real) -> Real:
+            return np.copysign(np.exp(abs(signed_log) - 690) - np.exp(-690), signed_log)
+
+        def miss(signed_log: Real) -> Real:
+            error = _probit(*self.at(gap(signed_log))[:2]) - _probit(below, above)
+            return error * (abs(error) > 1e-12)
+
+        # Each end needs X or Y to be in a tail of half the probability, so the gap lies between them.
+        low, high = (below / 2, 1 - below / 2), (1 - above / 2, above / 2)
+        ends = [self._own_scale(self.x, *tails) - self._own_scale(self.y, *tails[::-1]) for tails in (low, high)]
+        start, end = (
+            np.copysign(np.clip(np.log(abs(x)) + 690, 0, 1399), x) + side * 1e-3 if x == x else side * 1399.0
+            for x, side in zip(ends, (-1, 1), strict=True)
+        )
+        if end > 1398 and miss(end) < 0:
+            return np.inf
+        if start < -1398 and miss(start) > 0:
+            return -np.inf
+        return gap(bracketed_root(miss, start, end, 1e-12))
+
+
+class Difference(Contrast):
+    @property
+    def mean(self) -> Real:
+        return self.centre
+
+    def tails(self, value: Real) -> Tails:
+        return self.at(value)[:2]
+
+    def inverse(self, below: Real, above: Real) -> Real:
+        return self.gap_with_tails(below, above)
+
+    def _normal_fit(self) -> tuple[Real, Real]:
+        return self.x.mean - self.y.mean, np.hypot(self.x.sd, self.y.sd)
+
+    def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:
+        return distribution.inverse(below, above)
+
+    def _pair(self, x: Distribution, y: Distribution, gap: Real) -> Pairing:
+        if x.link is IDENTITY:
+            return _slide(x, y, gap)
+        log_gap = np.log(gap)
+        if x.link is LOG:  # Y = e^(origin + t)
+            origin, _ = finest(y.linked.landmarks)
+            return Pairing(
+                Beyond(x.linked.shifted(-origin), log_gap - origin), y.linked.shifted(-origin), lambda t: t + origin
+            )
+        log_room = np.log1p(-min(gap, 1))  # Y = (1 - gap) · expit(t)
+        pair = Beyond(x.linked, log_gap, log_room), Beyond(y.linked, log_gap, log_room, -1.0)
+        return Pairing(*pair, lambda t: log_room + LOGIT.log_stretch(t))
+
+
+class Ratio(Contrast):
+    """Its gap is the log of the ratio."""
+
+    @property
+    def mean(self) -> Real:
+        return self.x.mean * self.y.reciprocal_mean
+
+    def tails(self, value: Real) -> Tails:
+        return self.at(np.log(value))[:2]
+
+    def inverse(self, below: Real, above: Real) -> Real:
+        return np.exp(self.gap_with_tails(below, above))
+
+    def _normal_fit(self) -> tuple[Real, Real]:
+        if self.x.link is LOG:
+            return self.x.linked.mean - self.y.linked.mean, np.hypot(self.x.linked.sd, self.y.linked.sd)
+        x, y = (np.log1p((each.sd / each.mean) ** 2) for each in (self.x, self.y))
+        return np.log(self.x.mean / self.y.mean) - (x - y) / 2, np.sqrt(x + y)
+
+    def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:
+        u = distribution.linked.inverse(below, above)
+        return u if distribution.link is LOG else special.log_expit(u)
+
+    def _pair(self, x: Distribution, y: Distribution, gap: Real) -> Pairing:
+        if x.link is LOG:
+            return _slide(x.linked, y.linked, gap)
+        # X = expit(t), and Y is that over the ratio.
+        return Pairing(x.linked, Beyond(y.linked, np.log(-np.expm1(-gap)), -gap, -1.0), lambda t: special.log_expit(-t))
+
+
+def _slide(x: Distribution, y: Distribution, gap: Real) -> Pairing:
+    origin, _ = finest(y.landmarks)  # values far from zero would round the nodes
+    return Pairing(x.shifted(-origin).shifted(-gap), y.shifted(-origin))
+
+
+def _probit(below: Real, above: Real) -> Real:
+    return max(special.ndtri(below), -40.0) if below < above else -max(special.ndtri(above), -40.0)
+
+
+def _overlap(pairing: Pairing, power_tails: bool) -> Point:
+    """Integrates only where both have mass. Their exact tails account for the rest."""
+    x, y, log_pace = pairing
+    if power_tails:
+        x, y = stretched = stretch_all([x, y])
+
+        def log_pace(t: Real) -> Real:  # type: ignore[misc]
+            u, log_slope = stretched[0].to_base(t)
+            return pairing.log_pace(u) + log_slope
+
+    x_marks, y_marks = x.landmarks, y.landmarks
+    (x_low, x_high), (y_low, y_high) = span(x_marks), span(y_marks)
+    low, high = np.float64(max(x_low, y_low)), np.float64(min(x_high, y_high))
+    if not low < high:
+        return Point(ONE, ZERO, ZERO) if x_high <= y_low else Point(ZERO, ONE, ZERO)
+    x_start, x_end, y_start, y_end = x.tails(low), x.tails(high), y.tails(low), y.tails(high)
+
+    def attempt(panels: Panels) -> tuple[Point, Real]:
+        logs = np.array([x.log_density(panels.nodes), y.log_density(panels.nodes)])
+        masses = np.exp(logs) * panels.half
+        before, after = panels.running(masses[0])
+        parts = np.array(
+            [
+                masses[1] * (x_start[0] + before),
+                masses[1] * (x_end[1] + after),
+                np.exp(logs[0] + logs[1] - log_pace(panels.nodes)) * panels.half,
+            ]
+        )
+        below, above, density = panels.total(parts)
+        below, above = max(below, ZERO) + y_end[1] * x_end[0], max(above, ZERO) + y_start[0] * x_start[1]
+        error = panels.error(masses)
+        if 1e-15 < min(below, above) < 1e-3:  # an interval's end far out needs its tail to relative accuracy
+            error = np.maximum(error, panels.error(parts[int(above < below)]) / min(below, above) / 100)
+        return Point(below, above, density), error > TOLERANCE
+
+    below, above, density = refine(place_edges(x_marks + y_marks, low, high, (x.support[0], y.support[0])), attempt)
+    verify_total(total := below + above)
+    return Point(below / total, above / total, density)

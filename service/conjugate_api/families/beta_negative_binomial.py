@@ -1,0 +1,106 @@
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.beta import Beta
+from conjugate_api.distributions.beta_negative_binomial import BetaNegativeBinomial
+from conjugate_api.families.base import (
+    CountPrediction,
+    ScalarFamily,
+)
+from conjugate_api.forms.base import optional
+from conjugate_api.forms.data import Columns, TabularData
+from conjugate_api.forms.numbers import (
+    Count,
+    CountValues,
+    Maybe,
+    whole_numbers,
+)
+from conjugate_api.forms.priors import (
+    BetaPrior,
+)
+from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.binomial import Binomial
+from conjugate_api.numerics.elementwise import ONE, ZERO, Real
+from conjugate_api.numerics.groups import Groups
+from conjugate_api.numerics.incomplete_beta import log_kernel
+
+
+class UntilSuccesses(Binomial):
+    """The same kernel, with its own Jeffreys prior."""
+
+    def named_prior(self, name: str) -> Beta:
+        return Beta(ZERO, ONE / 2) if name == "jeffreys" else super().named_prior(name)
+
+
+class BetaNegativeBinomialData(TabularData):
+    """Trials that were repeated until a set number of successes."""
+
+    forms = ("successes", "failures"), ("values",)
+    extras = ("known_successes",)
+
+    known_successes: Maybe[Annotated[Real, whole_numbers(1, 1e9)]] = optional(
+        "The successes that ended each run of `values`; 1 if left out."
+    )
+    successes: Maybe[Count] = optional("The successes in all runs together.")
+    failures: Maybe[Count] = optional("The failures in all runs together.")
+    values: Maybe[CountValues] = optional("For each run, the failures before it ended.")
+
+    @property
+    def per_run(self) -> Real:
+        return ONE if self.known_successes is None else self.known_successes
+
+    def each_value(self) -> Columns:
+        return {"successes": self.per_run, "failures": self.values}
+
+    def likelihood(self) -> UntilSuccesses:
+        return UntilSuccesses(self.successes, self.failures)
+
+    def log_constant(self) -> Real:
+        likelihood = self.likelihood()
+        if self.successes == 0:
+            return ZERO
+        # A run has the binomial probability of its trials, times the chance that a success comes last.
+        runs = likelihood if self.values is None else Binomial(self.per_run, self.values)
+        shares = self.successes / likelihood.size, self.failures / likelihood.size
+        return np.sum(runs.log_total_peak + log_kernel(runs.successes, runs.failures, *shares) + np.log(runs.best_fit))
+
+    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+        yield checks.negative_binomial_dispersion(self.values, groups.max(self.per_run), groups)
+
+
+class FailuresPrediction(CountPrediction):
+    """Predicts the failures before further successes."""
+
+    successes: Annotated[Real, whole_numbers(1, 10_000)] = Field(
+        ONE, description="How many further successes are needed."
+    )
+
+    def distribution(self, belief: Beta, data: Any, quantity: str) -> Distribution:
+        return BetaNegativeBinomial(self.successes, belief.alpha, belief.beta)
+
+    @property
+    def terms(self) -> Real:
+        # Each step of each quantile's search may sum a term for every success.
+        return (300 + 10 * self.successes) * (3 + len(self.quantiles or ()) + len(self.thresholds or ()) / 30) * 10
+
+
+class BetaNegativeBinomialFamily(ScalarFamily):
+    name = "beta-negative-binomial"
+    measures = "Failures before a set number of successes: retries, attempts, cycles"
+    model = "Trials are repeated until a set number succeed. Each has the same probability, which has a beta prior."
+    rule = "alpha gains the successes, and beta the failures"
+    prior_form, data_form, prediction_form = BetaPrior, BetaNegativeBinomialData, FailuresPrediction
+    quantities = ("probability",)
+
+    examples = {
+        "Retries before each of eight uploads worked": {
+            "prior": {"alpha": 2, "beta": 2},
+            "data": {"values": [0, 2, 1, 0, 0, 4, 1, 0]},
+            "predict": {"successes": 1, "thresholds": [3]},
+        },
+    }
+    example_groups = {"wired": {"successes": 50, "failures": 12}, "wireless": {"successes": 50, "failures": 31}}

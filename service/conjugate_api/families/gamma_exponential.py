@@ -1,0 +1,74 @@
+from typing import Any
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.gamma import Gamma
+from conjugate_api.distributions.gamma_ratio import GammaRatio
+from conjugate_api.families.base import ITSELF, Power, Prediction, ScalarFamily
+from conjugate_api.families.gamma_totals import Lifetimes
+from conjugate_api.forms.base import optional
+from conjugate_api.forms.numbers import Maybe, NonNegative
+from conjugate_api.forms.priors import GammaPrior
+from conjugate_api.likelihoods.studies import Exposure
+from conjugate_api.numerics.elementwise import ONE, Real
+
+
+class GammaExponentialData(Lifetimes):
+    """Lifetimes or waiting times, with right-censoring."""
+
+    forms = ("events", "total_time"), ("values",), ("values", "observed")
+    misfit = (
+        "The hazard is not constant: it rises with age (statistic above 0) or falls. The interval is unsound, and "
+        "predictions for long times most of all. Try weibull-known-shape."
+    )
+
+    total_time: Maybe[NonNegative] = optional(
+        "The time on test of all units, censored ones included. The rate is per unit of this."
+    )
+
+    @property
+    def transformed(self) -> Real:
+        return self.values
+
+    def log_constant(self) -> Real:
+        return self.likelihood().log_peak
+
+
+class LifetimePrediction(Prediction):
+    """Predicts one further lifetime. At a threshold, `above` is the probability of surviving past that time."""
+
+    def distribution(self, belief: Gamma, data: Any, quantity: str) -> Distribution:
+        return GammaRatio(ONE, belief.shape, belief.rate)
+
+
+class GammaExponentialFamily(ScalarFamily):
+    name = "gamma-exponential"
+    measures = "Lifetimes or waiting times with a constant hazard, some perhaps censored"
+    model = "Lifetimes are exponential with a constant rate, which has a gamma prior."
+    rule = "shape gains the events, and rate the total time"
+    prior_form, data_form, prediction_form = GammaPrior, GammaExponentialData, LifetimePrediction
+    quantities = ("rate", "mean_time")
+    study = Exposure("time on test")
+
+    def transform(self, quantity: str, belief: Any, data: Any) -> Power:
+        return ITSELF if quantity == "rate" else Power(-ONE)
+
+    examples = {
+        "Mean time between failures, after 2 in 1,909 hours": {
+            "prior": {"shape": 2, "rate": 1400},
+            "data": {"events": 2, "total_time": 1909},
+            "quantity": "mean_time",
+            "thresholds": [500],
+        },
+        "Censored survival times, and survival past 12 weeks": {
+            "prior": {"name": "jeffreys"},
+            "data": {"values": [4, 9, 11, 15, 22, 30, 30], "observed": [1, 1, 0, 1, 1, 0, 0]},
+            "predict": {"thresholds": [12]},
+        },
+    }
+    example_groups = {"old seal": {"events": 9, "total_time": 5200}, "new seal": {"events": 4, "total_time": 6100}}
+    example_plan = {
+        "quantity": "mean_time",
+        "rule": {"direction": "above", "threshold": 500, "probability": 0.9},
+        "target": 0.7,
+        "max_size": 20000,
+    }

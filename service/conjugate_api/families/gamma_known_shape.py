@@ -1,0 +1,52 @@
+from typing import Any
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.gamma import Gamma
+from conjugate_api.distributions.gamma_ratio import GammaRatio
+from conjugate_api.families.base import ITSELF, NextValue, Power, ScalarFamily
+from conjugate_api.families.gamma_totals import KnownShape
+from conjugate_api.forms.base import optional
+from conjugate_api.forms.numbers import Maybe, NonNegative
+from conjugate_api.forms.priors import GammaPrior
+from conjugate_api.numerics.elementwise import ONE, Real
+
+
+class GammaKnownShapeData(KnownShape):
+    """Positive, right-skewed amounts. Their coefficient of variation is 1 / sqrt(known_shape)."""
+
+    forms = ("n", "sum"), ("values",)
+
+    sum: Maybe[NonNegative] = optional("The sum of the values. The rate is per unit of this.")
+
+    @property
+    def transformed(self) -> Real:
+        return self.values
+
+
+class GammaValuePrediction(NextValue):
+    def distribution(self, belief: Gamma, data: GammaKnownShapeData, quantity: str) -> Distribution:
+        return GammaRatio(data.known_shape, belief.shape, belief.rate)
+
+
+class GammaKnownShapeFamily(ScalarFamily):
+    name = "gamma-known-shape"
+    measures = "Positive, skewed amounts of known relative spread: rainfall, claims, repair times"
+    model = "The values are gamma with a known shape and a rate, which has a gamma prior."
+    rule = "shape gains n times the known shape, and rate the sum"
+    prior_form, data_form, prediction_form = GammaPrior, GammaKnownShapeData, GammaValuePrediction
+    quantities = ("rate", "mean")
+
+    def transform(self, quantity: str, belief: Any, data: Any) -> Power:
+        return ITSELF if quantity == "rate" else Power(-ONE, data.known_shape)
+
+    examples = {
+        "The mean rainfall of a storm, in mm": {
+            "prior": {"shape": 3, "rate": 20},
+            "data": {"known_shape": 2, "values": [8.5, 21.0, 13.2, 4.4, 17.9, 30.1, 11.6]},
+            "quantity": "mean",
+        },
+    }
+    example_groups = {
+        "coast": {"known_shape": 2, "n": 24, "sum": 410},
+        "inland": {"known_shape": 2, "n": 19, "sum": 236},
+    }

@@ -1,0 +1,47 @@
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.gamma import Gamma
+from conjugate_api.distributions.gamma_ratio import GammaRatio
+from conjugate_api.families.base import NextValue, ScalarFamily
+from conjugate_api.families.gamma_totals import KnownShape
+from conjugate_api.forms.base import optional
+from conjugate_api.forms.numbers import Maybe, NonNegative
+from conjugate_api.forms.priors import GammaPrior
+from conjugate_api.numerics.elementwise import Real
+
+
+class InverseGammaKnownShapeData(KnownShape):
+    """Positive values whose reciprocals are gamma."""
+
+    forms = ("n", "sum_reciprocals"), ("values",)
+
+    sum_reciprocals: Maybe[NonNegative] = optional("Σ 1 / value.")
+
+    @property
+    def transformed(self) -> Real:
+        return 1 / self.values
+
+
+class InverseGammaValuePrediction(NextValue):
+    def distribution(self, belief: Gamma, data: InverseGammaKnownShapeData, quantity: str) -> Distribution:
+        return GammaRatio(belief.shape, data.known_shape, 1 / belief.rate)
+
+
+class InverseGammaKnownShapeFamily(ScalarFamily):
+    name = "inverse-gamma-known-shape"
+    measures = "Positive values with a heavy tail, whose reciprocals are gamma"
+    model = "The values are inverse-gamma with a known shape and a scale, which has a gamma prior."
+    rule = "shape gains n times the known shape, and rate the sum of reciprocals"
+    prior_form, data_form, prediction_form = GammaPrior, InverseGammaKnownShapeData, InverseGammaValuePrediction
+    quantities = ("scale",)
+
+    examples = {
+        "Response times with a long tail, in seconds": {
+            "prior": {"mean": 4, "sd": 3},
+            "data": {"known_shape": 3, "values": [1.1, 2.4, 0.9, 1.6, 5.8, 1.3, 2.0]},
+            "predict": {"thresholds": [5]},
+        },
+    }
+    example_groups = {
+        "before": {"known_shape": 3, "n": 40, "sum_reciprocals": 26.5},
+        "after": {"known_shape": 3, "n": 35, "sum_reciprocals": 29.8},
+    }

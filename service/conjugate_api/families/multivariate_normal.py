@@ -1,0 +1,77 @@
+from typing import Any
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.matrices import NormalInverseWishart
+from conjugate_api.families.base import (
+    Prediction,
+)
+from conjugate_api.families.several_variables import (
+    BILLS,
+    ISLAND_BILLS,
+    VariablesData,
+    VariablesFamily,
+    WishartPrior,
+    split,
+)
+from conjugate_api.forms.base import optional
+from conjugate_api.forms.numbers import Maybe, Positive, Vector
+from conjugate_api.forms.vectors import vector
+from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.vectors import UnknownBoth, one_variable
+from conjugate_api.numerics.elementwise import ONE, Real
+from conjugate_api.numerics.groups import Groups
+
+
+class NormalInverseWishartPrior(WishartPrior):
+    """The covariance is inverse-Wishart. Given it, the mean is normal about `mu` with that covariance over `kappa`."""
+
+    forms = (("variables", "mu", "kappa", "df", "scale"),)
+
+    mu: Maybe[Vector] = optional("The prior's centre for each mean, in that variable's unit.")
+    kappa: Maybe[Positive] = optional("How many observations `mu` is worth.")
+
+    def distribution(self, likelihood: Any) -> NormalInverseWishart:
+        return NormalInverseWishart(vector(self.mu, self.size, "mu"), self.kappa, self.wishart())
+
+
+class MultivariateNormalData(VariablesData):
+    """Several measurements of each unit."""
+
+    sample_type = UnknownBoth
+
+    def check(self, column: Real, known: Real, index: int, groups: Groups) -> checks.Check:
+        return checks.normality(column, groups)
+
+
+class MultivariateNormalPrediction(Prediction):
+    """Predicts one further value of the variable that `quantity` names."""
+
+    def distribution(self, belief: NormalInverseWishart, data: Any, quantity: str) -> Distribution:
+        return one_variable(belief, split(quantity, belief)[1]).mean_of_next(ONE)
+
+
+class MultivariateNormalFamily(VariablesFamily):
+    name = "multivariate-normal"
+    measures = "Several correlated measurements of each unit"
+    model = "The rows are multivariate normal with a mean and a covariance, which have a normal-inverse-Wishart prior."
+    rule = "mu moves to the weighted mean, kappa and df gain n, and scale gains the scatter matrix"
+    prior_form, data_form, prediction_form = (
+        NormalInverseWishartPrior,
+        MultivariateNormalData,
+        MultivariateNormalPrediction,
+    )
+    quantities = ("mean[<name>]", "variance[<name>]")
+
+    def marginal(self, belief: NormalInverseWishart, quantity: str, data: Any) -> Distribution:
+        kind, index = split(quantity, belief)
+        variable = one_variable(belief, index)
+        return variable.mean if kind == "mean" else variable.variance
+
+    examples = {
+        "Bill length and depth, in mm": {
+            "prior": {"variables": ["length", "depth"], "mu": [40, 18], "kappa": 1, "df": 4, "scale": [[4, 0], [0, 1]]},
+            "data": {"values": BILLS},
+            "quantity": "mean[length]",
+        },
+    }
+    example_groups = {"mainland": {"values": BILLS}, "island": {"values": ISLAND_BILLS}}

@@ -1,0 +1,134 @@
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import numpy as np
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.gamma import InverseGamma
+from conjugate_api.distributions.normal_inverse_gamma import NormalInverseGamma
+from conjugate_api.families.base import (
+    Family,
+)
+from conjugate_api.families.normal_known_variance import MeanPrediction
+from conjugate_api.forms.base import optional
+from conjugate_api.forms.data import Columns, TabularData
+from conjugate_api.forms.numbers import (
+    Count,
+    Finite,
+    Maybe,
+    NonNegative,
+    Positive,
+    Shape,
+    Values,
+)
+from conjugate_api.forms.priors import (
+    Prior,
+)
+from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.normal_sample import NormalSample
+from conjugate_api.numerics.elementwise import ONE, Real, clip
+from conjugate_api.numerics.groups import Groups
+
+
+class NormalInverseGammaPrior(Prior):
+    """The variance is inverse-gamma. Given it, the mean is normal about `mu` with that variance over `kappa`."""
+
+    forms = ("mu", "kappa", "shape", "scale"), ("name",)
+
+    mu: Maybe[Finite] = optional(
+        "The prior's centre for the mean, in the data's unit (for lognormal: of the natural logs)."
+    )
+    kappa: Maybe[Positive] = optional("How many observations `mu` is worth.")
+    shape: Maybe[Shape] = optional("The variance's shape: half the observations that it is worth.")
+    scale: Maybe[Positive] = optional("The variance's scale: shape times a guess at the variance.")
+    name: Literal["reference"] | None = optional(
+        "Density ∝ 1 / variance. It is improper, and needs two different values."
+    )
+
+    def distribution(self, likelihood: Any) -> NormalInverseGamma:
+        return NormalInverseGamma(self.mu, self.kappa, InverseGamma(self.shape, self.scale))
+
+
+class MeanAndSd(TabularData):
+    """The summary is a count, a mean and an sd, in that order."""
+
+    n: Maybe[Count] = optional("How many values there are.")
+
+    @property
+    def normal_values(self) -> Real:
+        return self.values
+
+    def each_value(self) -> Columns:
+        return dict(zip(self.forms[0], (1, self.normal_values, 0), strict=True))
+
+    def pool(self, rows: Columns, groups: Groups) -> Columns:
+        n, mean, sd = (rows[name] for name in self.forms[0])
+        total = groups.sum(n)
+        squares = groups.sum(np.maximum(n - 1, 0) * sd**2 + n * groups.centre(mean, n) ** 2)
+        return dict(
+            zip(self.forms[0], (total, groups.mean(mean, n), np.sqrt(squares / np.maximum(total - 1, 1))), strict=True)
+        )
+
+    def likelihood(self) -> NormalSample:
+        n, mean, sd = (getattr(self, name) for name in self.forms[0])
+        return NormalSample(n, mean, clip(n - 1, 0, np.inf) * sd * sd)
+
+    def log_constant(self) -> Real:
+        return self.likelihood().log_peak
+
+
+class NormalData(MeanAndSd):
+    """Measurements whose mean and spread are both unknown."""
+
+    forms = ("n", "mean", "sd"), ("values",)
+
+    mean: Maybe[Finite] = optional("Their mean.")
+    sd: Maybe[NonNegative] = optional("Their standard deviation, with divisor n - 1.")
+    values: Maybe[Values] = optional("The measurements.")
+
+    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+        yield checks.normality(self.values, groups)
+
+
+class NormalPrediction(MeanPrediction):
+    """Predicts the mean of further measurements."""
+
+    def distribution(self, belief: Any, data: Any, quantity: str) -> Distribution:
+        mean: Distribution = belief.mean_of_next(self.n)
+        return mean
+
+
+class NormalFamily(Family):
+    name = "normal"
+    measures = "Measurements whose mean and spread are both unknown"
+    model = "The values are normal with a mean and a variance, which have a normal-inverse-gamma prior."
+    rule = "mu moves to the weighted mean, kappa gains n, shape gains n / 2, and scale half the squared deviations"
+    prior_form, data_form, prediction_form = NormalInverseGammaPrior, NormalData, NormalPrediction
+    quantities = ("mean", "variance", "sd")
+
+    def marginal(self, belief: NormalInverseGamma, quantity: str, data: Any) -> Distribution:
+        return (
+            belief.mean
+            if quantity == "mean"
+            else belief.variance
+            if quantity == "variance"
+            else belief.variance.raised(ONE / 2)
+        )
+
+    def draw(self, belief: NormalInverseGamma, data: Any, rng: np.random.Generator, n: int) -> dict[str, Real]:
+        means, variances = belief.draw(rng, n)
+        return {"mean": means, "variance": variances, "sd": np.sqrt(variances)}
+
+    examples = {
+        "Wing lengths in mm, with no prior knowledge": {
+            "prior": {"name": "reference"},
+            "data": {"values": [1.71, 1.83, 1.66, 1.92, 1.78, 1.85, 1.74, 2.01]},
+            "predict": {"n": 1},
+        },
+        "The sd, from a published summary": {
+            "prior": {"mu": 1.9, "kappa": 1, "shape": 0.5, "scale": 0.005},
+            "data": {"n": 9, "mean": 1.804, "sd": 0.13},
+            "quantity": "sd",
+        },
+    }
+    example_groups = {"lowland": {"n": 14, "mean": 1.80, "sd": 0.13}, "upland": {"n": 11, "mean": 1.93, "sd": 0.1}}

@@ -1,0 +1,81 @@
+from collections.abc import Iterable
+
+import numpy as np
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.gamma import Gamma
+from conjugate_api.distributions.gamma_ratio import LogLomax
+from conjugate_api.distributions.pareto import log_ratio
+from conjugate_api.errors import require
+from conjugate_api.families.base import (
+    NextValue,
+    ScalarFamily,
+)
+from conjugate_api.families.gamma_totals import Totals
+from conjugate_api.forms.base import optional
+from conjugate_api.forms.numbers import (
+    Count,
+    Maybe,
+    NonNegative,
+    Positive,
+    PositiveValues,
+)
+from conjugate_api.forms.priors import (
+    GammaPrior,
+)
+from conjugate_api.likelihoods import checks
+from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.groups import Groups
+
+
+class ParetoKnownMinimumData(Totals):
+    """Values above a known minimum, with a power-law tail."""
+
+    forms = ("n", "sum_log_ratios"), ("values",)
+    constants = (("known_minimum",),)
+
+    known_minimum: Maybe[Positive] = optional("The least possible value, such as a reporting threshold.")
+    n: Maybe[Count] = optional("How many values there are.")
+    sum_log_ratios: Maybe[NonNegative] = optional("Σ ln(value / known_minimum).")
+    values: Maybe[PositiveValues] = optional("The values, none below known_minimum.")
+
+    @property
+    def transformed(self) -> Real:
+        return log_ratio(self.values, self.known_minimum)
+
+    def check_values(self) -> None:
+        require(self.values >= self.known_minimum, "must not be below known_minimum", "values")
+
+    def log_constant(self) -> Real:
+        return self.likelihood().log_peak - self.sum_log_ratios - self.n * np.log(self.known_minimum)
+
+    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+        message = "The values do not follow one power law, so the index and its interval are unsound. Raise known_minimum to where the tail begins."
+        yield checks.constant_hazard(self.transformed, 1, groups, message)
+
+
+class ParetoValuePrediction(NextValue):
+    def distribution(self, belief: Gamma, data: ParetoKnownMinimumData, quantity: str) -> Distribution:
+        return LogLomax(data.known_minimum, belief.shape, belief.rate)
+
+
+class ParetoKnownMinimumFamily(ScalarFamily):
+    name = "pareto-known-minimum"
+    measures = "Sizes with a power-law tail above a threshold: losses, file sizes, fires"
+    model = "The values are Pareto above a known minimum with a tail index, which has a gamma prior."
+    rule = "shape gains n, and rate the sum of ln(value / minimum)"
+    prior_form, data_form, prediction_form = GammaPrior, ParetoKnownMinimumData, ParetoValuePrediction
+    quantities = ("tail_index",)
+
+    examples = {
+        "Insurance losses above 10, and the chance of one over 100": {
+            "prior": {"mean": 2, "sd": 1},
+            "data": {"known_minimum": 10, "values": [12.1, 15.7, 10.9, 48.0, 22.3, 11.4, 130.5, 17.2]},
+            "thresholds": [1],
+            "predict": {"thresholds": [100]},
+        },
+    }
+    example_groups = {
+        "fire": {"known_minimum": 10, "n": 45, "sum_log_ratios": 33.1},
+        "flood": {"known_minimum": 10, "n": 30, "sum_log_ratios": 15.4},
+    }

@@ -1,0 +1,145 @@
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from conjugate_api.distributions.base import Belief, Distribution
+from conjugate_api.distributions.beta import Beta
+from conjugate_api.distributions.gamma_ratio import GammaRatio, SometimesZero
+from conjugate_api.distributions.revenue import ConversionAndSpend, RevenuePerVisitor
+from conjugate_api.errors import Refusal, require
+from conjugate_api.families.base import (
+    ITSELF,
+    Family,
+    Power,
+    Prediction,
+    Profile,
+)
+from conjugate_api.families.gamma_totals import log_gamma_fit
+from conjugate_api.forms.base import optional
+from conjugate_api.forms.data import Columns, TabularData
+from conjugate_api.forms.numbers import (
+    Count,
+    Maybe,
+    NonNegative,
+    NonNegativeValues,
+    Shape,
+)
+from conjugate_api.forms.priors import (
+    PlainBetaPrior,
+    PlainGammaPrior,
+    Prior,
+)
+from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.binomial import Binomial
+from conjugate_api.likelihoods.gamma import Waiting
+from conjugate_api.likelihoods.orders import Orders
+from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Real, where
+from conjugate_api.numerics.groups import Groups
+
+
+class RevenuePrior(Prior):
+    """Independent priors for whether a visitor orders, and for how much."""
+
+    forms = (("conversion", "spend"),)
+
+    conversion: PlainBetaPrior | None = optional("A beta prior on the probability of an order.")
+    spend: PlainGammaPrior | None = optional(
+        "A gamma prior on the rate of order values. The mean order value is known_shape / that rate."
+    )
+
+    def build(self, likelihood: Orders) -> Belief:
+        self.require_one_form(self.sent())
+        return self.distribution(likelihood)
+
+    def distribution(self, likelihood: Orders) -> ConversionAndSpend:
+        parts: list[Any] = []
+        for name in self.forms[0]:
+            try:
+                parts.append(getattr(self, name).build(getattr(likelihood, name)))
+            except Refusal as refusal:
+                raise refusal.under(name) from None
+        return ConversionAndSpend(*parts)
+
+
+class RevenueData(TabularData):
+    """Visitors, of whom some order."""
+
+    forms = ("visitors", "orders", "revenue"), ("values",)
+    constants = (("known_shape",),)
+
+    known_shape: Maybe[Shape] = optional("The gamma shape of order values: (their mean / their sd)². 1 is exponential.")
+    visitors: Maybe[Count] = optional("How many visitors there were.")
+    orders: Maybe[Count] = optional("How many of them ordered.")
+    revenue: Maybe[NonNegative] = optional("The total of all orders, in your currency.")
+    values: Maybe[NonNegativeValues] = optional("Each visitor's spend, with 0 for no order.")
+
+    def each_value(self) -> Columns:
+        return {"visitors": 1, "orders": self.values > 0, "revenue": self.values}
+
+    def check_summary(self) -> None:
+        require(self.orders <= self.visitors, "must not be more than visitors", "orders")
+        require((self.orders > 0) == (self.revenue > 0), "must be above 0 just when there are orders", "revenue")
+
+    def likelihood(self) -> Orders:
+        return Orders(
+            Binomial(self.orders, self.visitors - self.orders), Waiting(self.orders, self.revenue, self.known_shape)
+        )
+
+    def log_constant(self) -> Real:
+        if self.values is None:
+            return where(self.orders > 0, NAN, ZERO)
+        spends = self.values[self.values > 0]
+        return self.likelihood().conversion.log_peak + log_gamma_fit(spends, self.known_shape) - np.log(spends).sum()
+
+    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+        yield checks.known_shape(self.values, self.known_shape, groups)
+
+
+class VisitorPrediction(Prediction):
+    """Predicts one further visitor's spend, which is 0 if there is no order."""
+
+    def distribution(self, belief: ConversionAndSpend, data: RevenueData, quantity: str) -> Distribution:
+        rate, spend = belief.conversion, belief.spend
+        return SometimesZero(
+            rate.mean, Beta(rate.beta, rate.alpha).mean, GammaRatio(data.known_shape, spend.shape, spend.rate)
+        )
+
+
+class RevenueFamily(Family):
+    name = "revenue"
+    measures = "Revenue per visitor, when most visitors spend nothing"
+    model = "A visitor orders with a probability, which has a beta prior. Order values are gamma with a known shape and a rate, which has a gamma prior."
+    rule = "conversion gains the orders and the other visitors, and spend gains known_shape for each order, and the revenue"
+    prior_form, data_form, prediction_form = RevenuePrior, RevenueData, VisitorPrediction
+    quantities = ("revenue_per_visitor", "conversion", "order_value")
+    quick = False
+
+    def marginal(self, belief: ConversionAndSpend, quantity: str, data: RevenueData) -> Distribution:
+        if quantity == "revenue_per_visitor":
+            return RevenuePerVisitor(belief.conversion, belief.spend.shape, data.known_shape * belief.spend.rate)
+        return belief.conversion if quantity == "conversion" else belief.spend.raised(-ONE, data.known_shape)
+
+    def draw(self, belief: ConversionAndSpend, data: RevenueData, rng: np.random.Generator, n: int) -> dict[str, Real]:
+        conversions, values = belief.conversion.draw(rng, n), data.known_shape / belief.spend.draw(rng, n)
+        return {"revenue_per_visitor": conversions * values, "conversion": conversions, "order_value": values}
+
+    def profile(self, likelihood: Orders, quantity: str, data: RevenueData) -> Profile | None:
+        if quantity == "order_value" and likelihood.spend.has_data:
+            return Power(-ONE, data.known_shape).profile(likelihood.spend)
+        return ITSELF.profile(likelihood.conversion) if quantity == "conversion" else None
+
+    def row_effort(self, quantity: str | None) -> int:
+        return 1000 if quantity in (None, "revenue_per_visitor") else 1
+
+    examples = {
+        "A shop's week": {
+            "prior": {"conversion": {"name": "uniform"}, "spend": {"shape": 3, "rate": 60}},
+            "data": {"known_shape": 2, "visitors": 4200, "orders": 131, "revenue": 7480},
+        },
+    }
+    example_groups = {
+        "A": {"known_shape": 2, "visitors": 4200, "orders": 131, "revenue": 7480},
+        "B": {"known_shape": 2, "visitors": 4150, "orders": 152, "revenue": 8310},
+        "C": {"known_shape": 2, "visitors": 4230, "orders": 120, "revenue": 7950},
+    }

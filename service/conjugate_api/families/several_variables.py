@@ -1,0 +1,135 @@
+"""What the three multivariate normal families share."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from conjugate_api.distributions.matrices import InverseWishart, VectorBelief
+from conjugate_api.errors import Refusal, require
+from conjugate_api.families.base import (
+    Family,
+)
+from conjugate_api.forms.base import optional
+from conjugate_api.forms.data import Data, VectorSummary
+from conjugate_api.forms.numbers import (
+    Maybe,
+    Shape,
+)
+from conjugate_api.forms.priors import (
+    Prior,
+)
+from conjugate_api.forms.vectors import Matrix, NamedColumns, Names, centred, positive_definite, stack
+from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.regression import upper_root
+from conjugate_api.likelihoods.vectors import (
+    VectorSample,
+)
+from conjugate_api.numerics.elementwise import ZERO, Real
+from conjugate_api.numerics.groups import Groups
+
+
+class VariablesPrior(Prior):
+    variables: Names | None = optional(
+        "The variables' names. Every vector and matrix, in the data too, follows this order."
+    )
+
+    @property
+    def size(self) -> int:
+        return len(self.variables or ())
+
+
+class WishartPrior(VariablesPrior):
+    df: Maybe[Shape] = optional("The covariance's degrees of freedom, above the number of variables less 1.")
+    scale: Matrix | None = optional("A positive-definite matrix. The mean covariance is scale / (df - variables - 1).")
+
+    def wishart(self) -> InverseWishart:
+        require(self.df > self.size - 1, f"must be above {self.size - 1}, the number of variables less 1", "df")
+        return InverseWishart(self.variables or [], self.df, positive_definite(self.scale or [], self.size, "scale"))
+
+
+class VariablesData(Data):
+    forms = (("values",),)
+    sample_type: ClassVar[type[VectorSample]]
+
+    values: NamedColumns | None = optional("A column of numbers for each variable, by name. A row is one observation.")
+
+    def follow(self, prior: Any) -> None:
+        names, sent = prior.variables or [], self.values
+        for name in sorted((sent or {}).keys() ^ names) if sent and names else ():
+            raise Refusal(
+                "is required: it is one of the prior's variables"
+                if name in names
+                else "is not among the prior's variables",
+                "values",
+                name,
+            )
+        self.values = (
+            {name: sent[name] if sent else np.zeros(0) for name in names}
+            if sent or self.sent().keys() - {"weight"}
+            else None
+        )
+
+    @property
+    def sample_size(self) -> int:
+        return max((column.size for column in (self.values or {}).values()), default=0)
+
+    def summarise(self, observed: bool) -> bool:
+        return self.sample_size > 0
+
+    def known(self, names: list[str]) -> Real:
+        return None
+
+    def likelihood(self) -> VectorSample:
+        names = list(self.values or {})
+        known = self.known(names) if names else None
+        if not self.sample_size:
+            return self.sample_type(names, ZERO, np.zeros(0), np.zeros(0), known)
+        means, deviations = centred(stack(self.values or {}, self.sample_size, "values"))
+        root = upper_root(deviations.T - deviations.mean(axis=1))
+        return self.sample_type(names, np.float64(self.sample_size), means, root, known)
+
+    def log_constant(self) -> Real:
+        return ZERO
+
+    def echo(self) -> dict[str, Any]:
+        return {"n": self.sample_size, "names": list(self.values or {})} | (
+            {"weight": self.weight} if self.weight else {}
+        )
+
+    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+        columns = self.values or {}
+        known = self.known(list(columns))
+        found = [self.check(column, known, index, groups) for index, column in enumerate(columns.values())]
+        yield checks.worst_of(
+            [check._replace(name=f"{check.name}, for {name}") for name, check in zip(columns, found, strict=True)]
+        )
+
+    @abstractmethod
+    def check(self, column: Real, known: Real, index: int, groups: Groups) -> checks.Check: ...
+
+
+def split(quantity: str, belief: VectorBelief) -> tuple[str, int]:
+    """mean[a] as its kind, and its variable's place."""
+    kind, _, name = quantity.partition("[")
+    return kind, belief.variables.index(name[:-1])
+
+
+class VariablesFamily(Family):
+    summary_form = VectorSummary
+    quick = False
+
+    def quantities_of(self, belief: VectorBelief) -> list[str]:
+        return [kind.replace("<name>", name) for kind in self.quantities for name in belief.variables]
+
+    def draw(self, belief: VectorBelief, data: Any, rng: np.random.Generator, n: int) -> dict[str, Real]:
+        return dict(zip(self.quantities_of(belief), belief.draw(rng, n), strict=True))
+
+    def axis_label(self, quantity: str) -> str:
+        kind, _, name = quantity.partition("[")
+        return f"{kind.capitalize()} of {name[:-1]}"
+
+
+BILLS = {"length": [39.1, 39.8, 40.6, 36.9, 38.7, 41.2], "depth": [18.4, 17.9, 18.8, 17.6, 18.1, 19.0]}
+ISLAND_BILLS = {"length": [41.0, 42.3, 40.2, 43.1, 41.7], "depth": [18.9, 19.4, 18.2, 19.8, 18.7]}

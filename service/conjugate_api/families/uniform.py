@@ -1,0 +1,99 @@
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.pareto import Pareto, UniformUnderPareto
+from conjugate_api.errors import require
+from conjugate_api.families.base import (
+    NextValue,
+    ScalarFamily,
+)
+from conjugate_api.forms.base import optional
+from conjugate_api.forms.data import Columns, TabularData
+from conjugate_api.forms.numbers import (
+    Count,
+    Maybe,
+    NonNegative,
+    NonNegativeValues,
+    Positive,
+    Shape,
+)
+from conjugate_api.forms.priors import (
+    Component,
+    Prior,
+    components,
+)
+from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.uniform import Maximum
+from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.groups import Groups
+
+
+class PlainParetoPrior(Prior):
+    """A Pareto distribution for an upper bound."""
+
+    forms = ("minimum", "shape"), ("name",), ("mixture",)
+
+    minimum: Maybe[Positive] = optional("The least that the bound can be, in the data's unit.")
+    shape: Maybe[Shape] = optional("Prior observations. The density is ∝ bound^(-shape - 1) above the minimum.")
+    name: Literal["jeffreys"] | None = optional("Density ∝ 1 / bound. It is improper, so it needs data.")
+
+    def distribution(self, likelihood: Any) -> Pareto:
+        return Pareto(self.minimum, self.shape)
+
+
+class ParetoPrior(PlainParetoPrior):
+    """A Pareto prior, or a mixture of them."""
+
+    mixture: list[Component[PlainParetoPrior]] | None = components()
+
+
+class UniformData(TabularData):
+    """Values spread evenly from 0 to an unknown bound."""
+
+    forms = ("n", "maximum"), ("values",)
+
+    n: Maybe[Count] = optional("How many values there are.")
+    maximum: Maybe[NonNegative] = optional("The largest of them.")
+    values: Maybe[NonNegativeValues] = optional("The values, each 0 or more.")
+
+    def each_value(self) -> Columns:
+        return {"n": 1, "maximum": self.values}
+
+    def pool(self, rows: Columns, groups: Groups) -> Columns:
+        return {"n": groups.sum(rows["n"]), "maximum": groups.max(rows["maximum"])}
+
+    def check_summary(self) -> None:
+        require((self.n > 0) | (self.maximum == 0), "must be 0 when n is 0", "maximum")
+
+    def likelihood(self) -> Maximum:
+        return Maximum(self.n, self.maximum)
+
+    def log_constant(self) -> Real:
+        return self.likelihood().log_peak
+
+    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+        yield checks.uniformity(self.values, groups)
+
+
+class UniformValuePrediction(NextValue):
+    def distribution(self, belief: Pareto, data: Any, quantity: str) -> Distribution:
+        return UniformUnderPareto(belief)
+
+
+class UniformFamily(ScalarFamily):
+    name = "uniform"
+    measures = "Values spread evenly from 0 to an unknown bound: serial numbers, waits for a periodic event"
+    model = "The values are uniform from 0 to an upper bound, which has a Pareto prior."
+    rule = "minimum rises to the largest value, and shape gains n"
+    prior_form, data_form, prediction_form = ParetoPrior, UniformData, UniformValuePrediction
+    quantities = ("upper_bound",)
+
+    examples = {
+        "How often does the bus come? Six waits, in minutes": {
+            "prior": {"minimum": 5, "shape": 1},
+            "data": {"values": [3.5, 11.0, 7.2, 1.4, 12.6, 9.1]},
+            "thresholds": [15],
+        },
+    }
+    example_groups = {"route 4": {"n": 6, "maximum": 12.6}, "route 9": {"n": 9, "maximum": 14.1}}

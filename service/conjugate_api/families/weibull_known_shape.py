@@ -1,0 +1,144 @@
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+import numpy as np
+from scipy import special
+
+from conjugate_api.distributions.base import Belief, Distribution
+from conjugate_api.distributions.gamma import InverseGamma
+from conjugate_api.distributions.gamma_ratio import GammaRatio
+from conjugate_api.distributions.mixture import Mixture
+from conjugate_api.errors import require
+from conjugate_api.families.base import Power, Prediction, ScalarFamily
+from conjugate_api.families.gamma_totals import Lifetimes
+from conjugate_api.forms.base import optional
+from conjugate_api.forms.numbers import (
+    Domain,
+    Maybe,
+    NonNegative,
+)
+from conjugate_api.forms.priors import Component, PlainInverseGammaPrior, components
+from conjugate_api.likelihoods.gamma import Spread
+from conjugate_api.numerics.elementwise import NAN, ONE, Real
+
+WeibullShape = Annotated[Real, Domain("a number from 0.01 to 1,000", 0.01, 1000, "[]")]
+
+
+class LifePower(InverseGamma):
+    """A belief about life^k. It means nothing under another k, so it carries its own."""
+
+    def __init__(self, belief: InverseGamma, known_shape: Real) -> None:
+        super().__init__(belief.shape, belief.scale)
+        self.known_shape = known_shape
+
+    def gaining(self, count: Real, total: Real) -> "LifePower":
+        return LifePower(super().gaining(count, total), self.known_shape)
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return super().params | ({"known_shape": self.known_shape} if np.all(self.known_shape > 0) else {})
+
+
+@dataclass
+class Powers(Spread):
+    known_shape: Real = NAN
+
+    def named_prior(self, name: str) -> LifePower:
+        return LifePower(super().named_prior(name), self.known_shape)
+
+
+class PlainWeibullPrior(PlainInverseGammaPrior):
+    """An inverse-gamma distribution for characteristic_life^known_shape."""
+
+    extras = ("known_shape",)
+
+    known_shape: Maybe[WeibullShape] = optional(
+        "The Weibull shape that this prior is for. Data with another are refused."
+    )
+
+    def build(self, likelihood: Powers) -> Belief:
+        stated = [form.known_shape for form in (self, *(part.prior for part in self.__dict__.get("mixture") or ()))]
+        for shape in (shape for shape in stated if shape is not None):
+            agrees = (shape == likelihood.known_shape) | np.isnan(likelihood.known_shape)
+            require(
+                agrees,
+                "is for another known_shape than the data or its other parts: a belief about life^k holds only for its own k",
+            )
+            likelihood = replace(likelihood, known_shape=shape)
+        return super().build(likelihood)
+
+    def distribution(self, likelihood: Powers) -> LifePower:
+        return LifePower(super().distribution(likelihood), likelihood.known_shape)
+
+
+class WeibullPrior(PlainWeibullPrior):
+    """An inverse-gamma prior on characteristic_life^known_shape, or a mixture of them."""
+
+    mixture: list[Component[PlainWeibullPrior]] | None = components()
+
+
+class WeibullKnownShapeData(Lifetimes):
+    """Lifetimes with a known pattern of ageing, and right-censoring."""
+
+    forms = ("events", "sum_powers"), ("values",), ("values", "observed")
+    constants = (("known_shape",),)
+    misfit = (
+        "The lifetimes refute known_shape: the true shape is larger (statistic above 0) or smaller. "
+        "The interval and the predictions are unsound until it is corrected."
+    )
+
+    known_shape: Maybe[WeibullShape] = optional(
+        "The Weibull shape k: above 1 for wear-out, below 1 for early failures."
+    )
+    sum_powers: Maybe[NonNegative] = optional("Σ time^k over all units, censored ones included.")
+
+    @property
+    def transformed(self) -> Real:
+        return self.values**self.known_shape
+
+    def likelihood(self) -> Powers:
+        return Powers(self.events, self.sum_powers, known_shape=self.known_shape)
+
+    def log_constant(self) -> Real:
+        if self.values is None:
+            return NAN
+        k = self.known_shape
+        return (
+            self.likelihood().log_peak
+            + self.events * np.log(k)
+            + special.xlogy(self.counted * (k - 1), self.values).sum()
+        )
+
+
+class WeibullPrediction(Prediction):
+    """Predicts one further lifetime. At a threshold, `above` is the probability of surviving past that time."""
+
+    def distribution(self, belief: LifePower, data: Any, quantity: str) -> Distribution:
+        return GammaRatio(ONE, belief.shape, belief.scale, 1 / belief.known_shape)
+
+
+class WeibullKnownShapeFamily(ScalarFamily):
+    name = "weibull-known-shape"
+    measures = "Lifetimes that age in a known way, some perhaps censored"
+    model = (
+        "Lifetimes are Weibull with a known shape k. The characteristic life to the power k has an inverse-gamma prior."
+    )
+    rule = "shape gains the events, and scale the sum of the times to the power k"
+    prior_form, data_form, prediction_form = WeibullPrior, WeibullKnownShapeData, WeibullPrediction
+    quantities = ("characteristic_life", "mean_time")
+
+    def transform(self, quantity: str, belief: Any, data: Any) -> Power:
+        power = 1 / (belief.components[0] if isinstance(belief, Mixture) else belief or data).known_shape
+        return Power(power, special.gamma(1 + power) if quantity == "mean_time" else ONE)
+
+    examples = {
+        "Bearings that wear out, two still running": {
+            "prior": {"name": "jeffreys"},
+            "data": {"known_shape": 1.5, "values": [410, 780, 950, 1200, 1500, 1500], "observed": [1, 1, 1, 1, 0, 0]},
+            "predict": {"thresholds": [500]},
+        },
+    }
+    example_groups = {
+        "steel": {"known_shape": 1.5, "events": 8, "sum_powers": 290000},
+        "ceramic": {"known_shape": 1.5, "events": 5, "sum_powers": 410000},
+    }

@@ -1,0 +1,67 @@
+"""Named columns, vectors and matrices."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+from pydantic import AfterValidator, Field
+
+from conjugate_api import limits
+from conjugate_api.distributions.matrices import lower_root
+from conjugate_api.errors import require
+from conjugate_api.forms.base import Name
+from conjugate_api.forms.numbers import Values, Vector
+from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.groups import Groups
+
+
+def _distinct(names: list[str]) -> list[str]:
+    require(len(set(names)) == len(names), "must not repeat a name")
+    return names
+
+
+Names: TypeAlias = Annotated[list[Name], Field(min_length=1, max_length=limits.TERMS + 1), AfterValidator(_distinct)]
+Matrix: TypeAlias = Annotated[list[Vector], Field(max_length=limits.TERMS + 1)]
+NamedColumns: TypeAlias = Annotated[dict[Name, Values], Field(max_length=limits.TERMS)]
+
+
+def vector(values: Real, size: int, *path: str) -> Real:
+    require(values.shape == (size,), f"must have {size} numbers, one for each name", *path)
+    return values
+
+
+def square(rows: list[Real], size: int, *path: str) -> Real:
+    require(
+        len(rows) == size and all(row.size == size for row in rows), f"must be {size} rows of {size} numbers", *path
+    )
+    return np.array(rows)
+
+
+def positive_definite(rows: list[Real], size: int, field: str) -> Real:
+    matrix = square(rows, size, field)
+    scales = np.sqrt(abs(matrix.diagonal()))
+    require(bool((abs(matrix - matrix.T) <= 1e-9 * np.outer(scales, scales)).all()), "must be symmetric", field)
+    matrix = matrix / 2 + matrix.T / 2
+    why = "every variance must be above 0, and no variable may be a combination of the others"
+    require(lower_root(matrix) is not None, f"is not positive definite: {why}", field)
+    return matrix
+
+
+def stack(columns: Mapping[Any, Real], rows: int, field: str) -> Real:
+    """One row of the result for each named column."""
+    for name, column in columns.items():
+        require(column.size == rows, f"has {column.size:,} values, but the other columns have {rows:,}", field, name)
+    require(len(columns) * rows <= limits.CELLS, f"holds over the limit of {limits.CELLS:,} numbers", field)
+    return np.array(list(columns.values()), float).reshape(len(columns), rows)
+
+
+def centred(columns: Real) -> tuple[Real, Real]:
+    """Each column's mean, and its deviations from just that number."""
+    count, rows = columns.shape
+    means = Groups([rows] * count).mean(columns.ravel())
+    deviations = columns - means[:, None]
+    require(
+        bool(np.isfinite(np.sum(deviations * deviations))),
+        "holds values so large that their squares overflow: use a larger unit",
+    )
+    return means, deviations

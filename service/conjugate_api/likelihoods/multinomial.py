@@ -1,0 +1,59 @@
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from conjugate_api.distributions.beta import Beta
+from conjugate_api.distributions.dirichlet import Dirichlet, later_sums
+from conjugate_api.errors import Refusal, require
+from conjugate_api.likelihoods.base import Estimate, Likelihood
+from conjugate_api.likelihoods.binomial import Binomial
+from conjugate_api.numerics.elementwise import ZERO, Real
+
+
+@dataclass
+class Multinomial(Likelihood[Dirichlet]):
+    counts: dict[str, Real]
+    field: str = "counts"  # where the categories were sent
+
+    def update(self, prior: Dirichlet) -> Dirichlet:
+        if unknown := sorted(self.counts.keys() - prior.categories):
+            raise Refusal(f"has the category '{unknown[0]}', which the prior lacks: add it to prior.alpha", self.field)
+        return Dirichlet({name: alpha + self.counts.get(name, 0) for name, alpha in prior.params["alpha"].items()})
+
+    def weighted(self, weight: Real) -> Self:
+        return type(self)({name: weight * count for name, count in self.counts.items()}, self.field)
+
+    def splits(self, categories: Iterable[str]) -> Binomial:
+        """A multinomial is a chain of binomials: each category against all later ones."""
+        counts = np.array([self.counts.get(name, 0) for name in categories], float)
+        return Binomial(counts[:-1], later_sums(counts)[:-1])
+
+    def against_the_rest(self, category: str) -> Binomial:
+        own = self.counts.get(category, ZERO)
+        return Binomial(own, self.size - own)
+
+    def log_evidence(self, prior: Dirichlet) -> Real:
+        return self.splits(prior.categories).log_evidence_of(Beta(prior.alpha[:-1], later_sums(prior.alpha)[:-1])).sum()
+
+    @property
+    def size(self) -> Real:
+        return np.sum(list(self.counts.values()), dtype=float)
+
+    def prior_size(self, prior: Dirichlet) -> Real:
+        return prior.alpha.sum()
+
+    def named_prior(self, name: str) -> Dirichlet:
+        require(
+            len(self.counts) > 1,
+            "takes its categories from the data, which need at least two: a count may be 0",
+            "name",
+        )
+        return Dirichlet(dict.fromkeys(self.counts, 1.0 if name == "uniform" else 0.5))
+
+    def estimates(self, prior: Dirichlet, posterior: Dirichlet) -> Iterable[Estimate]:
+        # A flat prior over many categories is narrow for each one, yet expresses no belief that data could contradict.
+        if prior.alpha.max() > 1:
+            for name, share in prior.shares.items():
+                yield from self.against_the_rest(name).estimates(share, posterior.shares[name])

@@ -1,0 +1,106 @@
+"""Linear regression by QR on centred columns. No normal equations are formed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from conjugate_api.distributions.coefficients import INTERCEPT, Centred, Coefficients
+from conjugate_api.distributions.gamma import InverseGamma
+from conjugate_api.errors import Refusal, require
+from conjugate_api.likelihoods.base import Estimate, Likelihood
+from conjugate_api.likelihoods.normal_sample import squares
+from conjugate_api.numerics.elementwise import EPSILON, ZERO, Real
+from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
+
+
+def upper_root(rows: Real) -> Real:
+    """The square upper-triangular R, with no negative diagonal, such that R'R = rows' · rows."""
+    root = np.zeros((rows.shape[1],) * 2)
+    factor = np.linalg.qr(rows, mode="r")
+    root[: len(factor)] = factor
+    return root * np.where(root.diagonal() < 0, -1, 1)[:, None] + 0.0
+
+
+@dataclass
+class Regression(Likelihood[Coefficients]):
+    terms: list[str]
+    n: Real
+    origin: Real  # of each term, and then of y
+    root: Real  # of the columns [terms, y], measured from the origin
+
+    def _solve(self, prior: Coefficients) -> tuple[Centred, Real]:
+        """The posterior coefficients, and the sum of squares left over from the data and the prior."""
+        self._require_terms(prior.terms)
+        order = [*map(self.terms.index, prior.terms), -1]
+        origin, data = self.origin[order], self.root[:, order]
+        before = prior.centred.moved(origin[:-1], origin[-1])
+        rows = np.vstack([np.column_stack([before.root, before.root @ before.mu]), data])
+        # A prior far from the origin has one huge row. Householder's method keeps the small ones' digits if it leads.
+        root = upper_root(rows[np.lexsort((-abs(rows[:, :-1]).max(axis=1), rows[:, 0] == 0))])
+        noise = 1e-9 * np.hypot.reduce(data, axis=0) + 4 * EPSILON * abs(origin) * np.sqrt(self.n)
+        if not prior.proper:
+            require(
+                self.n > len(prior.terms), f"needs more rows than the {len(prior.terms)} terms, or a proper prior", "y"
+            )
+        for term in np.array(prior.terms)[root.diagonal()[:-1] <= noise[:-1]]:
+            cause = "is constant, or collinear with other columns, and the prior is too vague to tell them apart"
+            raise Refusal(
+                f"{cause}: drop a column, or send a proper, firmer prior", "x", *[str(term)] * (term != INTERCEPT)
+            )
+        if not prior.proper:
+            require(
+                root[-1, -1] > 1e-5 * noise[-1] + 2 * EPSILON * abs(origin[-1]),
+                "is fitted exactly, which leaves no noise to estimate: send a proper prior",
+                "y",
+            )
+        mu = solve_triangular(root[:-1, :-1], root[:-1, -1], check_finite=False)
+        return Centred(origin[:-1], origin[-1], mu, root[:-1, :-1]), root[-1, -1] ** 2
+
+    def _require_terms(self, terms: list[str]) -> None:
+        for term in sorted(set(self.terms) ^ set(terms)):
+            if term == INTERCEPT:
+                raise Refusal("must be true just when the prior's terms include intercept", INTERCEPT)
+            raise Refusal(
+                "is not among the prior's terms"
+                if term in self.terms
+                else "is required: it is one of the prior's terms",
+                "x",
+                term,
+            )
+
+    def update(self, prior: Coefficients) -> Coefficients:
+        centred, left_over = self._solve(prior)
+        return Coefficients(prior.terms, centred, squares(self.n, left_over).update_one(prior.variance))
+
+    def weighted(self, weight: Real) -> Self:
+        return replace(self, n=weight * self.n, root=np.sqrt(weight) * self.root)
+
+    def log_evidence(self, prior: Coefficients) -> Real:
+        centred, left_over = self._solve(prior)
+        noise, narrowing = (
+            squares(self.n, left_over),
+            np.log(centred.root.diagonal() / prior.centred.root.diagonal()).sum(),
+        )
+        return noise.log_evidence_of(prior.variance) + noise.log_peak - self.n * LOG_ROOT_TWO_PI - narrowing
+
+    @property
+    def size(self) -> Real:
+        return self.n
+
+    def named_prior(self, name: str) -> Coefficients:
+        require(self.n > 0, "is improper, and takes its terms from the data: send x and y", "name")
+        size = len(self.terms)
+        flat = Centred(np.zeros(size), ZERO, np.zeros(size), np.zeros((size, size)))
+        return Coefficients(self.terms, flat, InverseGamma(ZERO - size / 2, ZERO))
+
+    def estimates(self, prior: Coefficients, posterior: Coefficients) -> Iterable[Estimate]:
+        try:
+            fit = self.update(self.named_prior("reference"))
+        except Refusal:
+            return  # the data alone give no estimate
+        for term, value, spread in zip(fit.terms, fit.plain.mu, fit.spreads, strict=True):
+            yield Estimate(value, prior.variance.mean * spread**2, prior.coefficient(term), posterior.coefficient(term))
+        yield from squares(2 * fit.variance.shape, 2 * fit.variance.scale).estimates(prior.variance, posterior.variance)

@@ -1,0 +1,57 @@
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from conjugate_api.distributions.pareto import Pareto, log_ratio
+from conjugate_api.likelihoods.base import Estimate, ScalarLikelihood
+from conjugate_api.numerics.elementwise import ONE, ZERO, Real, where
+
+
+@dataclass
+class Maximum(ScalarLikelihood[Pareto]):
+    """bound^-n, for a bound at or above the largest of n uniform values."""
+
+    n: Real
+    maximum: Real
+
+    def update_one(self, prior: Pareto) -> Pareto:
+        return Pareto(np.maximum(prior.minimum, self.maximum), prior.shape + self.n)
+
+    def weighted(self, weight: Real) -> Self:
+        return replace(self, n=weight * self.n)
+
+    @property
+    def _reference(self) -> Real:
+        """With only zeros the likelihood has no greatest value, and is left as it is."""
+        return where(self.maximum > 0, self.maximum, ONE)
+
+    def log_relative(self, parameter: Real) -> Real:
+        return where(parameter < self.maximum, -np.inf, -self.n * log_ratio(parameter, self._reference))
+
+    def log_evidence_of(self, prior: Pareto) -> Real:
+        bound = np.maximum(prior.minimum, self.maximum)
+        return self.log_relative(bound) - prior.shape * log_ratio(bound, prior.minimum) - np.log1p(self.n / prior.shape)
+
+    @property
+    def log_peak(self) -> Real:
+        return -self.n * np.log(self._reference)
+
+    @property
+    def best_fit(self) -> Real:
+        return self.maximum
+
+    @property
+    def size(self) -> Real:
+        return self.n
+
+    def size_of(self, prior: Pareto) -> Real:
+        return prior.shape
+
+    def named_prior(self, name: str) -> Pareto:
+        return Pareto(ZERO, ZERO)
+
+    def estimates(self, prior: Any, posterior: Any) -> Iterable[Estimate]:
+        noise = (prior.variance + prior.mean**2) / (self.n * (self.n + 2))
+        yield Estimate(self.maximum * (1 + 1 / self.n), noise, prior, posterior)

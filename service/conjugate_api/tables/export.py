@@ -1,0 +1,41 @@
+"""Columns as a CSV that opens safely in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import orjson
+
+from conjugate_api.numerics.elementwise import Real
+
+CHUNK = 16_384
+
+
+def write_csv(ids: Sequence[Any], numbers: Mapping[str, Real], warnings: Sequence[str]) -> bytes:
+    file = io.BytesIO()
+    text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # Excel needs the BOM to read UTF-8
+    writer = csv.writer(text)
+    writer.writerow(["id", *numbers, "warnings"])
+    for start in range(0, len(ids), CHUNK):
+        rows = slice(start, start + CHUNK)
+        columns = (_digits(column[rows]) for column in numbers.values())
+        writer.writerows(zip(map(_as_text, ids[rows]), *columns, map(str.strip, warnings[rows]), strict=True))
+    text.flush()
+    return file.getvalue()
+
+
+def _as_text(label: Any) -> Any:
+    """A leading apostrophe stops a spreadsheet from running the label as a formula."""
+    return "'" + label if isinstance(label, str) and label.lstrip().startswith(("=", "+", "-", "@")) else label
+
+
+def _digits(column: Real) -> list[str]:
+    """The same digits as in JSON, and ten times faster than `repr`. A number that does not exist is empty."""
+    return (
+        orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+        .decode()
+        .replace("null", "")
+        .split(",")
+    )

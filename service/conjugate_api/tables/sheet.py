@@ -1,0 +1,159 @@
+"""Finds the named columns in a file, and reads their numbers."""
+
+import unicodedata
+from array import array
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from conjugate_api import limits
+from conjugate_api.errors import Refusal, require
+from conjugate_api.numerics.elementwise import Real
+from conjugate_api.tables.cells import has_decimal_commas, read_numbers, readings, text_of
+from conjugate_api.tables.sources import Source, sources
+from conjugate_api.tables.totals import find_totals
+
+TITLE_ROWS = 100
+GROUP = "group_by"
+
+
+class Wanted(NamedTuple):
+    header: str
+    whole: bool
+    booleans: bool
+
+
+@dataclass
+class Sheet:
+    """Every row under the header that is not blank. Columns are held by field name."""
+
+    headers: dict[str, str]
+    cells: dict[str, list[Any]]
+    numbers: dict[str, Real]
+    labels: list[str] | None
+    lines: Real
+    empty: dict[str, Real]
+    totals: Real
+    note: str
+
+    @property
+    def _left_out(self) -> Real:
+        return np.any([self.totals, *self.empty.values()], axis=0)
+
+    @property
+    def usable(self) -> Real:
+        return np.flatnonzero(~self._left_out)
+
+    def skipped(self, most: int) -> list[tuple[int, str]]:
+        def reason(row: int) -> str:
+            missing = [self.headers[name] for name, mask in self.empty.items() if mask[row]]
+            return "It is a totals row." if self.totals[row] else f"It has no value for {' or '.join(missing)}."
+
+        return [(int(self.lines[row]), reason(row)) for row in np.flatnonzero(self._left_out)[:most]]
+
+    def quote(self, name: str, row: int) -> str:
+        return (
+            f"has '{text_of(self.cells[name][row])[:60]}' on line {self.lines[row]}, in the column {self.headers[name]}"
+        )
+
+    def doubt(self, name: str, row: int) -> str | None:
+        """Why a cell could not be read, if it could not."""
+        if not np.isnan(self.numbers[name][row]):
+            return None
+        if len(values := sorted(set(readings(text_of(self.cells[name][row])).values()))) > 1:
+            return f"it is ambiguous, and could be {values[0]:g} or {values[1]:g}. Set `decimal` to comma or point"
+        return "it is not a number. Correct it, or empty the cell to leave the row out"
+
+
+def read_sheet(
+    content: bytes, wanted: Mapping[str, Wanted], group_by: str | None, sheet: str | None, decimal: str | None
+) -> Sheet:
+    headers = {name: column.header for name, column in wanted.items()} | ({GROUP: group_by} if group_by else {})
+    source, width, places = _find_header(sources(content, sheet), headers)
+    columns, lines, last_rows = _read_cells(source, width, sorted({0, *places.values()}))
+    cells = {name: columns[place] for name, place in places.items()}
+    european = source.delimiter == ";" or has_decimal_commas(cells[name] for name in wanted)
+    numbers, empty, labels = {}, {}, None
+    for name, column in wanted.items():
+        trust_points = not european and (source.delimiter == "," or not column.whole)
+        numbers[name], empty[name] = read_numbers(cells[name], decimal, trust_points, column.booleans)
+    if group_by:
+        tidy = {cell: unicodedata.normalize("NFC", text_of(cell)) for cell in set(cells[GROUP])}
+        labels = list(map(tidy.__getitem__, cells[GROUP]))
+        empty[GROUP] = ~np.fromiter(map(bool, labels), bool, len(labels))
+    numeric = {places[name] for name in wanted}
+    others = [[text_of(cell) for place, cell in enumerate(row) if place not in numeric] for row in last_rows]
+    totals = find_totals(
+        [column for place, column in columns.items() if place not in numeric], np.array(list(numbers.values())), others
+    )
+    return Sheet(headers, cells, numbers, labels, lines, empty, totals, source.note)
+
+
+def _key(cell: Any) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text_of(cell)).casefold().split())
+
+
+def _find_header(candidates: Iterator[Source], headers: dict[str, str]) -> tuple[Source, int, dict[str, int]]:
+    """The first row that holds every wanted header, its width, and each header's place. The source stands just below it."""
+    keys = {name: _key(header) for name, header in headers.items()}
+    nearest: tuple[int, int, list[str]] = (0, 0, [])
+    unreadable = None
+    for source in candidates:
+        try:
+            for line, row in islice(source.rows, TITLE_ROWS):
+                found = [_key(cell) for cell in row[:20_000]]
+                if set(keys.values()) <= set(found):
+                    break
+                score = len(set(keys.values()) & set(found)), sum(map(bool, found))
+                nearest = (*score, [text_of(cell)[:60] for cell in row[:50]]) if score > nearest[:2] else nearest
+            else:
+                continue
+        except Refusal as refusal:  # under the wrong delimiter, quotes look broken
+            unreadable = refusal
+            continue
+        for name, key in keys.items():
+            listed = ", ".join(text_of(cell)[:60] for cell in row[:50])
+            require(
+                found.count(key) == 1, f"names a header that stands twice on line {line}: {listed}", *_pointer(name)
+            )
+        return source, len(row), {name: found.index(key) for name, key in keys.items()}
+    if unreadable and not nearest[0] and nearest[1] < 2:
+        raise unreadable
+    seen = set(map(_key, nearest[2]))
+    name = next((name for name, key in keys.items() if key not in seen), next(iter(keys)))
+    listed = ", ".join(filter(None, nearest[2])) or "none"
+    raise Refusal(
+        f"names the column '{headers[name]}', which the file lacks. The headers found are: {listed}", *_pointer(name)
+    )
+
+
+def _pointer(name: str) -> list[str]:
+    return [GROUP] if name == GROUP else ["columns", name]
+
+
+def _read_cells(source: Source, width: int, places: list[int]) -> tuple[dict[int, list[Any]], Real, list[list[Any]]]:
+    """The cells at these places, each row's line, and the last two rows whole."""
+    pick = itemgetter(*places) if len(places) > 1 else itemgetter(slice(1))
+    cells: list[Any] = []
+    lines, before, last = array("q"), [], []  # type: ignore[var-annotated]
+    for line, row in source.rows:
+        if not row or (type(row[0]) is str and not row[0].strip() and not any(map(text_of, row))):
+            continue
+        if len(row) != width:
+            if any(map(text_of, row[width:])):
+                raise Refusal(
+                    f"has {len(row)} cells on line {line}, under {width} headers: '{source.delimiter.join(row)[:80]}'. "
+                    "Quote any cell that holds the delimiter, such as a number with a decimal comma",
+                    "file",
+                )
+            row += [""] * (width - len(row))
+        cells += pick(row)
+        lines.append(line)
+        before, last = last, row
+        if len(lines) > limits.ROWS:
+            raise Refusal(f"has over the limit of {limits.ROWS:,} rows", "file")
+    return {place: cells[i :: len(places)] for i, place in enumerate(places)}, np.array(lines), [before, last]
