@@ -92,12 +92,17 @@ class Distribution(ABC):
         return NAN
 
     def score(self, x: Real) -> Real:
-        """The slope of the log density. Only a linked distribution needs this and the next two."""
+        """The slope of the log density. Only a linked distribution needs this and the next three."""
         raise NotImplementedError
 
     @property
     def landmarks(self) -> Landmarks:
         raise NotImplementedError
+
+    @property
+    def jumps(self) -> list[Real]:
+        """Where a linked density is not continuous."""
+        return [self.support[0]] if self.support[0] > -np.inf else []
 
     def shifted(self, by: Real) -> "Distribution":
         raise NotImplementedError

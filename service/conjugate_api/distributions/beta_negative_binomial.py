@@ -23,7 +23,8 @@ class BetaNegativeBinomial(Counts):
         posterior = LogitBeta(self.alpha + successes, self.beta + failures)
         u = posterior.mode
         orders = log_poisson_peak(successes) + log_poisson_peak(failures) - log_poisson_peak(successes + failures)
-        likelihood = orders + incomplete_beta.log_kernel(successes, failures, *incomplete_beta.split_logit(u))
+        # This form of the kernel holds for any number of trials, but needs counts above 0.
+        likelihood = orders + incomplete_beta.logit_log_kernel(successes + 1e-17, failures + 1e-17, u)
         return likelihood + LogitBeta(self.alpha, self.beta).log_density(u) - posterior.peak
 
     def log_density(self, x: Real) -> Real:
@@ -47,10 +48,10 @@ class BetaNegativeBinomial(Counts):
         # At most k failures come first just when r + k trials hold at least r successes.
         k = np.floor(min(x, 1e290))
         above = self._sum(k, -1)
-        below = 1 - above if above < 0.99 else self._sum(k, 1)
+        below = 1 - above if above < 0.999 else self._sum(k, 1)
         if below != below and above > 1 - 1e-5:
             raise FloatingPointError("a tail has too many terms")
-        return (below, 1 - below) if below < 0.01 else (max(1 - above, ZERO), above)
+        return (below, 1 - below) if below < 0.001 else (max(1 - above, ZERO), above)
 
     def _sum(self, k: Real, direction: int) -> Real:
         """Over fewer than r successes, or over r and more, outward until the terms vanish. NaN if they do not."""
@@ -59,9 +60,9 @@ class BetaNegativeBinomial(Counts):
         while done < MOST_TERMS:
             steps = np.arange(done, min(4 * done + 64, available))
             extra = steps if direction > 0 else -1 - steps
-            terms = np.exp(self._log_outcome(r + extra, k - extra))
-            total, done = total + terms.sum(), done + steps.size
-            if done >= available or terms[-1] < 1e-19 * total:
+            logs = self._log_outcome(r + extra, k - extra)
+            total, done = total + np.exp(logs).sum(), done + steps.size
+            if done >= available or (logs[-1] < logs[0] and np.exp(logs[-1]) <= 1e-19 * total):
                 return total
         return np.nan
 

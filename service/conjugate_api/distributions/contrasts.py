@@ -159,8 +159,11 @@ class Ratio(Contrast):
 
 
 def _slide(x: Distribution, y: Distribution, gap: Real) -> Pairing:
-    origin, _ = finest(y.landmarks)  # values far from zero would round the nodes
-    return Pairing(x.shifted(-origin).shifted(-gap), y.shifted(-origin))
+    """Measured from the narrower one, whose nodes would otherwise be rounded."""
+    (x_place, x_width), (y_place, y_width) = finest(x.landmarks), finest(y.landmarks)
+    if x_width < y_width:
+        return Pairing(x.shifted(-x_place), y.shifted(-x_place).shifted(gap))
+    return Pairing(x.shifted(-y_place).shifted(-gap), y.shifted(-y_place))
 
 
 def _probit(below: Real, above: Real) -> Real:
@@ -202,6 +205,6 @@ def _overlap(pairing: Pairing, power_tails: bool) -> Point:
             error = np.maximum(error, panels.error(parts[int(above < below)]) / min(below, above) / 100)
         return Point(below, above, density), error > TOLERANCE
 
-    below, above, density = refine(place_edges(x_marks + y_marks, low, high, (x.support[0], y.support[0])), attempt)
+    below, above, density = refine(place_edges(x_marks + y_marks, low, high, x.jumps + y.jumps), attempt)
     verify_total(total := below + above)
     return Point(below / total, above / total, density)

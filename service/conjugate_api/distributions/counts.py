@@ -28,7 +28,7 @@ def count_quantile(counts: Distribution, below: Real, above: Real) -> Real:
 
     sd = counts.sd
     guess = counts.mean + sd * special.ndtri(clip(below, 1e-15, 1 - 1e-15))
-    usable = guess < 1e15
+    usable = abs(guess) < 1e15
     return first_whole_number(
         reached, where(usable, np.floor(clip(guess, 0, np.inf)), 0 * below), where(usable, 1 + sd // 8, 1 + 0 * below)
     )

@@ -101,6 +101,10 @@ class Mixture(Conjugate):
     def landmarks(self) -> Landmarks:
         return [points for _, component in self.parts for points in component.landmarks]
 
+    @property
+    def jumps(self) -> list[Real]:
+        return [jump for _, component in self.parts for jump in component.jumps]
+
     def shifted(self, by: Real) -> "Mixture":
         return self.map(lambda component: component.shifted(by))
 
@@ -133,7 +137,7 @@ class Mixture(Conjugate):
 
     @cached_property
     def _turning_points(self) -> list[float]:
-        return turning_points(self, [component for _, component in self.parts])
+        return turning_points(self)
 
     @cached_property
     def linked(self) -> "Mixture":

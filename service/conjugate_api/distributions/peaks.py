@@ -23,14 +23,14 @@ def log_height_slope(distribution: Distribution, u: Real) -> Real:
     return distribution.linked.score(u) - distribution.link.log_stretch_slope(u)
 
 
-def turning_points(mixture: Distribution, components: Sequence[Distribution]) -> list[float]:
+def turning_points(mixture: Distribution) -> list[float]:
     marks = mixture.linked.landmarks
     grid = np.sort(np.concatenate([subdivided(points, 5) for points in marks]))
     slopes = log_height_slope(mixture, grid)
     signed = abs(slopes) * min(finest(marks)[1], 1) > 1e-13  # the rest is rounding on a flat stretch
     grid, rising = grid[signed], slopes[signed] > 0
     # Where a component begins, the density jumps from a trough to a peak.
-    jumps = {component.linked.support[0] for component in components} - {mixture.linked.support[0]}
+    jumps = set(mixture.linked.jumps) - {mixture.linked.support[0]}
     turns = [
         bracketed_root(
             lambda u: log_height_slope(mixture, u),

@@ -50,7 +50,7 @@ class Ranking:
     def solve(self) -> tuple[Real, Real]:
         """Each group's probability of being best, and its expected shortfall from the best."""
         marks = [points for group in self.landmarks for points in group]
-        jumps = [track.support[0] for track in self.tracks]
+        jumps = [jump for track in self.tracks for jump in track.jumps]
         probabilities, losses = refine(place_edges(marks, *span(marks), jumps), self._attempt)
         verify_total(total := probabilities.sum())
         return (probabilities / total).clip(0, 1), np.where(self.diverges, np.inf, np.maximum(losses, 0))

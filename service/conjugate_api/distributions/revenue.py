@@ -56,7 +56,12 @@ class RevenuePerVisitor(Unlinked):
         sd = np.sqrt(max(special.zeta(2, a) - special.zeta(2, a + b), 0) + special.zeta(2, k))
         # The table is centred on the bend, so that a narrow density's nodes keep their digits.
         bend = np.log(max(a, 1) / (max(a, 1) + b) / max(k, 1))
-        table = Tabulated(lambda u: self._log_density(u + bend), mean - bend, sd, ZERO)
+        bends = [(ZERO, min(sd, 1))]
+        if (
+            self.conversion.tails(1 - 1e-3 * min(sd, 1))[1] > 1e-120
+        ):  # near p = 1, only the gamma factor softens the edge
+            bends.append((-np.log(max(k, 1)) - bend, min(k**-0.5, 0.5)))
+        table = Tabulated(lambda u: self._log_density(u + bend), mean - bend, sd, bends)
         return Affine(table, np.log(self.value.rate) + bend)
 
     def _log_density(self, u: Real) -> Real:

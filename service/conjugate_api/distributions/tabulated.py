@@ -1,6 +1,6 @@
 """A distribution on the real line whose log density is costly, so it is worked out once and interpolated."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -14,19 +14,26 @@ from conjugate_api.numerics.roots import invert_tails
 
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, ORDER - 1)).T
 _DEGREES = np.arange(ORDER)
-_LADDER = 2.0 ** np.arange(-1, 60, 1 / 3)  # distances from the centre, in widths
+_LADDER = 2.0 ** np.arange(-1, 90, 1 / 3)  # distances from the centre, in widths
 _FALLS = np.array([2.0, 4.5, 8, 11, 14, 16.5, 19, 21, 23])  # panel edges, as the normal scores with the same fall
 _FLOOR = 300  # how far below its peak the log density is followed
+
+
+def _ladder(place: Real, width: Real, reach: Real) -> Real:
+    distances = width * _LADDER[: _LADDER.searchsorted(reach / width) + 1]
+    return np.concatenate([place - distances[::-1], [place], place + distances])
 
 
 class Tabulated(Distribution):
     """For a density with one bump, tails that are at most exponential, and a known mean and sd."""
 
-    def __init__(self, log_density: Callable[[Real], Real], mean: Real, sd: Real, centre: Real) -> None:
+    def __init__(
+        self, log_density: Callable[[Real], Real], mean: Real, sd: Real, bends: Sequence[tuple[Real, Real]]
+    ) -> None:
+        """Each bend is a place and a width at which the density may change character. The first is its bulk."""
         self._moments = mean, sd
-        ladder = _LADDER * min(sd, 1)
-        ladder = ladder[: ladder.searchsorted(_FLOOR * 2 * sd) + 1]
-        points = np.concatenate([centre - ladder[::-1], [centre], centre + ladder])
+        ladders = [_ladder(place, width, 2 * _FLOOR * sd) for place, width in bends]
+        points = np.unique(np.concatenate(ladders))
         heights = np.maximum(log_density(points), -1e300)
         top = int(heights.argmax())
         sides = [
@@ -35,10 +42,15 @@ class Tabulated(Distribution):
         ]
 
         def where_fallen(scores: Real) -> Real:
-            found = np.concatenate([[points[top]], *(np.interp(scores, falls, side) for side, falls in sides)])
-            # A slow tail has straightened out only far from the bend, so add steps that double.
-            steps = points[(ladder.size % 3) :: 3]
-            return np.unique(np.append(found, steps[(found.min() < steps) & (steps < found.max()) & (sd > 1)]))
+            found = [[points[top]], *(np.interp(scores[:-1], falls, side) for side, falls in sides)]
+            low, high = (side[min(falls.searchsorted(scores[-1]), falls.size - 1)] for side, falls in sides)
+            # A slow tail straightens out only far from a bend, so add steps that double from there.
+            found += [
+                ladder[::3]
+                for ladder, (place, width) in zip(ladders, bends, strict=True)
+                if width < sd and low < place < high
+            ]
+            return np.unique(np.concatenate([[low, high], *found]).clip(low, high))
 
         def attempt(panels: Panels) -> tuple[tuple[Panels, Real], Real]:
             logs = log_density(panels.nodes)

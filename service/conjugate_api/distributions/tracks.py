@@ -3,20 +3,23 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
 
-from conjugate_api.distributions.quadrature import DEPTH, Landmarks, outward
-from conjugate_api.numerics.elementwise import Real, Tails, clip, swap, where
+from conjugate_api.distributions.quadrature import DEPTH, Landmarks, around, outward, span
+from conjugate_api.numerics.elementwise import INFINITY, Real, Tails, clip, swap, where
 from conjugate_api.numerics.incomplete_gamma import extend_below_floor
+
+_BEND = (2, 5, 10, 20, 40)
 
 
 class Track(Protocol):
     """What quadrature needs of a distribution. Every linked distribution is one."""
 
     @property
-    def support(self) -> tuple[Real, Real]: ...
+    def jumps(self) -> list[Real]: ...
     @property
     def landmarks(self) -> Landmarks: ...
     def log_density(self, x: Real) -> Real: ...
@@ -37,9 +40,8 @@ class Warped(ABC):
     def from_base(self, u: Real) -> Real: ...
 
     @property
-    def support(self) -> tuple[Real, Real]:
-        start = self.base.support[0]
-        return (start if start == -np.inf else self.from_base(start)), np.inf
+    def jumps(self) -> list[Real]:
+        return [self.from_base(jump) for jump in self.base.jumps]
 
     @property
     def landmarks(self) -> Landmarks:
@@ -62,6 +64,16 @@ class Beyond(Warped):
     def __init__(self, base: Track, log_offset: Real, log_scale: Real = 0.0, sign: float = 1.0) -> None:
         super().__init__(base)
         self.log_offset, self.log_scale, self.sign = log_offset, log_scale, sign
+
+    @property
+    def landmarks(self) -> Landmarks:
+        marks = super().landmarks
+        low, high = span(marks)
+        if (low == -np.inf) != (high == -np.inf) or (low == np.inf) != (
+            high == np.inf
+        ):  # the cut runs through the mass
+            marks += around(self.sign * self.log_offset, _BEND, _BEND)
+        return marks
 
     def to_base(self, t: Real) -> tuple[Real, Real]:
         inward = self.sign * t
@@ -104,7 +116,10 @@ class Stretched(Warped):
     def tails(self, x: Real) -> Tails:
         inner = clip(x, -self.EDGE, self.EDGE)
         near, far = swap(x > 0, *super().tails(inner))
-        return swap(x > 0, *extend_below_floor(where(x < 0, *self._rates), abs(x - inner), near, far))
+        # What a cut has moved to infinity stays there.
+        stays, _ = swap(x > 0, *self.base.tails(where(x > 0, INFINITY, -INFINITY)))
+        near, far = extend_below_floor(where(x < 0, *self._rates), abs(x - inner), near - stays, far)
+        return swap(x > 0, near + stays, far)
 
 
 def decay_rate(log_density: Callable[[Real], Real], start: float, step: float) -> Real:
@@ -121,7 +136,7 @@ def lengthened(points: list[float], left_rate: Real, right_rate: Real) -> list[f
 
 def finest(landmarks: Landmarks) -> tuple[float, float]:
     """The place and the width of the narrowest feature."""
-    gaps = ((b - a, a) for points in landmarks for a, b in zip(points, points[1:], strict=False))
+    gaps = ((b - a, a) for points in landmarks for a, b in pairwise(points))
     width, place = min((gap for gap in gaps if gap[0] > 0), default=(1.0, landmarks[0][0]))
     return place, width
 

@@ -85,7 +85,7 @@ class FailuresPrediction(CountPrediction):
     @property
     def terms(self) -> Real:
         # Each step of each quantile's search may sum a term for every success.
-        return (300 + 10 * self.successes) * (3 + len(self.quantiles or ()) + len(self.thresholds or ()) / 30) * 10
+        return 100 * (3000 + self.successes) * (3 + len(self.quantiles or ()) + len(self.thresholds or ()) / 50)
 
 
 class BetaNegativeBinomialFamily(ScalarFamily):

@@ -167,7 +167,7 @@ def known_shape(values: Real, shape: Real, groups: Groups) -> Check:
         "A better shape is about known_shape / statistic."
     )
     p = _gamma_both_tails(mean**2 / variance, statistic * mean / variance)
-    return Check("poor-fit", "log-scale spread over its expectation", statistic / mean, _if(n > 1, p), message)
+    return Check("poor-fit", "log-scale spread over its expectation", statistic / mean, _if(n > 2, p), message)
 
 
 def worst_of(checks: list[Check]) -> Check:

@@ -27,7 +27,7 @@ Priors = Callable[[Real, Real], Any]
 
 def beta_priors(rows: Binomial) -> Priors:
     total = rows.size.sum()
-    pooled = np.log((rows.successes.sum() + 0.5) / (rows.failures.sum() + 0.5))
+    pooled = np.log(max(rows.successes.sum(), 0.5) / max(rows.failures.sum(), 0.5))
     return lambda shift, worth: rows.prior_worth(special.expit(pooled + shift), total * np.exp(worth))
 
 
@@ -64,7 +64,7 @@ def fit_prior(likelihood: Any, priors_for: Callable[[Any], Priors]) -> tuple[Any
     require(bool(ladder), "cannot be fitted to numbers this extreme", "prior", "name")
     for some in (sample, rows):
         scores = np.array([score(some, point) for point in ladder[: None if some is sample else 14]])
-        if (scores.max() - scores[0]) * len(some.size) > 1e-6:
+        if (scores.max() - scores[0]) * len(some.size) > 1e-6 and np.ptp(some.best_fit) > 0:
             break
     else:
         return priors(0, min(ladder[0][1], 0)), False

@@ -64,14 +64,15 @@ def invert_tails(
 def first_whole_number(reached: Callable[[Real], Real], guess: Real, stride: Real) -> Real:
     """The least whole number, from 0, at which a condition turns true for good. Infinite if no double does."""
     low, high = guess - stride, guess
-    while not every(found := reached(high) | (high == np.inf)):
-        low, high, stride = where(found, low, high), where(found, high, high + stride), stride * (2 + stride // 2**20)
-    while not every(found := np.logical_not(reached(clip(low, 0, np.inf))) | (low < 0)):
+    while not every(found := reached(high) | np.logical_not(high < np.inf)):
+        low, high = where(found, low, high), where(found, high, high + stride)
+        stride = where(found, stride, stride * (2 + stride // 2**20))  # a long way out, square the stride
+    while not every(found := np.logical_not(reached(clip(low, 0, np.inf)) & (low >= 0))):
         low, high, stride = where(found, low, low - stride), where(found, high, low), 2 * stride
     low = clip(low, -1, np.inf)
     while True:
         middle = np.floor(where(high > 1e6 * (low + 2), np.sqrt(low + 2) * np.sqrt(high), 0.5 * low + 0.5 * high))
-        settled = (middle <= low) | (middle >= high)
+        settled = np.logical_not((low < middle) & (middle < high))
         if every(settled):
             return high
         middle = where(settled, high, middle)

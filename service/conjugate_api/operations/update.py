@@ -125,11 +125,10 @@ def _sample(values: Real) -> Sample:
 def _predict(inference: Inference, quantity: str, prediction: Prediction, asked: Questions) -> dict[str, Any]:
     posterior = inference.posterior
     try:
-        components = component_count(posterior)
-        most = limits.PREDICTED_TERMS
+        work = prediction.terms * component_count(posterior)
         require(
-            prediction.terms * components <= most,
-            f"is too large for this mixture: size times components is at most {most:,}",
+            work <= limits.PREDICTED_TERMS,
+            "is too much work: use a smaller size, or fewer quantiles or mixture components",
         )
         new_data = defined(
             per_component(posterior, lambda part: prediction.distribution(part, inference.data, quantity))

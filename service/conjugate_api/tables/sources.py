@@ -7,7 +7,8 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from functools import reduce
+from typing import IO, Any, NamedTuple
 
 import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -16,7 +17,7 @@ from conjugate_api import limits
 from conjugate_api.errors import Refusal, require
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-_CELL_NAME = re.compile(rb"""(?:\br\s*=\s*["']|<dimension ref="\w+:)([A-Za-z]+)(\d+)""")
+_CELL_NAME = re.compile(rb"""(?:\br\s*=\s*["']|<dimension ref="\w+:)([A-Za-z]{1,12})(\d{1,12})""")
 
 
 class Source(NamedTuple):
@@ -74,7 +75,7 @@ def _sheets(content: bytes, wanted: str | None) -> Iterator[Source]:
         for index, name in enumerate(names):
             later = ", ".join(names[index + 1 : index + 11])
             note = later and f"Only the sheet {name} was read, not {later}. Choose another with `sheet`."
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.height:
                 yield Source(enumerate(sheet.iter_rows(preserve_errors=True), 1), note=note)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, struct.error, UnicodeError):
@@ -82,34 +83,28 @@ def _sheets(content: bytes, wanted: str | None) -> Iterator[Source]:
 
 
 def _refuse_oversize(content: bytes) -> None:
-    """The reader allocates the whole rectangle that a sheet's cells span, so measure that first."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        members = archive.infolist()
-        require(
-            any(member.filename.lower() == "xl/workbook.xml" for member in members),
-            "is not an xlsx workbook: save it as xlsx or CSV",
-            "file",
-        )
-        require(
-            sum(member.file_size for member in members) <= limits.WORKBOOK_BYTES,
-            "unpacks to over 256 MiB: save it as CSV",
-            "file",
-        )
-        for member in members:
-            height = width = 0
+        if "xl/workbook.xml" not in map(str.lower, archive.namelist()):
+            raise Refusal("is not an xlsx workbook: save it as xlsx or CSV", "file")
+        if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
+            raise Refusal("unpacks to over 256 MiB: save it as CSV", "file")
+        for member in archive.infolist():
             with archive.open(member) as file:
-                last = b""
-                while block := file.read(2**20):
-                    if names := _CELL_NAME.findall(last + block):
-                        columns, rows = map(set, zip(*names, strict=True))
-                        height = max(height, *(int(row[:12]) for row in rows))
-                        width = max(
-                            width,
-                            *(
-                                sum((letter % 32) * 26**i for i, letter in enumerate(column[:6][::-1]))
-                                for column in columns
-                            ),
-                        )
-                    too_large = f"has a sheet that spans over {limits.WORKBOOK_CELLS:,} cells: delete the stray rows and columns, or save it as CSV"
-                    require(height * width <= limits.WORKBOOK_CELLS, too_large, "file")
-                    last = block[-64:]
+                _refuse_huge_span(file)
+
+
+def _refuse_huge_span(part: IO[bytes]) -> None:
+    """The reader allocates the whole rectangle that a sheet's cells span, so measure that first."""
+    height, width, last = 0, 0, b""
+    while block := part.read(2**20):
+        names = _CELL_NAME.findall(last + block)
+        height = max([height, *map(int, {row for _, row in names})])
+        width = max([width, *map(_column_number, {column for column, _ in names})])
+        if height * width > limits.WORKBOOK_CELLS:
+            advice = "delete the stray rows and columns, or save it as CSV"
+            raise Refusal(f"has a sheet that spans over {limits.WORKBOOK_CELLS:,} cells: {advice}", "file")
+        last = block[-64:]
+
+
+def _column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter % 32, letters, 0)

@@ -1,0 +1,1 @@
+"""Measurements over HTTP on loopback. Each one stops by itself."""

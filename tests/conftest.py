@@ -1,0 +1,35 @@
+import os
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from tests.servers import serve
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _arithmetic_as_in_the_service():
+    with np.errstate(all="ignore"):
+        yield
+
+
+@pytest.fixture(scope="session")
+def server():
+    with serve() as started:
+        yield started
+
+
+@pytest.fixture
+def program():
+    """Finds a program, or skips the test. With REQUIRE_PROGRAMS set, a missing one fails it."""
+
+    def find(name):
+        if not (path := shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin")):
+            (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(f"{name} is not installed")
+        return path
+
+    return find

@@ -1,0 +1,80 @@
+"""Modes and highest-density regions, against brute force on scipy.stats densities."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from tests.calls import ask, mixture
+
+CASES = {
+    "skewed": ("beta-binomial", {"alpha": 2, "beta": 9}, [(1, stats.beta(2, 9))], 1),
+    "rising": ("beta-binomial", {"alpha": 3, "beta": 0.8}, [(1, stats.beta(3, 0.8))], 1),
+    "u-shaped": ("beta-binomial", {"alpha": 0.4, "beta": 0.7}, [(1, stats.beta(0.4, 0.7))], 2),
+    "nearly falling": ("gamma-poisson", {"shape": 1.05, "rate": 2}, [(1, stats.gamma(1.05, scale=0.5))], 1),
+    "heavy": ("normal-known-mean", {"shape": 1.5, "scale": 2}, [(1, stats.invgamma(1.5, scale=2))], 1),
+    "two bumps": (
+        "beta-binomial",
+        mixture((0.4, {"alpha": 20, "beta": 80}), (0.6, {"alpha": 70, "beta": 30})),
+        [(0.4, stats.beta(20, 80)), (0.6, stats.beta(70, 30))],
+        2,
+    ),
+    "a pole and a bump": (
+        "gamma-poisson",
+        mixture((0.3, {"shape": 0.5, "rate": 4}), (0.7, {"shape": 50, "rate": 10})),
+        [(0.3, stats.gamma(0.5, scale=0.25)), (0.7, stats.gamma(50, scale=0.1))],
+        2,
+    ),
+    "three bumps": (
+        "normal-known-variance",
+        mixture(*((1, {"mean": mean, "sd": sd}) for mean, sd in [(-9, 1), (0, 0.5), (12, 2)])),
+        [(1 / 3, stats.norm(-9, 1)), (1 / 3, stats.norm(0, 0.5)), (1 / 3, stats.norm(12, 2))],
+        3,
+    ),
+    "a sawtooth": (
+        "uniform",
+        mixture((1, {"minimum": 1, "shape": 8}), (1, {"minimum": 3, "shape": 40})),
+        [(0.5, stats.pareto(8)), (0.5, stats.pareto(40, scale=3))],
+        2,
+    ),
+}
+
+
+@pytest.mark.parametrize(("family", "prior", "parts", "pieces"), CASES.values(), ids=CASES)
+def test_the_region_holds_the_level_and_the_highest_points(family, prior, parts, pieces):
+    def total(method, x):
+        return sum(weight * getattr(part, method)(x) for weight, part in parts)
+
+    posterior = ask(family, prior=prior, include=["hdi"], level=0.9)["posterior"]
+    ends = np.array([[piece["lower"], piece["upper"]] for piece in posterior["hdi"]])
+    assert len(ends) == pieces
+    assert np.diff(total("cdf", ends)).sum() == pytest.approx(0.9, abs=1e-9)
+    x = np.concatenate([part.ppf(np.linspace(1e-6, 1 - 1e-6, 20_000)) for _, part in parts])
+    heights, inside = total("pdf", x), ((x >= ends[:, :1]) & (x <= ends[:, 1:])).any(axis=0)
+    assert heights[inside].min() >= heights[~inside].max() * (1 - 1e-8)
+    if posterior["mode"] is not None:
+        assert total("pdf", posterior["mode"] * (1 + 1e-15 * (posterior["mode"] != 1))) >= heights.max() * (1 - 1e-12)
+
+
+@pytest.mark.parametrize(
+    ("alpha", "beta", "mode"),
+    [(1, 1, None), (0.5, 0.5, None), (0.5, 3, 0), (1, 3, 0), (3, 1, 1), (1, 0.5, 1), (3, 5, 1 / 3)],
+)
+def test_modes_at_boundaries(alpha, beta, mode):
+    assert ask("beta-binomial", prior={"alpha": alpha, "beta": beta})["posterior"]["mode"] == mode
+
+
+def test_a_flat_density_gives_the_equal_tailed_interval():
+    for prior in ({"name": "uniform"}, mixture((1, {"alpha": 1, "beta": 2}), (1, {"alpha": 2, "beta": 1}))):
+        posterior = ask("beta-binomial", prior=prior, include=["hdi"])["posterior"]
+        assert posterior["hdi"] == [pytest.approx({"lower": 0.025, "upper": 0.975})]
+        assert posterior["mode"] is None
+
+
+def test_counts_take_the_likeliest_values():
+    predictive = ask("beta-binomial", prior={"alpha": 3, "beta": 9}, predict={"trials": 40}, include=["hdi"])[
+        "predictive"
+    ]
+    masses = stats.betabinom(40, 3, 9).pmf(range(41))
+    chosen = np.argsort(-masses)[: np.searchsorted(np.sort(masses)[::-1].cumsum(), 0.95) + 1]
+    assert predictive["hdi"] == [{"lower": chosen.min(), "upper": chosen.max()}]
+    assert predictive["mode"] == masses.argmax()

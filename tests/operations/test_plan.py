@@ -1,0 +1,136 @@
+"""Plans, against trying every outcome."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from tests.calls import ask, mixture, refused
+
+
+def brute_force(parts, outcome, posterior, rule, results, truth):
+    """`outcome` and `posterior` give scipy distributions from a component's parameters."""
+    masses = np.array([weight * outcome(*part).pmf(results) for weight, part in parts])
+    side = "sf" if rule["direction"] == "above" else "cdf"
+    tails = np.array([getattr(posterior(*part), side)(rule["threshold"]) for _, part in parts])
+    succeeds = (masses * tails).sum(axis=0) >= rule["probability"] * masses.sum(axis=0)
+    boundary = results[succeeds][0 if side == "sf" else -1] if succeeds.any() else None
+    return (truth.pmf(results) if truth else masses.sum(axis=0))[succeeds].sum(), boundary
+
+
+@pytest.mark.parametrize("direction", ["above", "below"])
+@pytest.mark.parametrize("parts", [[(1, (8, 12))], [(0.7, (30, 60)), (0.3, (0.5, 0.5))], [(1, (90, 10))]])
+@pytest.mark.parametrize("truth", [None, 0.42])
+def test_trials(direction, parts, truth):
+    rule, sizes = {"direction": direction, "threshold": 0.35, "probability": 0.9}, np.arange(151)
+    expected = []
+    for n in sizes:
+        k = np.arange(n + 1)
+        expected.append(
+            brute_force(
+                parts,
+                lambda a, b, n=n: stats.betabinom(n, a, b),
+                lambda a, b, n=n, k=k: stats.beta(a + k, b + n - k),
+                rule,
+                k,
+                truth and stats.binom(n, truth),
+            )
+        )
+    prior = mixture(*((weight, {"alpha": a, "beta": b}) for weight, (a, b) in parts))
+    answer = ask(
+        "beta-binomial",
+        "plan",
+        prior=prior,
+        rule=rule,
+        true_value=truth,
+        sizes=[150, 0, 7, 60],
+        target=0.25,
+        max_size=150,
+    )
+    for point in answer["curve"]:
+        assert (point["probability_of_success"], point["boundary"]) == pytest.approx(expected[point["size"]], abs=1e-10)
+    reached = [n for n in sizes[1:] if expected[n][0] >= 0.25]
+    lasting = [n for n in reached if all(later in reached for later in range(n, 151))]
+    assert answer["sample_size"] == {
+        "first_reaches": min(reached, default=None),
+        "stays_above": min(lasting, default=None),
+    }
+
+
+@pytest.mark.parametrize("direction", ["above", "below"])
+@pytest.mark.parametrize("truth", [None, 1.7])
+def test_exposure_and_time_on_test(direction, truth):
+    rule, k, parts = (
+        {"direction": direction, "threshold": 2, "probability": 0.8},
+        np.arange(400),
+        [(0.6, (6, 4)), (0.4, (9, 3))],
+    )
+    chance, boundary = brute_force(
+        parts,
+        lambda a, r: stats.nbinom(a, r / (r + 7.5)),
+        lambda a, r: stats.gamma(a + k, scale=1 / (r + 7.5)),
+        rule,
+        k,
+        truth and stats.poisson(truth * 7.5),
+    )
+    prior = mixture(*((weight, {"shape": a, "rate": r}) for weight, (a, r) in parts))
+    mirrored = {"direction": "above" if direction == "below" else "below", "threshold": 0.5, "probability": 0.8}
+    for answer in (
+        ask("gamma-poisson", "plan", prior=prior, rule=rule, true_value=truth, sizes=[7.5]),
+        ask(
+            "gamma-exponential",
+            "plan",
+            prior=prior,
+            rule=mirrored,
+            true_value=truth and 1 / truth,
+            sizes=[7.5],
+            quantity="mean_time",
+        ),
+    ):
+        assert answer["curve"] == [
+            {"size": 7.5, "probability_of_success": pytest.approx(chance, abs=1e-10), "boundary": boundary}
+        ]
+
+
+@pytest.mark.parametrize(
+    "prior", [{"mean": 1, "sd": 2}, mixture((0.8, {"mean": 1, "sd": 0.3}), (0.2, {"mean": 0, "sd": 5}))]
+)
+def test_a_normal_boundary_just_meets_the_rule(prior):
+    rule = {"direction": "below", "threshold": 0.9, "probability": 0.95}
+    (point,) = ask("normal-known-variance", "plan", prior=prior, data={"known_sd": 3}, rule=rule, sizes=[40])["curve"]
+    final = ask(
+        "normal-known-variance", prior=prior, data={"known_sd": 3, "n": 40, "mean": point["boundary"]}, thresholds=[0.9]
+    )
+    assert final["posterior"]["exceedance"][0]["below"] == pytest.approx(0.95, abs=1e-10)
+    parts = [(part["weight"], part["prior"]) for part in prior.get("mixture", [{"weight": 1, "prior": prior}])]
+    chance = sum(
+        weight * stats.norm(part["mean"], np.hypot(part["sd"], 3 / 40**0.5)).cdf(point["boundary"])
+        for weight, part in parts
+    )
+    assert point["probability_of_success"] == pytest.approx(chance, abs=1e-10)
+
+
+def test_a_long_walk_keeps_its_accuracy():
+    rule = {"direction": "above", "threshold": 0.3, "probability": 0.9}
+    (point,) = ask("beta-binomial", "plan", prior={"name": "uniform"}, rule=rule, sizes=[300_000])["curve"]
+    assert point["probability_of_success"] == pytest.approx(1 - point["boundary"] / 300_001, abs=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("change", "pointer"),
+    [
+        ({"rule": {"direction": "above", "threshold": 1.5, "probability": 0.9}}, "/rule/threshold"),
+        ({"sizes": [2_000_000]}, "/sizes"),
+        ({"sizes": [2.5]}, "/sizes/0"),
+        ({"sizes": None}, "/sizes"),
+        ({"target": 0.8}, "/max_size"),
+        ({"target": 0.8, "max_size": 1e9}, "/max_size"),
+        ({"true_value": -1}, "/true_value"),
+    ],
+)
+def test_bad_plans(change, pointer):
+    request = {
+        "prior": {"name": "uniform"},
+        "rule": {"direction": "above", "threshold": 0.5, "probability": 0.9},
+        "sizes": [10],
+    }
+    assert refused("beta-binomial", "plan", **request | change)[0] == f"#{pointer}"
