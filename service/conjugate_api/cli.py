@@ -42,7 +42,8 @@ def read_settings() -> Settings:
     except ValidationError as error:
         sys.exit(
             "\n".join(
-                f"conjugate-api: {PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors()
+                f"conjugate-api: {PREFIX}{str(fault['loc'][0]).upper().removeprefix(PREFIX)}: {fault['msg']}"
+                for fault in error.errors()
             )
         )
 
@@ -71,5 +72,6 @@ def serve(settings: Settings) -> None:
             access_log=False,
             server_header=False,
             proxy_headers=False,
+            http="conjugate_api.api.protocol:Protocol",
             ws="none",
         )

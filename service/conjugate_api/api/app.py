@@ -50,6 +50,7 @@ def create_app(settings: Settings) -> FastAPI:
     def openapi_json(request: Request) -> Response:
         return Response(schema(request.scope.get("root_path", "")), media_type="application/json")
 
+    traced = settings.telemetry
     app = FastAPIOffline(
         title="conjugate-api",
         redoc_url=None,
@@ -57,16 +58,16 @@ def create_app(settings: Settings) -> FastAPI:
         swagger_ui_parameters=SWAGGER_UI,
         exception_handlers={HTTPException: _as_problem},
         # Its logs would carry exception messages, which can quote a caller's data.
-        telemetry={"auto_configure": True, "logs": False} if settings.telemetry else {"logs": False},
+        telemetry={"auto_configure": traced, "tracing": traced, "metrics": traced, "logs": False},
     )
     app.router.routes[:0] = [
-        Route("/v1/{family}/{operation:path}", Router(settings, pool), name="other"),
         Route("/v1/families", families),
         Route("/healthz", healthz),
         Route("/metrics", metrics_page, name="metrics"),
         Route("/openapi.json", openapi_json),
         Route("/", home),
     ]
+    app.add_middleware(Router, settings=settings, pool=pool)
     if settings.tokens:
         app.add_middleware(RequireToken, tokens=[token.get_secret_value() for token in settings.tokens])
     if settings.cors_origins:

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from conjugate_api.api import metrics
 from conjugate_api.api.logs import AccessLog
 from conjugate_api.api.replies import problem
+from conjugate_api.api.router import route_path
 
 _SAFE_ID = re.compile(rb"[\w.:-]{1,64}")
 
@@ -69,7 +70,7 @@ class RequireToken:
         self.app, self.tokens = app, [token.encode() for token in tokens]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and "/v1/" in scope["path"].removeprefix(scope.get("root_path", "")):
+        if "/v1/" in route_path(scope):
             scheme, _, offered = _header(scope, b"authorization").partition(b" ")
             if scheme.lower() != b"bearer" or not any(
                 hmac.compare_digest(offered.strip(), token) for token in self.tokens
@@ -77,5 +78,6 @@ class RequireToken:
                 reply = problem(
                     401, "Send a valid token as `Authorization: Bearer <token>`.", [(b"www-authenticate", b"Bearer")]
                 )
-                return await reply.send(send)
+                await reply.send(send)
+                return
         await self.app(scope, receive, send)

@@ -77,7 +77,8 @@ async def _stop(process: Process) -> None:
 
 
 async def _exchange(process: Process, job: Job, body: Sequence[bytes]) -> Reply:
-    assert process.stdin and process.stdout
+    assert process.stdin
+    assert process.stdout
     process.stdin.write(orjson.dumps([*job, sum(map(len, body))]) + b"\n")
     for chunk in body:
         process.stdin.write(chunk)

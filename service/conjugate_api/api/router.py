@@ -5,7 +5,7 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from urllib.parse import parse_qs
 
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from conjugate_api.api.jobs import Job, perform
 from conjugate_api.api.pool import Pool
@@ -27,6 +27,12 @@ ROUTES = {
 }
 
 
+def route_path(scope: Scope) -> str:
+    """The path without a proxy's prefix. It is empty unless the scope is an HTTP request."""
+    path: str = scope["path"].removeprefix(scope.get("root_path", "")) if scope["type"] == "http" else ""
+    return path
+
+
 class Upload:
     """A request's body, as far as it has been read."""
 
@@ -46,19 +52,23 @@ class Upload:
 
 
 class Router:
-    def __init__(self, settings: Settings, pool: Pool) -> None:
-        self.pool, self.max_body, self.deadline = pool, int(settings.max_body), settings.deadline
+    """It sits in front of the framework's own router, which serves the docs and the other fixed pages."""
+
+    def __init__(self, app: ASGIApp, settings: Settings, pool: Pool) -> None:
+        self.app, self.pool, self.max_body, self.deadline = app, pool, int(settings.max_body), settings.deadline
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        steps = route_path(scope).rstrip("/").split("/", 3)
+        if len(steps) < 4 or steps[1] != "v1":
+            return await self.app(scope, receive, send)
         try:
-            await self._serve(scope, Upload(receive), send)
+            await self._serve(steps[2], steps[3], scope, Upload(receive), send)
         except Rejection as rejection:
             await rejection.reply.send(send)
         except Refusal as refusal:
             await invalid(refusal).send(send)
 
-    async def _serve(self, scope: Scope, upload: Upload, send: Send) -> None:
-        family, path = scope["path_params"]["family"], scope["path_params"]["operation"]
+    async def _serve(self, family: str, path: str, scope: Scope, upload: Upload, send: Send) -> None:
         operation = ROUTES.get((family, path)) or _not_found(family, path)
         scope["labels"] = family, path
         headers = dict(scope["headers"])

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ByteSize, Field, SecretStr, StringConstraints
+from pydantic import AliasChoices, BeforeValidator, ByteSize, Field, SecretStr, StringConstraints
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 PREFIX = "CONJUGATE_API_"
@@ -33,4 +33,4 @@ class Settings(BaseSettings):
     cors_origins: Annotated[list[Origin], NoDecode, BeforeValidator(_split)] = []
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
-    telemetry: bool = False
+    telemetry: bool = Field(False, validation_alias=AliasChoices(f"{PREFIX}TELEMETRY", "FASTAPI_OTEL_AUTO_CONFIGURE"))

@@ -1,4 +1,5 @@
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -103,6 +104,10 @@ class LogitBeta(Distribution):
     def peak(self) -> Real:
         return log_beta_peak(self.alpha, self.beta)
 
+    @cached_property
+    def _kernel(self) -> Callable[[Real], Real]:
+        return incomplete_beta.logit_log_kernel(self.alpha, self.beta)
+
     def tails(self, x: Real) -> Tails:
         return incomplete_beta.logit_tails(self.alpha, self.beta, x)
 
@@ -110,7 +115,7 @@ class LogitBeta(Distribution):
         return incomplete_beta.logit_quantile(self.alpha, self.beta, below, above)
 
     def log_density(self, x: Real) -> Real:
-        return self.peak + incomplete_beta.logit_log_kernel(self.alpha, self.beta, x)
+        return self.peak + self._kernel(x)
 
     def score(self, x: Real) -> Real:
         success, failure = incomplete_beta.split_logit(x)

@@ -3,8 +3,9 @@
 X - Y ≤ d is the event that one track lies below another, once both are warped onto an axis on which X = Y + d.
 """
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,8 @@ class Contrast(ABC):
     def __init__(self, x: Distribution, y: Distribution) -> None:
         self.x, self.y = x, y
         self.power_tails = not x.linked.sd + y.linked.sd < np.inf
+        # A mixture can hide a narrow bump between a probe and its target.
+        self.smooth = all(len(each.linked.landmarks) == 1 and not each.linked.jumps for each in (x, y))
         self.centre, self.spread = self._normal_fit()
 
     @abstractmethod
@@ -56,22 +59,29 @@ class Contrast(ABC):
         above, below, density = _overlap(self._pair(self.y, self.x, -gap), self.power_tails)
         return Point(below, above, density)
 
-    def gap_with_tails(self, below: Real, above: Real) -> Real:
-        """Newton's method on the probit scale, where the cdf is nearly straight. A search takes the hard cases."""
-        wanted = _probit(below, above)
-        gap, last = self.centre + self.spread * wanted, 0.0
+    def gaps_with_tails(self, targets: Sequence[Tails]) -> list[Real]:
+        """As a function of the probit the gap is nearly straight, so one polynomial through a value and a slope near
+        each target often finds them all. Repeated, that is Newton's method. A search takes the hard cases.
+        """
+        wanted = [float(_probit(*tails)) for tails in targets]
+        gaps = [self.centre + self.spread * z for z in wanted]
         for _ in range(7):
-            if not abs(gap) < np.inf:
+            known = [self._probe(gap) for gap in gaps] if np.isfinite(gaps).all() else []
+            if len({z for z, _, slope in known if 0 < slope < math.inf}) < len(wanted):
                 break
-            point = self.at(gap)
-            seen = _probit(point.below, point.above)
-            miss = abs(wanted - seen)
-            step = (wanted - seen) * np.exp(-0.5 * seen * seen - LOG_ROOT_TWO_PI) / point.density
-            # With errors that square, this step leaves about miss³ / last².
-            if abs(step) < np.inf and (miss < 1e-11 or (miss < 1e-3 and miss**3 < 3e-10 * last * last)):
-                return gap + step
-            gap, last = gap + step, min(miss, 1)
-        return self._search(below, above)
+            gaps, errors = zip(*(_hermite(known, z) for z in wanted), strict=True)  # type: ignore[assignment]
+            misses = [abs(z - seen) for z, (seen, _, _) in zip(wanted, known, strict=True)]
+            if max(misses) < (0.05 if self.smooth else 1e-6) and max(errors) < 2e-9 * min(
+                slope for _, _, slope in known
+            ):
+                return list(map(np.float64, gaps))
+        return [self._search(*tails) for tails in targets]
+
+    def _probe(self, gap: Real) -> tuple[float, float, float]:
+        """The probit at a gap, the gap, and its slope in the probit."""
+        point = self.at(np.float64(gap))
+        z = _probit(point.below, point.above)
+        return float(z), float(gap), float(np.exp(-0.5 * z * z - LOG_ROOT_TWO_PI) / point.density)
 
     def _search(self, below: Real, above: Real) -> Real:
         """Over signed logs, since the gap may be of any order of magnitude."""
@@ -105,8 +115,8 @@ class Difference(Contrast):
     def tails(self, value: Real) -> Tails:
         return self.at(value)[:2]
 
-    def inverse(self, below: Real, above: Real) -> Real:
-        return self.gap_with_tails(below, above)
+    def quantiles(self, targets: Sequence[Tails]) -> list[Real]:
+        return self.gaps_with_tails(targets)
 
     def _normal_fit(self) -> tuple[Real, Real]:
         return self.x.mean - self.y.mean, np.hypot(self.x.sd, self.y.sd)
@@ -138,8 +148,8 @@ class Ratio(Contrast):
     def tails(self, value: Real) -> Tails:
         return self.at(np.log(value))[:2]
 
-    def inverse(self, below: Real, above: Real) -> Real:
-        return np.exp(self.gap_with_tails(below, above))
+    def quantiles(self, targets: Sequence[Tails]) -> list[Real]:
+        return list(np.exp(self.gaps_with_tails(targets)))
 
     def _normal_fit(self) -> tuple[Real, Real]:
         if self.x.link is LOG:
@@ -166,6 +176,25 @@ def _slide(x: Distribution, y: Distribution, gap: Real) -> Pairing:
     return Pairing(x.shifted(-y_place).shifted(-gap), y.shifted(-y_place))
 
 
+def _hermite(known: Sequence[tuple[float, float, float]], z: float) -> tuple[float, float]:
+    """The polynomial through these (place, value, slope), at z, and the size of its last term."""
+    known = sorted(known, key=lambda point: abs(point[0] - z))
+    places = [place for place, _, _ in known for _ in range(2)]
+    table = [value for _, value, _ in known for _ in range(2)]
+    total, product, term = table[0], 1.0, 0.0
+    for order in range(1, len(places)):
+        table = [
+            known[i // 2][2]
+            if order == 1 and i % 2 == 0
+            else (table[i + 1] - table[i]) / (places[i + order] - places[i])
+            for i in range(len(table) - 1)
+        ]
+        product *= z - places[order - 1]
+        term = table[0] * product
+        total += term
+    return total, abs(term)
+
+
 def _probit(below: Real, above: Real) -> Real:
     return max(special.ndtri(below), -40.0) if below < above else -max(special.ndtri(above), -40.0)
 
@@ -185,7 +214,8 @@ def _overlap(pairing: Pairing, power_tails: bool) -> Point:
     low, high = np.float64(max(x_low, y_low)), np.float64(min(x_high, y_high))
     if not low < high:
         return Point(ONE, ZERO, ZERO) if x_high <= y_low else Point(ZERO, ONE, ZERO)
-    x_start, x_end, y_start, y_end = x.tails(low), x.tails(high), y.tails(low), y.tails(high)
+    x_start, y_start = (track.tails(low) if own < low else (ZERO, ONE) for track, own in ((x, x_low), (y, y_low)))
+    x_end, y_end = (track.tails(high) if own > high else (ONE, ZERO) for track, own in ((x, x_high), (y, y_high)))
 
     def attempt(panels: Panels) -> tuple[Point, Real]:
         logs = np.array([x.log_density(panels.nodes), y.log_density(panels.nodes)])

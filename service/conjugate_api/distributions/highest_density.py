@@ -21,12 +21,12 @@ def highest_density_region(distribution: Distribution, level: float) -> Region |
     if turns is None:
         return None
     linked, link = distribution.linked, distribution.link
+    low, high = distribution.support
     if not turns:
         return [_one_sided(distribution, level)]
-    if len(turns) == 1 and link.inverse(turns[0]) == distribution.mode:
+    if len(turns) == 1 and low < distribution.mode < high:
         return [_about_one_peak(distribution, level)]
     first, last = max(linked.inverse(_FAR, 1.0), linked.support[0]), linked.inverse(1.0, _FAR)
-    low, high = distribution.support
     knots = [first, *(u for u in turns if first < u < last), last]
     return [
         (low if start == first else link.inverse(start), high if end == last else link.inverse(end))

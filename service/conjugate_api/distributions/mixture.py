@@ -8,7 +8,7 @@ from scipy import special
 from conjugate_api.distributions.base import Conjugate, Distribution
 from conjugate_api.distributions.counts import count_quantile
 from conjugate_api.distributions.links import IDENTITY
-from conjugate_api.distributions.peaks import highest_count, highest_point, turning_points
+from conjugate_api.distributions.peaks import Scan, highest_count
 from conjugate_api.distributions.quadrature import Landmarks
 from conjugate_api.distributions.tracks import stretch_all
 from conjugate_api.numerics.elementwise import Real, Tails, clip, every, where
@@ -25,8 +25,9 @@ class Mixture(Conjugate):
         # A component with no weight stays in `params`, but its infinite moments and its poles count for nothing.
         self.parts = [(w, c) for w, c in zip(weights, components, strict=True) if type(w) is np.ndarray or w > 0]
         self.discrete, self.link = components[0].discrete, components[0].link
+        starts = [component.support[0] for _, component in self.parts] or [components[0].support[0]]
         self.support = (
-            reduce(np.minimum, (c.support[0] for _, c in self.parts or [(0, components[0])])),
+            (reduce(np.minimum, starts) if np.ndarray in map(type, starts) else min(starts)),
             components[0].support[1],
         )
 
@@ -79,23 +80,27 @@ class Mixture(Conjugate):
             self.tails, self.log_density, (below, above), start, clip(low, self.support[0], np.inf), high
         )
 
+    @cached_property
+    def _log_weights(self) -> list[Real]:
+        return [np.log(weight) for weight, _ in self.parts]
+
     def _log_terms(self, x: Real) -> list[Real]:
-        return [np.log(weight) + component.log_density(x) for weight, component in self.parts]
+        return [log + part.log_density(x) for log, (_, part) in zip(self._log_weights, self.parts, strict=True)]
 
     def log_density(self, x: Real) -> Real:
         return reduce(np.logaddexp, self._log_terms(x))
 
-    def shares(self, x: Real) -> tuple[Real, Real]:
-        """The log density, and each part's share of it, one row a part."""
-        terms = np.maximum(self._log_terms(x), -1e300)
-        log_density = np.logaddexp.reduce(terms)
-        return log_density, np.exp(terms - log_density)
-
-    def scores(self, x: Real) -> Real:
-        return clip(np.array([component.score(x) for _, component in self.parts]), -1e150, 1e150)
+    def scores(self, x: Real) -> tuple[Real, list[tuple[Real, Real]]]:
+        """The log density, and each part's share of it and score. A part with no share may have no finite score."""
+        terms = self._log_terms(x)
+        log_density = reduce(np.logaddexp, terms)
+        shares = (np.exp(term - log_density) for term in terms)
+        return log_density, [
+            (share, where(share > 0, part.score(x), 0.0)) for share, (_, part) in zip(shares, self.parts, strict=True)
+        ]
 
     def score(self, x: Real) -> Real:
-        return (self.shares(x)[1] * self.scores(x)).sum(axis=0)
+        return sum(share * score for share, score in self.scores(x)[1])
 
     @cached_property
     def landmarks(self) -> Landmarks:
@@ -125,19 +130,19 @@ class Mixture(Conjugate):
         terms = (where(w > 0, w**0.5 * np.hypot(c.sd, c.mean - self.mean), 0.0) for w, c in self.parts)
         return reduce(np.hypot, terms)
 
-    @property
+    @cached_property
     def mode(self) -> Real:
         if len(self.parts) == 1:
             return self.parts[0][1].mode
         components = [component for _, component in self.parts]
-        return highest_count(self, components) if self.discrete else highest_point(self)
+        return highest_count(self, components) if self.discrete else self._scan.highest_point()
 
-    def turning_points(self) -> list[float]:
-        return self._turning_points
+    def turning_points(self) -> list[float] | None:
+        return self._scan.turning_points() if len(self.parts) > 1 else self.parts[0][1].turning_points()
 
     @cached_property
-    def _turning_points(self) -> list[float]:
-        return turning_points(self)
+    def _scan(self) -> Scan:
+        return Scan(self)
 
     @cached_property
     def linked(self) -> "Mixture":

@@ -23,37 +23,46 @@ def log_height_slope(distribution: Distribution, u: Real) -> Real:
     return distribution.linked.score(u) - distribution.link.log_stretch_slope(u)
 
 
-def turning_points(mixture: Distribution) -> list[float]:
-    marks = mixture.linked.landmarks
-    grid = np.sort(np.concatenate([subdivided(points, 5) for points in marks]))
-    slopes = log_height_slope(mixture, grid)
-    signed = abs(slopes) * min(finest(marks)[1], 1) > 1e-13  # the rest is rounding on a flat stretch
-    grid, rising = grid[signed], slopes[signed] > 0
-    # Where a component begins, the density jumps from a trough to a peak.
-    jumps = set(mixture.linked.jumps) - {mixture.linked.support[0]}
-    turns = [
-        bracketed_root(
-            lambda u: log_height_slope(mixture, u),
-            grid[i],
-            grid[i + 1],
-            tolerance=1e-12 * min(1, grid[i + 1] - grid[i]),
+class Scan:
+    """The stretches in which a mixture's density turns. Each turn is pinned down only when it is wanted."""
+
+    def __init__(self, mixture: Distribution) -> None:
+        self.mixture, marks = mixture, mixture.linked.landmarks
+        grid = np.sort(np.concatenate([subdivided(points, 5) for points in marks]))
+        slopes = log_height_slope(mixture, grid)
+        signed = abs(slopes) > 1e-13 / min(finest(marks)[1], 1)  # the rest is rounding on a flat stretch
+        self.grid, self.slopes = grid[signed], slopes[signed]
+        self.rising = self.slopes > 0
+        self.changes = np.flatnonzero(self.rising[:-1] != self.rising[1:]).tolist()
+        self.jumps = sorted(set(mixture.linked.jumps) - {mixture.linked.support[0]})
+
+    def _turn(self, index: int) -> Real:
+        left, right = self.grid[index : index + 2]
+        known = {left: self.slopes[index], right: self.slopes[index + 1]}
+        return bracketed_root(
+            lambda u: known.get(u) or log_height_slope(self.mixture, u), left, right, 1e-10 * min(1, right - left)
         )
-        for i in np.flatnonzero(rising[:-1] != rising[1:])
-    ]
-    return sorted([*turns, *jumps, *(np.nextafter(jump, -np.inf) for jump in jumps)])
 
+    def turning_points(self) -> list[float]:
+        # Where a component begins, the density jumps from a trough to a peak.
+        return sorted([*map(self._turn, self.changes), *self.jumps, *np.nextafter(self.jumps, -np.inf)])
 
-def highest_point(mixture: Distribution) -> Real:
-    """NaN where the density is flat, or has a pole at each end."""
-    turns = mixture.turning_points() or []
-    ends = [end for end in mixture.support if abs(end) < np.inf]
-    heights = [mixture.log_density(np.float64(end)) for end in ends]
-    if len(ends) == 2 and (
-        heights[0] == heights[1] == np.inf or (not turns and np.isclose(*heights, rtol=0, atol=1e-12))
-    ):
-        return NAN
-    peaks = [*zip(heights, ends, strict=True), *((log_height(mixture, u), mixture.link.inverse(u)) for u in turns)]
-    return max(peaks, key=lambda peak: peak[0])[1]
+    def highest_point(self) -> Real:
+        """NaN where the density is flat, or has a pole at each end."""
+        mixture, (low, high) = self.mixture, self.mixture.support
+        if not self.rising.size:
+            return NAN
+        peaks = [self._turn(index) for index in self.changes if self.rising[index]] + self.jumps
+        ends = [
+            end for end, climbs in ((low, not self.rising[0]), (high, self.rising[-1])) if climbs and abs(end) < np.inf
+        ]
+        if len(peaks) == 1 and not ends:
+            return mixture.link.inverse(peaks[0])
+        heights = [(mixture.log_density(np.float64(end)), end) for end in ends]
+        if [height for height, _ in heights] == [np.inf, np.inf]:
+            return NAN
+        heights += [(log_height(mixture, u), mixture.link.inverse(u)) for u in peaks]
+        return max(heights, key=lambda peak: peak[0], default=(0, NAN))[1]
 
 
 def highest_count(mixture: Distribution, components: Sequence[Distribution]) -> Real:

@@ -100,7 +100,7 @@ def integrate(function: Callable[[Real], Real], landmarks: Landmarks) -> Real:
     def attempt(panels: Panels) -> tuple[Real, Real]:
         masses = function(panels.nodes) * panels.half
         total = panels.total(masses)
-        return total, panels.error(masses) > 1e-7 * max(1, total)
+        return total, panels.error(masses) > 1e-5 * max(1, total)  # a total's error is about this squared
 
     return refine(place_edges(landmarks, *span(landmarks)), attempt)
 

@@ -115,10 +115,10 @@ class ScalarLikelihood(Likelihood[Any], Generic[C]):
         worth = sum(weight * self.local_size_of(component) for weight, component in prior.parts)
 
         def disagreement(u: Real) -> Real:
-            log_density, shares = linked.shares(u)
-            scores = linked.scores(u)
-            spread = (shares * (scores - (shares * scores).sum(axis=0)) ** 2).sum(axis=0)
-            return np.exp(log_density + np.log(spread) - np.log(self.information(u))) / worth
+            log_density, parts = linked.scores(u)
+            mean = sum(share * score for share, score in parts)
+            spread = sum(share * (score - mean) ** 2 for share, score in parts)
+            return np.where(spread > 0, np.exp(log_density + np.log(spread) - np.log(self.information(u))) / worth, 0)
 
         if not worth * self.information(linked.mean) > 0:
             return NAN

@@ -37,7 +37,7 @@ def clip(x: Real, low: Real, high: Real) -> Real:
 
 
 def every(condition: Any) -> bool:
-    return bool(condition.all() if type(condition) is ndarray else condition)
+    return bool(np.count_nonzero(condition) == condition.size if type(condition) is ndarray else condition)
 
 
 def patch(value: Real, condition: Any, remedy: Callable[..., Real], *args: Real) -> Real:

@@ -3,22 +3,32 @@
 A point is passed as x and y = 1 - x, since whichever is nearer to 1 has lost the other's digits.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy import ndarray
 from scipy import special
+from scipy.special.cython_special import betainc, betaincinv
 
-from conjugate_api.numerics.elementwise import EPSILON, Real, Tails, branch, clip, every, patch, swap, where
+from conjugate_api.numerics.elementwise import EPSILON, ONE, Real, Tails, branch, clip, every, patch, swap, where
 from conjugate_api.numerics.incomplete_gamma import FLOOR, extend_below_floor
 from conjugate_api.numerics.roots import invert_tails
 from conjugate_api.numerics.saddle_point import LARGE_SHAPE, deviance, log_beta_peak, small_tail
 
+# A quantile moves far less than its tail, so for central ones the expansion is good to 1e-10 from here on.
+LARGE_SHAPE_FOR_QUANTILES = 2000.0
 
-def tails(a: Real, b: Real, x: Real, y: Real) -> Tails:
+
+def tails(a: Real, b: Real, x: Real, y: Real, large: Real = LARGE_SHAPE) -> Tails:
+    if type(total := a + b) is not ndarray and type(x) is not ndarray and total < LARGE_SHAPE and x * y > 1e-4:
+        # The usual request needs no remedy, and SciPy's scalar entry points skip the array machinery.
+        below = betainc(float(a), float(b), float(x))
+        return ONE * below, ONE * (1 - below if below < 0.99 else betainc(float(b), float(a), float(y)))
     upper = b * x > a * y
     a, b = swap(upper, a, b)
     x, y = swap(upper, x, y)
     # With both shapes large, SciPy is slow, and from 5e10 up to 1e-3 off.
-    tail = branch((a > LARGE_SHAPE) & (b > LARGE_SHAPE), _expansion, _lower_tail, a, b, x, y)
+    tail = branch((a > large) & (b > large), _expansion, _lower_tail, a, b, x, y)
     return swap(upper, tail, patch(1 - tail, tail > 0.99, _lower_tail, b, a, y, x))
 
 
@@ -57,29 +67,51 @@ def logit_tails(a: Real, b: Real, u: Real) -> Tails:
     return swap(upper, *extend_below_floor(a, floored + abs(u), *tails(a, b, *split_logit(floored))))
 
 
-def logit_log_kernel(a: Real, b: Real, u: Real) -> Real:
-    """The same as `log_kernel`, at a logit. Measured from the peak, with the smaller shape first, nothing large cancels."""
-    offset = where(a > b, -1.0, 1.0) * (u - np.log(a / b))
-    a, b = swap(a > b, a, b)
-    inner = clip(offset, -np.inf, FLOOR)
-    return a * inner - (a + b) * np.log1p(a / (a + b) * np.expm1(inner)) - b * (offset - inner)
+def logit_log_kernel(a: Real, b: Real) -> Callable[[Real], Real]:
+    """`log_kernel` as a function of the logit. From the peak, with the smaller shape first, nothing large cancels."""
+    peak, sign, total = np.log(a / b), where(a > b, -ONE, ONE), a + b
+    small, large = swap(a > b, a, b)
+    share = small / total
+
+    def kernel(u: Real) -> Real:
+        offset = sign * (u - peak)
+        if every(offset < FLOOR):
+            return small * offset - total * np.log1p(share * np.expm1(offset))
+        return kernel(peak + sign * np.fmin(offset, FLOOR - 1)) - large * np.maximum(offset - (FLOOR - 1), 0)
+
+    return kernel
 
 
 def split_logit(u: Real) -> tuple[Real, Real]:
-    return 1 / (1 + np.exp(-u)), 1 / (1 + np.exp(u))
+    return ONE / (ONE + np.exp(-u)), ONE / (ONE + np.exp(u))
+
+
+def _checked_quantile(a: Real, b: Real, p: Real) -> Real | None:
+    """For one number SciPy's inverse is the quickest, but at a shape of exactly 1000, for one, it is far off."""
+    if type(a) is ndarray or type(b) is ndarray or type(p) is ndarray:
+        return None
+    a, b, p = float(a), float(b), float(p)
+    if 1e-4 < p < 0.9999 and a + b < LARGE_SHAPE:
+        x = betaincinv(a, b, p)
+        if abs(betainc(a, b, x) - p) < 1e-10 * p * (1 - p) * (a if a < 1 else 1):
+            return np.float64(x)
+    return None
 
 
 def quantile(a: Real, b: Real, below: Real, above: Real) -> Real:
-    # For one number SciPy's inverse is the quickest, but it must be checked: at a shape of exactly 1000 it is far off.
-    if type(a + b + below) is not ndarray and 1e-4 < below < 0.9999 and a + b < LARGE_SHAPE:
-        x = special.betaincinv(a, b, below)
-        if abs(special.betainc(a, b, x) - below) < 1e-10 * min(a, 1.0) * min(below, above):
-            return x
-    u = logit_quantile(a, b, below, above)
+    if (x := _checked_quantile(a, b, below)) is not None:
+        return x
+    u = _solved_logit(a, b, below, above)
     return where(u < -FLOOR, np.exp(u), 1 / (1 + np.exp(-u)))
 
 
 def logit_quantile(a: Real, b: Real, below: Real, above: Real) -> Real:
+    if (x := _checked_quantile(a, b, below)) is not None and 1e-200 < x < 0.9999:
+        return np.log(x / (1 - x))
+    return _solved_logit(a, b, below, above)
+
+
+def _solved_logit(a: Real, b: Real, below: Real, above: Real) -> Real:
     upper = above < below
     a, b = swap(upper, a, b)
     p = where(upper, above, below)
@@ -112,7 +144,8 @@ def _bounds(a: Real, b: Real, p: Real) -> tuple[Real, Real]:
 def _refine(a: Real, b: Real, p: Real, u: Real, tries: int) -> Real:
     """Step along the inverse cdf's Taylor series to fourth order. One step is enough for most rows."""
     x, y = split_logit(u)
-    h = (p - tails(a, b, x, y)[0]) * np.exp(-log_beta_peak(a, b) - logit_log_kernel(a, b, u))
+    large = where(p > 1e-3, LARGE_SHAPE_FOR_QUANTILES, LARGE_SHAPE)
+    h = (p - tails(a, b, x, y, large)[0]) * np.exp(-log_beta_peak(a, b) - logit_log_kernel(a, b)(u))
     slope, bend = h * (a * y - b * x), h * h * (a + b) * x * y
     step = h * (
         1
@@ -132,8 +165,6 @@ def _refine(a: Real, b: Real, p: Real, u: Real, tries: int) -> Real:
 def _search(a: Real, b: Real, p: Real, start: Real) -> Real:
     low, high = _bounds(a, b, p)
     low, high = low - 1 - 0.01 * abs(low), high + 1 + 0.01 * abs(high)  # room for the rounding in `betaln`
-    peak = log_beta_peak(a, b)
+    peak, kernel = log_beta_peak(a, b), logit_log_kernel(a, b)
     start = where(start == start, start, low)
-    return invert_tails(
-        lambda u: logit_tails(a, b, u), lambda u: peak + logit_log_kernel(a, b, u), (p, 1.0), start, low, high
-    )
+    return invert_tails(lambda u: logit_tails(a, b, u), lambda u: peak + kernel(u), (p, 1.0), start, low, high)

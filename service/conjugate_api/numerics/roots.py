@@ -20,8 +20,8 @@ def solve(function: Callable[[Real], tuple[Real, Real]], start: Real, low: Real,
         low, high = where(value < 0, x, low), where(value > 0, x, high)
         step = value / slope
         size, miss, target = abs(step), abs(value), x - step
-        # Newton's error squares, so a miss of 1e-7 leaves about 1e-14 after the step.
-        close = (miss < 1e-7) & (size < 1e-7) & (slope < np.inf)
+        # Newton's error squares, so a miss of 1e-6 leaves about 1e-12 after the step.
+        close = (miss < 1e-6) & (size < 1e-6) & (slope < np.inf)
         trusted = close | ((low < target) & (target < high) & (size < 0.8 * stride))
         stuck = (miss < 4 * EPSILON) | (high - low <= 2 * EPSILON * abs(x)) | (miss != miss)
         moved = where(done, x, where(trusted, target, where(stuck, x, 0.5 * (low + high))))

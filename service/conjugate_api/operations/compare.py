@@ -182,14 +182,11 @@ def _versus(group: Distribution, control: Distribution, request: CompareRequest)
 
 def describe_gap(contrast: Difference | Ratio, level: float, thresholds: list[Real]) -> Gap:
     tail = (1 - level) / 2
+    lower, median, upper = contrast.quantiles([(tail, 1 - tail), (0.5, 0.5), (1 - tail, tail)])
     return {
         "mean": contrast.mean,
-        "median": contrast.inverse(0.5, 0.5),
-        "interval": {
-            "level": level,
-            "lower": contrast.inverse(tail, 1 - tail),
-            "upper": contrast.inverse(1 - tail, tail),
-        },
+        "median": median,
+        "interval": {"level": level, "lower": lower, "upper": upper},
         "exceedance": exceedance(thresholds, [contrast.tails(threshold) for threshold in thresholds]),
     }
 

@@ -83,7 +83,7 @@ def _overlay_differences(
 
 def _difference_grid(difference: Difference, *points: Real) -> Real:
     """Each point costs an integral, so they crowd toward the middle."""
-    low, middle, high = np.clip(central(lambda p: difference.inverse(p, 1 - p)), -1e280, 1e280)
+    low, middle, high = np.clip(central(lambda p: difference.quantiles([(p, 1 - p)])[0]), -1e280, 1e280)
     width = max(high - low, 1e-280) / 6
     ends = np.arcsinh([min((low - middle) / width, -0.1), max((high - middle) / width, 0.1)])
     x = middle + width * np.sinh(np.linspace(*ends, 72))

@@ -4,10 +4,7 @@ A Figure spends most of its time on its axes' bookkeeping. The renderers beneath
 """
 
 import io
-import unicodedata
-import warnings
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
@@ -15,16 +12,15 @@ import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.colors import to_rgba
-from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox
 from PIL import Image
 
+from conjugate_api.plots import lettering
 from conjugate_api.plots.chart import Array
 
 mpl.rcdefaults()  # a stray matplotlibrc must not change an answer
 mpl.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "conjugate-api"})  # real text, and repeatable ids
-warnings.filterwarnings("ignore", "Glyph .* missing from")  # it would copy callers' text into the log
 
 INK = "#222222"
 
@@ -40,20 +36,6 @@ class Box(NamedTuple):
     top: float
     right: float
     bottom: float
-
-
-@lru_cache(maxsize=64)
-def _font(size: float, bold: bool) -> FontProperties:
-    return FontProperties(family=["sans-serif"], size=size, weight="bold" if bold else "normal")
-
-
-def _printable(text: str) -> str:
-    """Control characters have no glyph, and are not allowed in XML."""
-    return (
-        text
-        if text.isprintable()
-        else "".join(" " if unicodedata.category(c) in ("Cc", "Cn", "Cs") else c for c in text)
-    )
 
 
 class Canvas:
@@ -106,9 +88,7 @@ class Canvas:
         )
 
     def measure(self, text: str, size: float, bold: bool = False) -> float:
-        return float(
-            self._renderer.get_text_width_height_descent(_printable(text), _font(size * self.zoom, bold), False)[0]
-        )
+        return size * self.zoom * lettering.width(text, bold)
 
     def fit(self, text: str, size: float, room: float, bold: bool = False) -> tuple[str, float]:
         """The text, cut short if it is wider than the room, and its width."""
@@ -119,12 +99,18 @@ class Canvas:
     def write(
         self, text: str, x: float, baseline: float, size: float, *, bold: bool = False, upright: bool = True
     ) -> None:
-        """Never as mathtext, so that `$` and `\\` are drawn as typed."""
-        if text.strip():
-            font = _font(size * self.zoom, bold)
-            self._renderer.draw_text(
-                self._context(Pen(INK), None), x, baseline, _printable(text), font, 0 if upright else 90, ismath=False
+        if not text.strip():
+            return
+        context, angle = self._context(Pen(INK, 0), None), 0 if upright else 90
+        if self._svg is not None:
+            font = lettering.font(size * self.zoom, bold)
+            self._renderer.draw_text(context, x, baseline, lettering.printable(text), font, angle, ismath=False)
+        else:
+            context.set_snap(False)
+            place = (
+                Affine2D().scale(size * self.zoom).rotate_deg(angle).translate(round(x), round(self.height - baseline))
             )
+            self._renderer.draw_path(context, lettering.path(text, bold), place, to_rgba(INK))
 
     def encode(self) -> bytes:
         if self._svg is not None:

@@ -1,0 +1,64 @@
+"""Text as outlines. Matplotlib loads and hints every glyph each time, which is most of a picture's cost."""
+
+import unicodedata
+import warnings
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.font_manager import FontProperties
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
+
+from conjugate_api.plots.chart import Array
+
+warnings.filterwarnings("ignore", "Glyph .* missing from")  # it would copy callers' text into the log
+_EM = text_to_path.FONT_SCALE
+
+
+class Outline(NamedTuple):
+    """In ems, from the start of the baseline."""
+
+    vertices: Array
+    codes: Array
+    advance: float
+
+
+@lru_cache(maxsize=64)
+def font(size: float, bold: bool) -> FontProperties:
+    return FontProperties(family=["sans-serif"], size=size, weight="bold" if bold else "normal")
+
+
+def printable(text: str) -> str:
+    """Control characters have no glyph, and are not allowed in XML."""
+    return (
+        text
+        if text.isprintable()
+        else "".join(" " if unicodedata.category(c) in ("Cc", "Cn", "Cs") else c for c in text)
+    )
+
+
+@lru_cache(maxsize=1024)
+def _outline(piece: str, bold: bool) -> Outline:
+    face = font(_EM, bold)
+    vertices, codes = text_to_path.get_text_path(face, piece, ismath=False)  # so `$` and `\\` are drawn as typed
+    between, bars = (text_to_path.get_text_width_height_descent(text, face, False)[0] for text in (f"|{piece}|", "||"))
+    return Outline(np.reshape(vertices, (-1, 2)) / _EM, np.array(codes, Path.code_type), (between - bars) / _EM)
+
+
+def _pieces(text: str, bold: bool) -> list[Outline]:
+    """Letter by letter, unless a script joins its letters, stacks marks on them, or runs from right to left."""
+    simple = text.isascii() or all(unicodedata.bidirectional(c) not in ("R", "AL", "NSM") for c in text)
+    return [_outline(piece, bold) for piece in (printable(text) if simple else [printable(text)])]
+
+
+def width(text: str, bold: bool) -> float:
+    return sum(piece.advance for piece in _pieces(text, bold))
+
+
+def path(text: str, bold: bool) -> Path:
+    pieces = _pieces(text, bold)
+    vertices = np.concatenate([piece.vertices for piece in pieces])
+    starts = np.cumsum([0, *(piece.advance for piece in pieces[:-1])])
+    vertices[:, 0] += starts.repeat([len(piece.codes) for piece in pieces])
+    return Path(vertices, np.concatenate([piece.codes for piece in pieces]))
