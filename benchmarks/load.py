@@ -1,7 +1,6 @@
 """A client on bare sockets, since httpx itself takes several times as long as an update."""
 
 import contextlib
-import itertools
 import json
 import re
 import socket
@@ -14,7 +13,10 @@ LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 def encode(path, body, content_type="application/json"):
     content = body if isinstance(body, bytes) else json.dumps(body).encode()
-    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: {content_type}\r\nContent-Length: {len(content)}\r\n\r\n"
+    head = (
+        f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: {content_type}\r\nContent-Length: "
+        f"{len(content)}\r\n\r\n"
+    )
     return head.encode() + content
 
 
@@ -40,16 +42,13 @@ def seconds_each(server, requests, seconds, connections=1):
         started, done = time.perf_counter(), 0
         for connection in sockets:
             connection.sendall(next(requests))
-        for connection in itertools.cycle(sockets):
-            receive(connection)
-            done += 1
-            if time.perf_counter() - started > seconds:
-                for other in sockets:
-                    if other is not connection:
-                        receive(other)
-                return (time.perf_counter() - started) / (done + connections - 1)
+        while time.perf_counter() - started < seconds:
+            receive(connection := sockets[done % connections])
             connection.sendall(next(requests))
-    return None
+            done += 1
+        for connection in sockets:
+            receive(connection)
+        return (time.perf_counter() - started) / (done + connections)
 
 
 def megabytes(server):

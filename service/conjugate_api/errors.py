@@ -8,7 +8,8 @@ import numpy as np
 class Refusal(ValueError):
     """Input that has no sound answer. `path` leads to the field at fault.
 
-    It is a ValueError so that pydantic places one that a validator raises. When the input is columns, `rows` is a mask of the rows at fault.
+    It is a ValueError so that pydantic places one that a validator raises.
+    When the input is columns, `rows` is a mask of the rows at fault.
     """
 
     def __init__(self, detail: str, *path: str | int, rows: Any = None) -> None:

@@ -1,5 +1,7 @@
 """What must hold for every family."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import integrate, stats
@@ -112,10 +114,8 @@ def test_a_mixture_is_weighted_by_evidence_and_predicts_as_its_integral(name):
         def given(p, belief):
             return model.new_value(belief.ppf(p)).sf(x)
 
-        return sum(
-            part["weight"] * integrate.tanhsinh(lambda p, b=model.belief(part["prior"]): given(p, b), 0, 1).integral
-            for part in parts
-        )
+        given_each = [partial(given, belief=model.belief(part["prior"])) for part in parts]
+        return weights @ [integrate.tanhsinh(each, 0, 1).integral for each in given_each] / weights.sum()
 
     predictive = answer["predictive"]
     assert predictive["exceedance"][0]["above"] == pytest.approx(survival(2.5), rel=1e-7)

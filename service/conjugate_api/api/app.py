@@ -12,6 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
+from starlette.types import Scope
 
 from conjugate_api.api import metrics, openapi
 from conjugate_api.api.logs import AccessLog, configure_logging
@@ -58,7 +59,13 @@ def create_app(settings: Settings) -> FastAPI:
         swagger_ui_parameters=SWAGGER_UI,
         exception_handlers={HTTPException: _as_problem},
         # Its logs would carry exception messages, which can quote a caller's data.
-        telemetry={"auto_configure": traced, "tracing": traced, "metrics": traced, "logs": False},
+        telemetry={
+            "auto_configure": traced,
+            "tracing": traced,
+            "metrics": traced,
+            "logs": False,
+            "exclude": _has_data_in_url,
+        },
     )
     app.router.routes[:0] = [
         Route("/v1/families", families),
@@ -88,6 +95,11 @@ def from_environment() -> FastAPI:
     settings = Settings()
     configure_logging(settings.log_level)
     return create_app(settings)
+
+
+def _has_data_in_url(scope: Scope) -> bool:
+    """A span records the query string, and a GET plot has the caller's data there."""
+    return scope.get("method") != "POST" and bool(scope.get("query_string"))
 
 
 async def families(_: Request) -> Response:

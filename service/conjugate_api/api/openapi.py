@@ -30,6 +30,7 @@ PROBLEMS = {
     "422": "A field is wrong. `errors` points at it and says how to mend it.",
     "503": "The service is busy. Try again after `Retry-After` seconds.",
 }
+LEADING = ("file", "text", "prior", "data", "groups", "control", "rule", "columns", "group_by")
 Json = dict[str, Any]
 
 
@@ -38,18 +39,19 @@ class ReadableSchemas(GenerateJsonSchema):
 
     def normalize_name(self, name: str) -> str:
         """Summary[BetaPrior] becomes BetaSummary."""
-        if generic := re.fullmatch(r"(\w+)\[(?:.*, ?)?(?:Plain)?(\w+?)(?:Prior|Data)?(Columns)?\]", name):
-            return generic[2] + generic[1] + (generic[3] or "") * (generic[1] == "Component")
+        outer, _, inner = name.rstrip("]").partition("[")
+        if forms := re.findall(r"(?:Plain)?(\w+?)(?:Prior|Data)(?:Columns)?\b", inner):
+            return f"{forms[-1]}{outer.rpartition('.')[2]}"
         return super().normalize_name(name)
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
     def default_schema(self, schema: Any) -> JsonSchemaValue:
-        if schema.get("default") is not None:
-            return super().default_schema(schema | {"default": _plain(schema["default"])})
         # An optional field is best left out, so its type need not mention null.
         inner = self.generate_inner(schema["schema"])
+        if schema.get("default") is not None:
+            inner["x-default"] = _plain(schema["default"])
         kinds = [kind for kind in inner.pop("anyOf", []) if kind != {"type": "null"}]
         return inner | (kinds[0] if len(kinds) == 1 else {"anyOf": kinds} if kinds else {})
 
@@ -72,7 +74,7 @@ def document(secured: bool = False) -> Json:
         schema_generator=ReadableSchemas,
     )
     refs = {kind: ref for (kind, _), ref in found.items()}
-    schemas = {name: schema | {"title": name} for name, schema in sorted(definitions["$defs"].items())}
+    schemas = {name: _tidied(name, schema) for name, schema in sorted(definitions["$defs"].items())}
     paths = {
         f"/v1/{name}/{path}": {
             METHODS[carrier].lower(): _operation(FAMILIES[name], operation, carrier, refs, schemas)
@@ -104,25 +106,31 @@ def document(secured: bool = False) -> Json:
 
 
 def _as_text_fields(form: Json, example: Json) -> None:
-    """A form's fields are text, and Swagger UI fills each from its own example, or else invents one."""
+    """A form's fields are text. Swagger UI fills each from its own example, or else invents a value."""
     for name, field in form["properties"].items():
-        if name in TEXT_FIELDS or name == "level":
-            field |= (
-                {"examples": [example[name]]}
-                if name in example
-                else {}
-                if "enum" in field or "default" in field
-                else {"default": ""}
-            )
-        elif name != "file":
-            about = field.pop("description")
-            shown = {"examples": [json.dumps(example[name])]} if name in example else {"default": ""}
-            form["properties"][name] = {
-                "type": "string",
-                "description": f"JSON. {about}",
-                "contentSchema": field,
-                **shown,
+        text, value = {"type": "string", "description": field["description"]}, example.get(name, "")
+        if choices := field.get("enum") or ("const" in field and [field["const"]]):
+            form["properties"][name] = text | {"enum": choices, "examples": choices[:1]}
+        elif name in TEXT_FIELDS:
+            form["properties"][name] = text | {"examples": [value]}
+        elif name != "file" and field.get("type") != "number":
+            text |= {"description": f"JSON. {field.pop('description')}", "contentSchema": field}
+            form["properties"][name] = text | {"examples": [value and json.dumps(value)]}
+
+
+def _tidied(name: str, schema: Json) -> Json:
+    """What a reader needs first comes first, whichever class declared it."""
+    for field in schema["properties"].values():
+        # Told in words, since openapi-typescript makes a field with a `default` required.
+        if (default := field.pop("x-default", None)) is not None:
+            field |= {
+                "description": f"{field['description']} The default is {json.dumps(default)}.",
+                "examples": [default],
             }
+    fields = sorted(
+        schema["properties"].items(), key=lambda field: LEADING.index(field[0]) if field[0] in LEADING else len(LEADING)
+    )
+    return schema | {"title": name} | ({"properties": dict(fields)} if name.endswith("Request") else {})
 
 
 def _service_path(name: str, summary: str, media_type: str, schema: Json) -> Json:

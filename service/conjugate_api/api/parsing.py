@@ -112,7 +112,10 @@ def _complaint(fault: ErrorDetails, model: type[BaseModel]) -> str:
         *parents, name = fault["loc"]
         known = list(_model_at(model, parents).model_fields)
         guesses = get_close_matches(str(name)[:100], known, 1)
-        return f"is not a field here{f' (did you mean {guesses[0]}?)' if guesses else ''}. The fields are: {', '.join(known)}"
+        return (
+            f"is not a field here{f' (did you mean {guesses[0]}?)' if guesses else ''}. The fields are: "
+            f"{', '.join(known)}"
+        )
     if fault["type"] in _COMPLAINTS:
         return _COMPLAINTS[fault["type"]].format(**fault.get("ctx", {}))
     return (

@@ -119,7 +119,8 @@ class Router:
 
 def _read_query(scope: Scope, operation: Operation, upload: Upload) -> str:
     """Checks the method, takes a GET's request as the body, and gives the format."""
-    output_format, method = next(iter(operation.runs)), scope["method"].replace("HEAD", "GET")
+    output_format: str = next(iter(operation.runs))
+    method = scope["method"].replace("HEAD", "GET")
     if method == "POST" and not scope["query_string"]:
         return output_format
     allowed = [METHODS[carrier] for carrier in operation.carriers]
@@ -130,7 +131,7 @@ def _read_query(scope: Scope, operation: Operation, upload: Upload) -> str:
         name: values[-1]
         for name, values in parse_qs(scope["query_string"].decode("latin-1"), encoding="latin-1").items()
     }
-    output_format = query.pop("format", output_format)
+    output_format = str(query.pop("format", output_format))
     if output_format not in operation.runs:
         raise Refusal(f"must be {' or '.join(operation.runs)}", "format")
     if method == "GET":

@@ -6,6 +6,7 @@ X - Y ≤ d is the event that one track lies below another, once both are warped
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from scipy import special
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.links import IDENTITY, LOG, LOGIT
 from conjugate_api.distributions.quadrature import TOLERANCE, Panels, place_edges, refine, span, verify_total
-from conjugate_api.distributions.tracks import Beyond, Track, finest, stretch_all
+from conjugate_api.distributions.tracks import Beyond, Stretched, Track, finest, stretch_all
 from conjugate_api.numerics.elementwise import ONE, ZERO, Real, Tails
 from conjugate_api.numerics.roots import bracketed_root
 from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
@@ -199,15 +200,17 @@ def _probit(below: Real, above: Real) -> Real:
     return max(special.ndtri(below), -40.0) if below < above else -max(special.ndtri(above), -40.0)
 
 
+def _stretched_pace(track: Stretched, log_pace: Callable[[Real], Real], t: Real) -> Real:
+    u, log_slope = track.to_base(t)
+    return log_pace(u) + log_slope
+
+
 def _overlap(pairing: Pairing, power_tails: bool) -> Point:
     """Integrates only where both have mass. Their exact tails account for the rest."""
     x, y, log_pace = pairing
     if power_tails:
         x, y = stretched = stretch_all([x, y])
-
-        def log_pace(t: Real) -> Real:  # type: ignore[misc]
-            u, log_slope = stretched[0].to_base(t)
-            return pairing.log_pace(u) + log_slope
+        log_pace = partial(_stretched_pace, stretched[0], log_pace)
 
     x_marks, y_marks = x.landmarks, y.landmarks
     (x_low, x_high), (y_low, y_high) = span(x_marks), span(y_marks)

@@ -48,8 +48,8 @@ class GammaPower(Distribution):
     def inverse(self, below: Real, above: Real) -> Real:
         standard = incomplete_gamma.quantile(self.shape, *swap(self.power < 0, below, above))
         x = self.factor * (standard / self.rate) ** self.power
-        lost = (standard < TINY) | (x < TINY) | (x == np.inf)
-        return patch(x, lost, _inverse_by_logs, self.shape, self.rate, self.power, self.factor, below, above)
+        kept = (standard > TINY) & (x > TINY) & (x < np.inf)
+        return x if every(kept) else where(kept, x, np.exp(self.linked.inverse(below, above)))
 
     def log_density(self, x: Real) -> Real:
         standard = self._standard(x)
@@ -85,10 +85,6 @@ class GammaPower(Distribution):
 
     def draw(self, rng: np.random.Generator, n: int) -> Real:
         return self.factor * (rng.standard_gamma(self.shape, n) / self.rate) ** self.power
-
-
-def _inverse_by_logs(shape: Real, rate: Real, power: Real, factor: Real, below: Real, above: Real) -> Real:
-    return np.exp(GammaPower(shape, rate, power, factor).linked.inverse(below, above))
 
 
 def _log_density_by_logs(shape: Real, rate: Real, power: Real, factor: Real, x: Real) -> Real:

@@ -88,7 +88,7 @@ class Ranking:
         return (panels.total(wins), losses), np.maximum(panels.error(masses), panels.error(totals) / 100) > TOLERANCE
 
     def _weigh(self, panels: Panels, below: Real, above: Real) -> tuple[Real, Real]:
-        """The tails, with the step in the quantity given to the one that is small, so that huge steps meet tiny tails."""
+        """The tails, with the quantity's step given to the small one, so that huge steps meet tiny tails."""
         u, log_slope = self.stretched[0].to_base(panels.nodes) if self.stretched else (panels.nodes, 0.0)
         log_step = self.link.log_stretch(u + self.origin) + log_slope
         if not self.heavy:

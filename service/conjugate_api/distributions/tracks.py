@@ -86,7 +86,7 @@ class Beyond(Warped):
 
 
 class Stretched(Warped):
-    """u = centre + scale · sinh(t), for power-law tails. Past `EDGE` they go on as exact exponentials, where u cannot."""
+    """u = centre + scale · sinh(t), for power-law tails. Past `EDGE` they go on as exponentials, where u cannot."""
 
     EDGE = 200.0
 

@@ -75,7 +75,7 @@ class Family(ABC):
     several_parameters: ClassVar[bool] = True
     quick: ClassVar[bool] = True  # whether a small update takes well under a millisecond
     study: ClassVar[Study | None] = None  # for `plan`
-    empirical_priors: ClassVar[Callable[[Any], Priors] | None] = None  # for fitting a prior to a batch
+    empirical_priors: ClassVar["staticmethod[[Any], Priors] | None"] = None  # for fitting a prior to a batch
 
     examples: ClassVar[Examples]  # requests to `update`, by title
     example_groups: ClassVar[Examples]  # data for the first example's prior, by group

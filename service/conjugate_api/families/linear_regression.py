@@ -45,7 +45,7 @@ class CentredCoefficients(Model):
 
 
 class RegressionPrior(Prior):
-    """The noise variance is inverse-gamma. Given it, the coefficients are normal with that variance times precision⁻¹."""
+    """The noise variance is inverse-gamma. Given it, the coefficients are normal with it times precision⁻¹."""
 
     forms = ("terms", "mu", "precision", "shape", "scale"), ("name",)
     extras = ("centred",)
@@ -72,7 +72,7 @@ class RegressionPrior(Prior):
             return self._from_centred(
                 self.centred, Coefficients(self.terms, self._centred(self.centred, size), variance, sent)
             )
-        order = sorted(range(size), key=lambda index: self.terms and self.terms[index] != INTERCEPT)
+        order = sorted(range(size), key=[term != INTERCEPT for term in self.terms].__getitem__)
         root = np.linalg.cholesky(positive_definite(self.precision or [], size, "precision")[np.ix_(order, order)]).T
         return Coefficients(
             [self.terms[index] for index in order], Centred(np.zeros(size), ZERO, mu[order], root), variance, sent
@@ -180,8 +180,14 @@ class RegressionPrediction(Prediction):
 class LinearRegressionFamily(Family):
     name = "linear-regression"
     measures = "An outcome that depends linearly on predictors: trends, calibrations"
-    model = "y is a linear function of the predictors plus normal noise. The coefficients and the noise variance have a normal-inverse-gamma prior."
-    rule = "precision gains X'X, mu moves to the penalised least-squares fit, shape gains n / 2, and scale half the squared residuals"
+    model = (
+        "y is a linear function of the predictors plus normal noise. "
+        "The coefficients and the noise variance have a normal-inverse-gamma prior."
+    )
+    rule = (
+        "precision gains X'X, mu moves to the penalised least-squares fit, shape gains n / 2, and scale half the "
+        "squared residuals"
+    )
     prior_form, data_form, prediction_form = RegressionPrior, LinearRegressionData, RegressionPrediction
     summary_form = VectorSummary
     quantities = (INTERCEPT, "<name>", *NOISE)

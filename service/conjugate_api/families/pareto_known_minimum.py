@@ -50,7 +50,10 @@ class ParetoKnownMinimumData(Totals):
         return self.likelihood().log_peak - self.sum_log_ratios - self.n * np.log(self.known_minimum)
 
     def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
-        message = "The values do not follow one power law, so the index and its interval are unsound. Raise known_minimum to where the tail begins."
+        message = (
+            "The values do not follow one power law, so the index and its interval are unsound. "
+            "Raise known_minimum to where the tail begins."
+        )
         yield checks.constant_hazard(self.transformed, 1, groups, message)
 
 

@@ -109,8 +109,14 @@ class VisitorPrediction(Prediction):
 class RevenueFamily(Family):
     name = "revenue"
     measures = "Revenue per visitor, when most visitors spend nothing"
-    model = "A visitor orders with a probability, which has a beta prior. Order values are gamma with a known shape and a rate, which has a gamma prior."
-    rule = "conversion gains the orders and the other visitors, and spend gains known_shape for each order, and the revenue"
+    model = (
+        "A visitor orders with a probability, which has a beta prior. "
+        "Order values are gamma with a known shape and a rate, which has a gamma prior."
+    )
+    rule = (
+        "conversion gains the orders and the other visitors, and spend gains known_shape for each order, and the "
+        "revenue"
+    )
     prior_form, data_form, prediction_form = RevenuePrior, RevenueData, VisitorPrediction
     quantities = ("revenue_per_visitor", "conversion", "order_value")
     quick = False

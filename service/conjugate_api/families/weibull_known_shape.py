@@ -62,7 +62,8 @@ class PlainWeibullPrior(PlainInverseGammaPrior):
             agrees = (shape == likelihood.known_shape) | np.isnan(likelihood.known_shape)
             require(
                 agrees,
-                "is for another known_shape than the data or its other parts: a belief about life^k holds only for its own k",
+                "is for another known_shape than the data or its other parts: "
+                "a belief about life^k holds only for its own k",
             )
             likelihood = replace(likelihood, known_shape=shape)
         return super().build(likelihood)

@@ -12,7 +12,7 @@ from pydantic_core import CoreSchema
 from conjugate_api import limits
 from conjugate_api.errors import Refusal
 from conjugate_api.forms.base import Form, reshape
-from conjugate_api.forms.numbers import Domain, ListOf, Maybe, validated_by
+from conjugate_api.forms.numbers import NULLABLE, Domain, ListOf, validated_by
 from conjugate_api.forms.priors import Component
 from conjugate_api.numerics.elementwise import Real
 
@@ -47,8 +47,7 @@ def columnar(model: Any) -> Any:
         rules = {type(rule): rule for rule in field.metadata}
         inner = next(iter(get_args(field.annotation)), field.annotation)  # without `| None`
         if Domain in rules:
-            column: Any = Annotated[Real, Column(rules[Domain])]
-            types[name] = column if field.is_required() else Maybe[column]
+            types[name] = Annotated[Real, Column(rules[Domain]), NULLABLE if not field.is_required() else None]
         elif ListOf in rules:
             types[name] = None
         elif get_origin(inner) is list and issubclass(part := get_args(inner)[0], Component):

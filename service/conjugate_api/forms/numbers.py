@@ -127,5 +127,6 @@ BinaryValues: TypeAlias = Annotated[Real, ListOf(BINARY)]
 Vector: TypeAlias = Annotated[Real, ListOf(FINITE, limits.TERMS + 1)]
 
 T = TypeVar("T")
+NULLABLE = GetPydanticSchema(lambda source, handler: core_schema.nullable_schema(handler(source)))
 # A field that may be left out or null. It stays `T` to the type checker, since each form reads only its own fields.
-Maybe: TypeAlias = Annotated[T, GetPydanticSchema(lambda source, handler: core_schema.nullable_schema(handler(source)))]
+Maybe: TypeAlias = Annotated[T, NULLABLE]

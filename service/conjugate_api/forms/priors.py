@@ -33,6 +33,15 @@ class Prior(Form):
         parts = self.__dict__.get("mixture")
         return sum(part.prior.effort for part in parts) if parts else 8 if self.__dict__.get("quantiles") else 1
 
+    def params_of(self, prior: Belief) -> dict[str, Any]:
+        """An improper prior has no valid parameters, so it keeps its name."""
+        if every(prior.proper):
+            return prior.params
+        return {
+            name: value.params_of(getattr(prior, name)) if isinstance(value, Prior) else value
+            for name, value in self.sent().items()
+        }
+
     def build(self, likelihood: Any) -> Belief:
         """The likelihood gives meaning to a name such as `jeffreys`, and a unit to `sample_size`."""
         sent = self.sent()

@@ -110,7 +110,7 @@ class ScalarLikelihood(Likelihood[Any], Generic[C]):
         return self._information_ratio(prior)
 
     def _information_ratio(self, prior: Mixture) -> Real:
-        """Neuenschwander et al. (2020): what the components are worth, less the information lost to their disagreement."""
+        """Neuenschwander et al. (2020): the components' worth, less what their disagreement loses."""
         linked = prior.linked
         worth = sum(weight * self.local_size_of(component) for weight, component in prior.parts)
 

@@ -50,7 +50,8 @@ def poisson_zeros(counts: Real, exposures: Real, groups: Groups) -> Check:
     p = np.where(zeros > expected, special.gammainc(zeros - expected + variance, variance), 1.0)
     message = (
         "There are more zeros than a Poisson model allows, so the rate blends units where events cannot happen with "
-        "units where they can, and the interval is too narrow. Model presence with beta-binomial, and the rate where present."
+        "units where they can, and the interval is too narrow. "
+        "Model presence with beta-binomial, and the rate where present."
     )
     return Check("excess-zeros", "zeros less expected zeros", zeros - expected, _if((total > 1) & (k > 1), p), message)
 
@@ -94,7 +95,8 @@ def known_mean(values: Real, mean: Real, groups: Groups) -> Check:
     n = groups.sizes
     t = groups.mean(values - mean) / np.sqrt(groups.sum(groups.centre(values) ** 2) / (n * (n - 1)))
     message = (
-        "The values are not centred on the known mean, so their offset is counted as spread and the variance is too large. "
+        "The values are not centred on the known mean, so their offset is counted as spread and the variance "
+        "is too large. "
         "Correct it, or use a family that estimates the mean."
     )
     return Check("poor-fit", "t statistic of the known mean", t, 2 * special.stdtr(n - 1, -abs(t)), message)
@@ -120,7 +122,8 @@ def normality(values: Real, groups: Groups, what: str = "values") -> Check:
 
     worst = np.maximum(abs(lopsided), abs(peaked))
     message = (
-        f"The {what} are too skewed, or their tails too heavy or light, to be normal. The interval for a mean is fairly robust, "
+        f"The {what} are too skewed, or their tails too heavy or light, to be normal. "
+        "The interval for a mean is fairly robust, "
         "but those for a variance or a prediction are not. Look for outliers or mixed groups, or change the scale."
     )
     return Check(

@@ -4,6 +4,7 @@ A point is passed as x and y = 1 - x, since whichever is nearer to 1 has lost th
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy import ndarray
@@ -156,9 +157,8 @@ def _refine(a: Real, b: Real, p: Real, u: Real, tries: int) -> Real:
     reach = slope * slope + bend + bend * h * h
     short = np.logical_not(reach * reach * abs(h) < 1e-11)  # about five times the first term left out
     hopeless = np.logical_not(reach < 1) | (tries == 1)
-    u = patch(
-        u + where(hopeless, 0.0, step), short & ~hopeless, lambda *row: _refine(*row, tries - 1), a, b, p, u + step
-    )  # type: ignore[call-arg]
+    u = u + where(hopeless, 0.0, step)
+    u = patch(u, short & ~hopeless, partial(_refine, tries=tries - 1), a, b, p, u)
     return patch(u, hopeless, _search, a, b, p, u)
 
 

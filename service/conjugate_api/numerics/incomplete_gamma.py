@@ -5,9 +5,11 @@ Over 4.5 sd below the mean of a large shape, SciPy's series is cut short: `gamma
 """
 
 import numpy as np
+from numpy import ndarray
 from scipy import special
+from scipy.special.cython_special import gammainc, gammaincc, gammainccinv, gammaincinv
 
-from conjugate_api.numerics.elementwise import Real, Tails, branch, clip, patch, swap, where
+from conjugate_api.numerics.elementwise import ONE, Real, Tails, branch, clip, patch, swap, where
 from conjugate_api.numerics.roots import invert_tails
 from conjugate_api.numerics.saddle_point import LARGE_SHAPE, deviance, log_gamma_peak, small_tail
 
@@ -16,6 +18,9 @@ FLOOR = 600.0
 
 
 def tails(a: Real, x: Real) -> Tails:
+    if type(a) is not ndarray and type(x) is not ndarray and a < LARGE_SHAPE:
+        # The usual request needs no remedy, and SciPy's scalar entry points skip the array machinery.
+        return ONE * min(gammainc(a, x), 1), ONE * gammaincc(a, x)
     upper = x > a
     far = (a > LARGE_SHAPE) & (abs(x - a) > 4 * a**0.5)
     tail = branch(far, _expansion, _scipy_tail, a, x)
@@ -41,6 +46,8 @@ def log_scale_tails(a: Real, u: Real) -> Tails:
 
 
 def quantile(a: Real, below: Real, above: Real) -> Real:
+    if type(a) is not ndarray and type(below) is not ndarray and a < LARGE_SHAPE:
+        return ONE * (gammainccinv(a, above) if above < below else gammaincinv(a, below))
     x = branch(above < below, _scipy_upper_quantile, _scipy_lower_quantile, a, below, above)
     return patch(x, (a > LARGE_SHAPE) & (below < 1e-4), _searched_quantile, a, below, x)
 
@@ -64,11 +71,7 @@ def _searched_quantile(a: Real, below: Real, start: Real) -> Real:
 
 
 def log_quantile(a: Real, below: Real, above: Real) -> Real:
-    u = np.log(quantile(a, below, above))
-    return patch(u, u < -FLOOR, _power_law_log_quantile, a, below, above)
-
-
-def _power_law_log_quantile(a: Real, below: Real, above: Real) -> Real:
     # 1 + a rounds away the digits of a tiny shape.
     log_factorial = where(a < 1e-6, a * (a * np.pi**2 / 12 - np.euler_gamma), special.gammaln(1 + a))
-    return (where(above < below, np.log1p(-above), np.log(below)) + log_factorial) / a
+    power_law = (where(above < below, np.log1p(-above), np.log(below)) + log_factorial) / a
+    return patch(power_law, power_law > -FLOOR, lambda *args: np.log(quantile(*args)), a, below, above)

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Generic, NotRequired, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from conjugate_api import limits
 from conjugate_api.errors import Refusal, require
@@ -15,7 +14,7 @@ from conjugate_api.forms.data import Data
 from conjugate_api.forms.priors import Prior
 from conjugate_api.likelihoods.empirical import fit_prior
 from conjugate_api.numerics.elementwise import Real
-from conjugate_api.operations.answers import Caution, Number, about
+from conjugate_api.operations.batch_answer import BatchAnswer
 from conjugate_api.operations.batch_request import BatchRequest, RowsRequest, batch_request, rows_prior, takes_rows
 from conjugate_api.operations.diagnostics import CONFLICT, CONFLICT_ADVICE, conflict
 from conjugate_api.operations.inference import infer, reduce
@@ -23,52 +22,16 @@ from conjugate_api.operations.operation import Operation, answer_type
 from conjugate_api.operations.sieve import Blame, Sieve
 from conjugate_api.operations.summary import defined
 
-P = TypeVar("P")
 CHUNK = 16_384  # rows at a time, so that the temporaries stay in the processor's cache
 MOST_LISTED = 100
-FITTED = "The prior was fitted to these rows, and the intervals leave out the uncertainty of that fit: with few rows they are too narrow."
-NO_SPREAD = " The rows show no spread to fit beyond chance, so the prior is worth all of them together, and every row gets nearly the pooled estimate."
-
-
-class IntervalColumns(TypedDict):
-    level: Annotated[float, about("The probability inside each interval.")]
-    lower: Annotated[list[Number], about("In the quantity's unit.")]
-    upper: Annotated[list[Number], about("In the quantity's unit.")]
-
-
-class ExceedanceColumn(TypedDict):
-    threshold: Annotated[float, about("As asked.")]
-    above: Annotated[list[Number], about("P(quantity > threshold).")]
-
-
-class RowsPrior(TypedDict, Generic[P]):
-    params: Annotated[P, about("The parameters, valid as a `prior`.")]
-
-
-class RowsPosterior(RowsPrior[P], Generic[P]):
-    """A column in place of each number. A skipped row is null throughout."""
-
-    mean: Annotated[list[Number], about("In the quantity's unit.")]
-    sd: Annotated[list[Number], about("In the quantity's unit.")]
-    interval: Annotated[IntervalColumns, about("Equal-tailed credible intervals.")]
-    exceedance: Annotated[list[ExceedanceColumn], about("One for each threshold, in the order asked.")]
-
-
-class RowError(TypedDict):
-    row: Annotated[int, about("Counted from 0.")]
-    detail: Annotated[str, about("The rule that it breaks.")]
-
-
-class BatchAnswer(TypedDict, Generic[P]):
-    family: Annotated[str, about("The family's name.")]
-    quantity: Annotated[str, about("What the summaries describe.")]
-    rows: Annotated[int, about("The length of every column.")]
-    ids: Annotated[list[str | int] | None, about("Each row's name, if there are any.")]
-    prior: Annotated[RowsPrior[P], about("The prior that was used or fitted.")]
-    posterior: Annotated[RowsPosterior[P], about("Its `params` are valid as the next batch's `prior`.")]
-    warnings: Annotated[list[Caution], about("At most one of each kind, for all the rows.")]
-    row_errors: NotRequired[Annotated[list[RowError], about("With `on_error` = `skip`: the first 100 bad rows.")]]
-    row_errors_omitted: NotRequired[Annotated[int, about("How many more bad rows there are.")]]
+FITTED = (
+    "The prior was fitted to these rows, and the intervals leave out the uncertainty of that fit: "
+    "with few rows they are too narrow."
+)
+NO_SPREAD = (
+    " The rows show no spread to fit beyond chance, so the prior is worth all of them together, and every row "
+    "gets nearly the pooled estimate."
+)
 
 
 @dataclass
@@ -124,7 +87,11 @@ def update_rows(
         above = [marginal.tails(threshold)[1] for threshold in request.thresholds or ()]
         posterior = {"params": inference.posterior.params, "mean": marginal.mean, "sd": marginal.sd}
         posterior |= {"interval": {"lower": lower, "upper": upper}, "exceedance": [{"above": tail} for tail in above]}
-        return {"prior": inference.prior.params, "posterior": posterior, "conflict": conflict(inference)[1]}
+        return {
+            "prior": inference.prior_form.params_of(inference.prior),
+            "posterior": posterior,
+            "conflict": conflict(inference)[1],
+        }
 
     shared = posterior = conflicts = None
     for start in range(0, max(remaining.size, 1), CHUNK):

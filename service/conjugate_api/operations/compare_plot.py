@@ -7,7 +7,8 @@ import numpy as np
 from conjugate_api.distributions.contrasts import Difference
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import Real
-from conjugate_api.operations.compare import COMPARE, CompareRequest, Comparison, describe_gap
+from conjugate_api.operations.compare import COMPARE, describe_gap
+from conjugate_api.operations.comparison import CompareRequest, Comparison
 from conjugate_api.operations.curves import central, density, grid, view
 from conjugate_api.operations.explanation import chance, percent, rounded
 from conjugate_api.operations.figure import DEFAULT_FIGURE, Figure
@@ -40,9 +41,8 @@ def compare_plot(family: Family, request: CompareRequest) -> Chart:
 
 def _overlay(comparison: Comparison, request: CompareRequest, figure: Figure, label: str, marks: list[Mark]) -> Panel:
     ranking, first = comparison.ranking(request.best), next(iter(comparison.inferences.values()))
-    shared = first.prior.proper and all(
-        each.prior.params == first.prior.params for each in comparison.inferences.values()
-    )
+    forms = {repr(group.prior or request.prior) for group in request.groups.values()}
+    shared = first.prior.proper and len(forms) == 1
     prior = first.marginal(comparison.quantity, first.prior) if shared and figure.shows("prior") else None
     wanted = [(mark.value, mark.value) for mark in marks] + (
         [prior.interval(0.5), prior.interval(0.95)] if prior else []
@@ -85,8 +85,8 @@ def _difference_grid(difference: Difference, *points: Real) -> Real:
     """Each point costs an integral, so they crowd toward the middle."""
     low, middle, high = np.clip(central(lambda p: difference.quantiles([(p, 1 - p)])[0]), -1e280, 1e280)
     width = max(high - low, 1e-280) / 6
-    ends = np.arcsinh([min((low - middle) / width, -0.1), max((high - middle) / width, 0.1)])
-    x = middle + width * np.sinh(np.linspace(*ends, 72))
+    start, end = np.arcsinh([min((low - middle) / width, -0.1), max((high - middle) / width, 0.1)])
+    x = middle + width * np.sinh(np.linspace(start, end, 72))
     return np.unique([*x, *(point for point in points if x[0] < point < x[-1])])
 
 
@@ -112,7 +112,10 @@ COMPARE_PLOT = replace(
     COMPARE,
     path="compare/plot",
     summary="Draw a comparison",
-    description=f"Overlays the posteriors, and adds the differences from a control. Over {MOST_OVERLAID} groups become a forest plot.",
+    description=(
+        "Overlays the posteriors, and adds the differences from a control. "
+        f"Over {MOST_OVERLAID} groups become a forest plot."
+    ),
     runs=pictures(compare_plot),
     answer=None,
 )

@@ -36,7 +36,8 @@ def explain(inference: Inference, answer: dict[str, Any]) -> str:
         width = interval["upper"] - interval["lower"]
         lower, median, upper = (rounded(x, width) for x in (interval["lower"], posterior["median"], interval["upper"]))
         sentences.append(
-            f"The {quantity} is estimated at {median} (the posterior median), and given the model and the prior there is a "
+            f"The {quantity} is estimated at {median} (the posterior median), and given the model and the "
+            "prior there is a "
             f"{percent(interval['level'])} chance that it lies between {lower} and {upper}."
         )
         sentences += [
@@ -62,4 +63,7 @@ def _the_update(inference: Inference, data: dict[str, Any]) -> str:
         f"{name.replace('_', ' ')} {value:,.10g}" for name, value in data.items() if isinstance(value, int | float)
     )
     start = prior.label if prior.proper else "an improper prior"
-    return f"In the update, {inference.family.rule}: the data{numbers and f' ({numbers})'} turn {start} into {posterior.label}."
+    return (
+        f"In the update, {inference.family.rule}: "
+        f"the data{numbers and f' ({numbers})'} turn {start} into {posterior.label}."
+    )

@@ -22,6 +22,7 @@ class Inference:
     data: Data
     observed: bool
     likelihood: Likelihood[Any]
+    prior_form: Prior
     prior: Belief
     posterior: Belief
 
@@ -96,4 +97,4 @@ def _join(
         )
         require(prior.proper | posterior.proper, improper, *prior_path)
         require(fits, f"give a posterior that {OUT_OF_RANGE}", *data_path)
-    return Inference(family, data, observed, likelihood, prior, posterior)
+    return Inference(family, data, observed, likelihood, form, prior, posterior)

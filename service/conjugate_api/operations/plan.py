@@ -183,7 +183,10 @@ def _examples(family: Family) -> Examples:
 PLAN = Operation(
     path="plan",
     summary="Plan a study",
-    description="The probability that more data will meet a rule, the result that would do it, and the size that reaches a target.",
+    description=(
+        "The probability that more data will meet a rule, the result that would do it, and the size that reaches "
+        "a target."
+    ),
     request=plan_request,
     runs={"json": plan},
     answer=lambda _: PlanAnswer,

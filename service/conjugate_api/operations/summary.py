@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from conjugate_api.distributions.base import Belief, Distribution
+from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.highest_density import highest_density_region
 from conjugate_api.distributions.undefined import UNDEFINED
 from conjugate_api.numerics.elementwise import Tails, apply, every
@@ -57,12 +57,18 @@ def describe(distribution: Distribution, asked: Questions) -> dict[str, Any]:
 
 
 def summarise_prior(inference: Inference, quantity: str, asked: Questions) -> dict[str, Any]:
-    return _summarise(inference, inference.prior, quantity, asked)
+    prior = inference.prior
+    marginal = inference.marginal(quantity, prior) if prior.proper else UNDEFINED
+    return {"distribution": prior.name, "params": inference.prior_form.params_of(prior), **describe(marginal, asked)}
 
 
 def summarise_posterior(inference: Inference, quantity: str, asked: Questions) -> dict[str, Any]:
     family, posterior = inference.family, inference.posterior
-    answer = _summarise(inference, posterior, quantity, asked)
+    answer = {
+        "distribution": posterior.name,
+        "params": posterior.params,
+        **describe(inference.marginal(quantity), asked),
+    }
     if family.several_parameters:
         extras = family.marginal_extras(posterior)
         chosen = {key: answer[key] for key in ("mean", "median", "mode", "variance", "sd", "interval")}
@@ -72,8 +78,3 @@ def summarise_posterior(inference: Inference, quantity: str, asked: Questions) -
             for name in family.quantities_of(posterior)
         }
     return answer
-
-
-def _summarise(inference: Inference, belief: Belief, quantity: str, asked: Questions) -> dict[str, Any]:
-    distribution = inference.marginal(quantity, belief) if belief is inference.posterior or belief.proper else UNDEFINED
-    return {"distribution": belief.name, "params": belief.params, **describe(distribution, asked)}

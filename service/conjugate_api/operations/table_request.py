@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import WithJsonSchema, create_model
+from pydantic import Field, WithJsonSchema, create_model
 
 from conjugate_api.families.base import Examples, Family
 from conjugate_api.forms.base import Model, Name, optional, required
@@ -20,15 +20,14 @@ class TableRequest(RowsRequest):
     """A spreadsheet, and which of its columns to use."""
 
     file: File | None = optional("A CSV, TSV or xlsx file.")
-    text: str | None = optional(
-        "The table as text. It is read only if no file is sent.", json_schema_extra={"format": "textarea"}
-    )
+    text: str | None = optional("The table as text. It is read only if no file is sent.")
     columns: Model = required('The header of the column that holds each data field, such as {"values": "Count"}.')
     group_by: Name | None = optional("A header. Rows that share its value are pooled, in order of first appearance.")
     constants: Data | None = optional("Data fields that are the same in every row, such as the `known_…` constants.")
     sheet: Name | None = optional("The workbook's sheet. The default is the first that has the columns.")
-    decimal: Literal["point", "comma"] | None = optional(
-        "The decimal mark. It is needed only for a cell such as 1,234."
+    decimal: Literal["auto", "point", "comma"] = Field(
+        "auto",
+        description="The decimal mark. With `auto`, a cell such as 1,234 is refused unless its column settles it.",
     )
     figure: Figure | None = optional("Options for the forest plot.")
 

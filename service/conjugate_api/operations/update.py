@@ -54,7 +54,7 @@ class UpdateAnswer(TypedDict, Generic[P, D]):
     prior: Annotated[Summary[P], about("The prior. An improper one has null figures.")]
     data: Annotated[D, about("The summary of what was sent, before `weight`.")]
     posterior: Annotated[Summary[P], about("The posterior.")]
-    influence: Annotated[Influence, about("How much the prior matters.")]
+    influence: Annotated[Influence, about("What the prior is worth, beside the data.")]
     warnings: Annotated[list[Caution], about("Reasons to doubt the answer.")]
     sample: NotRequired[Annotated[Sample, about("With raw numeric values.")]]
     predictive: NotRequired[Annotated[Predictive, about("With `predict`.")]]
@@ -162,7 +162,9 @@ def _evidence(inference: Inference) -> Real:
 UPDATE = Operation(
     path="update",
     summary="Update a prior with data",
-    description="Gives the exact posterior with its moments, interval and exceedance probabilities, and checks the model.",
+    description=(
+        "Gives the exact posterior with its moments, interval and exceedance probabilities, and checks the model."
+    ),
     request=update_request,
     runs={"json": update},
     answer=lambda family: answer_type(UpdateAnswer, family.prior_form, family.summary_form or family.data_form),

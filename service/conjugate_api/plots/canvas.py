@@ -1,6 +1,6 @@
 """Strokes, fills and text on Matplotlib's renderers, in pixels from the top left.
 
-A Figure spends most of its time on its axes' bookkeeping. The renderers beneath it draw the same marks several times faster.
+A Figure spends most of its time on its axes' bookkeeping. The renderers beneath it are several times faster.
 """
 
 import io

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from conjugate_api import limits
-from conjugate_api.errors import Refusal, require
+from conjugate_api.errors import Refusal
 from conjugate_api.numerics.elementwise import Real
 from conjugate_api.tables.cells import has_decimal_commas, read_numbers, readings, text_of
 from conjugate_api.tables.sources import Source, sources
 from conjugate_api.tables.totals import find_totals
 
 TITLE_ROWS = 100
+MOST_COLUMNS = 20_000
 GROUP = "group_by"
 
 
@@ -98,37 +99,36 @@ def _key(cell: Any) -> str:
 
 
 def _find_header(candidates: Iterator[Source], headers: dict[str, str]) -> tuple[Source, int, dict[str, int]]:
-    """The first row that holds every wanted header, its width, and each header's place. The source stands just below it."""
+    """The source, just below the first row with every wanted header; that row's width; and the headers' places."""
     keys = {name: _key(header) for name, header in headers.items()}
-    nearest: tuple[int, int, list[str]] = (0, 0, [])
+    nearest: tuple[tuple[int, int], list[Any]] = (0, 0), []
     unreadable = None
     for source in candidates:
         try:
-            for line, row in islice(source.rows, TITLE_ROWS):
-                found = [_key(cell) for cell in row[:20_000]]
-                if set(keys.values()) <= set(found):
-                    break
-                score = len(set(keys.values()) & set(found)), sum(map(bool, found))
-                nearest = (*score, [text_of(cell)[:60] for cell in row[:50]]) if score > nearest[:2] else nearest
-            else:
-                continue
-        except Refusal as refusal:  # under the wrong delimiter, quotes look broken
-            unreadable = refusal
-            continue
-        for name, key in keys.items():
-            listed = ", ".join(text_of(cell)[:60] for cell in row[:50])
-            require(
-                found.count(key) == 1, f"names a header that stands twice on line {line}: {listed}", *_pointer(name)
-            )
-        return source, len(row), {name: found.index(key) for name, key in keys.items()}
-    if unreadable and not nearest[0] and nearest[1] < 2:
+            for _, row in islice(source.rows, TITLE_ROWS):
+                found = [_key(cell) for cell in row[:MOST_COLUMNS]]
+                score = sum(key in found for key in keys.values()), sum(map(bool, found))
+                if score[0] == len(keys):
+                    for name, key in keys.items():
+                        if found.count(key) > 1:
+                            raise Refusal(f"names a header that stands twice: {_listed(row)}", *_pointer(name))
+                    return source, len(row), {name: found.index(key) for name, key in keys.items()}
+                if score > nearest[0]:
+                    nearest = score, row
+        except Refusal as refusal:
+            if refusal.path != ("file",):
+                raise
+            unreadable = refusal  # under the wrong delimiter, quotes look broken
+    if unreadable and nearest[0] < (0, 2):
         raise unreadable
-    seen = set(map(_key, nearest[2]))
-    name = next((name for name, key in keys.items() if key not in seen), next(iter(keys)))
-    listed = ", ".join(filter(None, nearest[2])) or "none"
-    raise Refusal(
-        f"names the column '{headers[name]}', which the file lacks. The headers found are: {listed}", *_pointer(name)
-    )
+    seen = set(map(_key, nearest[1][:MOST_COLUMNS]))
+    name = next(name for name, key in keys.items() if key not in seen)
+    lacking = f"names the column '{headers[name]}', which the file lacks"
+    raise Refusal(f"{lacking}. The headers found are: {_listed(nearest[1])}", *_pointer(name))
+
+
+def _listed(row: list[Any]) -> str:
+    return ", ".join(filter(None, (text_of(cell)[:60] for cell in row[:50]))) or "none"
 
 
 def _pointer(name: str) -> list[str]:

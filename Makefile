@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: run test bench openapi pictures pin
+
+run: .venv/service.installed
+	$(BIN)/conjugate-api serve
+
+test: .venv/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+bench: .venv/bench.installed
+	$(BIN)/python -m benchmarks.headline
+
+openapi: .venv/service.installed
+	$(BIN)/conjugate-api openapi > openapi/openapi.json
+
+pictures: .venv/dev.installed
+	$(BIN)/python -m tests.manual
+
+pin:
+	$(PIN) pyproject.toml --extra telemetry --group dev -o requirements/dev.txt
+	$(PIN) pyproject.toml --extra telemetry -c requirements/dev.txt -o requirements/service.txt
+	$(PIN) pyproject.toml --group bench -c requirements/dev.txt -o requirements/bench.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -r $<
+	$(BIN)/python -m pip install --quiet --no-deps -e .
+	touch $@
