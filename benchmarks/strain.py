@@ -162,14 +162,14 @@ def costly():
     yield "table: 500,000 xlsx rows", "gamma-poisson/table", SITES | {"file": xlsx_file(500_000)}
 
 
-def limits(wanted=""):
+def limits(*wanted):
     def measure(name, route, body):
         with serve(job_processes=1) as server:
             return name, duration(seconds_each(server, iter([request_to(route, body)]), 0)), *peak_megabytes(server)
 
     table(
         ["Request", "Time", "Server peak (MB)", "Job peak (MB)"],
-        (measure(*case) for case in costly() if wanted in case[0]),
+        (measure(*case) for case in costly() if case[0].startswith(wanted or "")),
     )
 
 

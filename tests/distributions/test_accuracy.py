@@ -35,6 +35,7 @@ def test_columns_are_as_accurate_as_single_numbers(name):
         ("beta", (0.5, 1e9), 1 - 1e-12),
         ("beta", (1e15, 1e15), 1e-6),
         ("beta", (1e-12, 1e15), 1 - 1e-12),
+        ("student_t", (4, 0, 1), 0.49999),
         ("gamma", (1e7, 1), 1e-7),
         ("gamma", (1e9, 1), 1e-12),
         ("gamma", (1e15, 1), 1e-12),
@@ -45,7 +46,7 @@ def test_where_scipy_is_wrong_and_at_the_limits(name, parameters, p):
     distribution = DISTRIBUTIONS[name](*np.array(parameters, float))
     x = distribution.quantile(np.float64(p))
     below, above, log_density = getattr(exact, name)(*parameters, x)
-    assert abs(below - mp.mpf(p)) / mp.exp(log_density) / x < 1e-9
+    assert abs(below - mp.mpf(p)) / mp.exp(log_density) / abs(x) < 1e-9
     assert errors(distribution, x, float(below), float(above), float(log_density)).max() < 1e-9
 
 

@@ -182,7 +182,7 @@ def test_revenue_per_visitor_against_mpmath(a, b, shape):
                 return (
                     mp.exp((a + b) * log_p - b * t)
                     / mp.beta(a, b)
-                    * mp.gammainc(shape, mp.exp(log_p) * shape / x, regularized=True)
+                    * (1 - mp.gammainc(shape, 0, mp.exp(log_p) * shape / x, regularized=True))
                 )
 
             centre = np.log(max(a, 1) / max(b, 1))

@@ -61,7 +61,7 @@ def test_conflicts_are_summed_up_in_one_warning():
         ids=["a", "b", "c"],
     )
     (warning,) = answer["warnings"]
-    assert "2 of 3 (b, c)" in warning["message"]
+    assert "2 of 3 rows (b, c)" in warning["message"]
 
 
 @pytest.mark.parametrize("rows", [30, 9000])

@@ -119,6 +119,29 @@ def test_mass_beyond_the_largest_double_still_counts():
     )
 
 
+@pytest.mark.parametrize("df", [0.002, 0.02, 0.1])
+def test_a_difference_from_an_arm_with_no_data_on_a_vague_prior(df):
+    informed, vague = (
+        {"mu": 3, "kappa": 9, "shape": 5, "scale": 5},
+        {"mu": 0, "kappa": 1, "shape": df / 2, "scale": df / 2},
+    )
+    upper = compare("normal", informed, vague, control="0")[1]["versus_control"]["difference"]["interval"]["upper"]
+    assert (
+        upper is None
+        if df < 0.01
+        else float(exact.student_t(df, -3, 1, upper)[1]) == pytest.approx(0.025, rel=1e-8 * df)
+    )
+
+
+def test_two_cauchys_differ_by_a_cauchy_however_far_out():
+    cauchy = {"mu": 0, "kappa": 1, "shape": 0.5, "scale": 0.5}
+    gaps = [1e3, 1e5, 1e6, 1e12]
+    tails = compare("normal", cauchy, cauchy, control="0", difference_thresholds=gaps)[1]["versus_control"][
+        "difference"
+    ]["exceedance"]
+    assert [tail["above"] for tail in tails] == pytest.approx(stats.cauchy(0, 2).sf(gaps), rel=1e-7, abs=0)
+
+
 def test_only_losses_that_diverge_are_null():
     endless, finite = compare(
         "gamma-exponential", {"shape": 0.5, "rate": 2}, {"shape": 3, "rate": 5}, quantity="mean_time"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -133,6 +134,18 @@ def _tidied(name: str, schema: Json) -> Json:
     return schema | {"title": name} | ({"properties": dict(fields)} if name.endswith("Request") else {})
 
 
+def _guide(family: Family) -> str:
+    def choices(forms: Iterable[Iterable[str]]) -> str:
+        return ", or ".join(" + ".join(f"`{name}`" for name in form) for form in forms)
+
+    constants = "".join(f"; with {choices(zip(spellings))}" for spellings in family.data_form.constants)
+    return (
+        f"{family.model}\n\n- **Prior:** {choices(family.prior_form.accepted())}\n"
+        f"- **Data:** {choices(family.data_form.accepted())}{constants}\n- **Quantity:** "
+        f"{choices(zip(family.quantities))}"
+    )
+
+
 def _service_path(name: str, summary: str, media_type: str, schema: Json) -> Json:
     responses = {"200": {"description": "OK", "content": {media_type: {"schema": schema}}}}
     return {"get": {"tags": ["service"], "operationId": name, "summary": summary, "responses": responses}}
@@ -150,7 +163,7 @@ def _operation(family: Family, operation: Operation, carrier: str, refs: dict[An
         "tags": [family.name],
         "operationId": re.sub("[-/]", "_", f"{family.name}_{operation.path}") + "_by_url" * (carrier == "query"),
         "summary": operation.summary + ", from a URL" * (carrier == "query"),
-        "description": f"{operation.description}\n\n{family.model}",
+        "description": f"{operation.description}\n\n{_guide(family)}",
         "parameters": [],
         "responses": {"200": {"description": "The answer.", "content": content}}
         | {status: {"$ref": f"#/components/responses/Problem{status}"} for status in PROBLEMS},

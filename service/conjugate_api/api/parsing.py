@@ -35,10 +35,9 @@ _COMPLAINTS = {
 
 
 def parse_json(body: bytes) -> Any:
-    if len(body) > 100_000:
-        for mark, (most, what) in MOST_PUNCTUATION.items():
-            if body.count(mark) > most:
-                raise Rejection(413, f"The JSON holds more than {most:,} {what}. Send less in one request.")
+    for mark, (most, what) in MOST_PUNCTUATION.items():
+        if len(body) > 2 * most and body.count(mark) > most:
+            raise Rejection(413, f"The JSON holds more than {most:,} {what}. Send less in one request.")
     try:
         # A repeated key would silently drop a group or a column.
         return jiter.from_json(body.removeprefix(b"\xef\xbb\xbf"), catch_duplicate_keys=True, cache_mode="keys")

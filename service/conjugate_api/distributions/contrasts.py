@@ -15,10 +15,13 @@ from scipy import special
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.links import IDENTITY, LOG, LOGIT
 from conjugate_api.distributions.quadrature import TOLERANCE, Panels, place_edges, refine, span, verify_total
+from conjugate_api.distributions.student_t import StudentT
 from conjugate_api.distributions.tracks import Beyond, Stretched, Track, finest, stretch_all
-from conjugate_api.numerics.elementwise import ONE, ZERO, Real, Tails
+from conjugate_api.numerics.elementwise import ONE, ZERO, Real, Tails, swap
 from conjugate_api.numerics.roots import bracketed_root
 from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
+
+COARSENESS = 1e5  # a core this much narrower than a distance can be taken as a point, to 1e-10
 
 
 class Pairing(NamedTuple):
@@ -35,6 +38,8 @@ class Point(NamedTuple):
 
 class Contrast(ABC):
     """A gap between X and Y that changes sign when they change places."""
+
+    largest_gap = 1e308  # beyond it, the figure overflows a double
 
     def __init__(self, x: Distribution, y: Distribution) -> None:
         self.x, self.y = x, y
@@ -67,7 +72,7 @@ class Contrast(ABC):
         wanted = [float(_probit(*tails)) for tails in targets]
         gaps = [self.centre + self.spread * z for z in wanted]
         for _ in range(7):
-            known = [self._probe(gap) for gap in gaps] if np.isfinite(gaps).all() else []
+            known = [self._probe(gap) for gap in gaps if abs(gap) < self.largest_gap]
             if len({z for z, _, slope in known if 0 < slope < math.inf}) < len(wanted):
                 break
             gaps, errors = zip(*(_hermite(known, z) for z in wanted), strict=True)  # type: ignore[assignment]
@@ -97,18 +102,27 @@ class Contrast(ABC):
         # Each end needs X or Y to be in a tail of half the probability, so the gap lies between them.
         low, high = (below / 2, 1 - below / 2), (1 - above / 2, above / 2)
         ends = [self._own_scale(self.x, *tails) - self._own_scale(self.y, *tails[::-1]) for tails in (low, high)]
+        limit = np.log(self.largest_gap) + 690
         start, end = (
-            np.copysign(np.clip(np.log(abs(x)) + 690, 0, 1399), x) + side * 1e-3 if x == x else side * 1399.0
+            np.copysign(np.clip(np.log(abs(x)) + 690, 0, limit), x) + side * 1e-3 if x == x else side * limit
             for x, side in zip(ends, (-1, 1), strict=True)
         )
-        if end > 1398 and miss(end) < 0:
+        if end > limit - 1 and miss(end) < 0:
             return np.inf
-        if start < -1398 and miss(start) > 0:
+        if start < 1 - limit and miss(start) > 0:
             return -np.inf
         return gap(bracketed_root(miss, start, end, 1e-12))
 
 
 class Difference(Contrast):
+    def at(self, gap: Real) -> Point:
+        x, y = self.x, self.y
+        if isinstance(x, StudentT) and isinstance(y, StudentT):
+            distance = gap - (x.location - y.location)
+            if abs(distance) > 2 * COARSENESS * max(x.scale, y.scale):
+                return _across_a_gulf(x, y, distance)
+        return super().at(gap)
+
     @property
     def mean(self) -> Real:
         return self.centre
@@ -130,7 +144,7 @@ class Difference(Contrast):
             return _slide(x, y, gap)
         log_gap = np.log(gap)
         if x.link is LOG:  # Y = e^(origin + t)
-            origin, _ = finest(y.linked.landmarks)
+            origin, _ = finest(x.linked.landmarks + y.linked.landmarks)
             return Pairing(
                 Beyond(x.linked.shifted(-origin), log_gap - origin), y.linked.shifted(-origin), lambda t: t + origin
             )
@@ -141,6 +155,8 @@ class Difference(Contrast):
 
 class Ratio(Contrast):
     """Its gap is the log of the ratio."""
+
+    largest_gap = 750.0
 
     @property
     def mean(self) -> Real:
@@ -169,6 +185,15 @@ class Ratio(Contrast):
         return Pairing(x.linked, Beyond(y.linked, np.log(-np.expm1(-gap)), -gap, -1.0), lambda t: special.log_expit(-t))
 
 
+def _across_a_gulf(x: StudentT, y: StudentT, distance: Real) -> Point:
+    """No one axis resolves two cores this far apart. From afar, each is a point mass and a wider t with its tails."""
+    x_far, y_far = (StudentT(each.df, ZERO, ONE / COARSENESS) for each in (x, y))
+    x_share, y_share = (np.exp(each.df * (np.log(COARSENESS * each.scale) - np.log(abs(distance)))) for each in (x, y))
+    beyond = x_share * (1 - y_share) * x_far.tails(ONE)[1] + y_share * (1 - x_share) * y_far.tails(ONE)[1]
+    beyond += x_share * y_share * Difference(x_far, y_far).at(ONE).above
+    return Point(*swap(distance > 0, beyond, 1 - beyond), density=ZERO)
+
+
 def _slide(x: Distribution, y: Distribution, gap: Real) -> Pairing:
     """Measured from the narrower one, whose nodes would otherwise be rounded."""
     (x_place, x_width), (y_place, y_width) = finest(x.landmarks), finest(y.landmarks)
@@ -178,11 +203,11 @@ def _slide(x: Distribution, y: Distribution, gap: Real) -> Pairing:
 
 
 def _hermite(known: Sequence[tuple[float, float, float]], z: float) -> tuple[float, float]:
-    """The polynomial through these (place, value, slope), at z, and the size of its last term."""
+    """The polynomial through these (place, value, slope), at z, and its likely error."""
     known = sorted(known, key=lambda point: abs(point[0] - z))
     places = [place for place, _, _ in known for _ in range(2)]
     table = [value for _, value, _ in known for _ in range(2)]
-    total, product, term = table[0], 1.0, 0.0
+    total, product, last, error = table[0], 1.0, 0.0, 0.0
     for order in range(1, len(places)):
         table = [
             known[i // 2][2]
@@ -192,8 +217,9 @@ def _hermite(known: Sequence[tuple[float, float, float]], z: float) -> tuple[flo
         ]
         product *= z - places[order - 1]
         term = table[0] * product
-        total += term
-    return total, abs(term)
+        total, error = total + term, abs(term) + 0.1 * last  # the last term alone can vanish by chance
+        last = abs(term)
+    return total, error
 
 
 def _probit(below: Real, above: Real) -> Real:

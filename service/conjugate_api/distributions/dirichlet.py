@@ -46,4 +46,7 @@ class Dirichlet(Belief):
 
     def probabilities_largest(self) -> Real:
         """The shares are independent gamma variables over their sum, so the largest share has the largest of those."""
-        return Ranking([Gamma(shape, ONE) for shape in self.alpha], highest=True).solve()[0]
+        lowest, highest = Gamma(self.alpha, ONE).interval(1 - 1e-14)
+        contenders, probabilities = highest >= lowest.max(), np.zeros(self.alpha.size)
+        probabilities[contenders] = Ranking([Gamma(shape, ONE) for shape in self.alpha[contenders]], True).solve()[0]
+        return probabilities

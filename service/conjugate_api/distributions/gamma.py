@@ -27,7 +27,10 @@ class GammaPower(Distribution):
 
     def raised(self, power: Real, factor: Real = ONE) -> "GammaPower":
         """The distribution of factor · (this variable)^power."""
-        return GammaPower(self.shape, self.rate, self.power * power, factor * self.factor**power)
+        power, factor = self.power * power, factor * self.factor**power
+        if isinstance(power, float) and power == -1:  # which has its moments in closed form
+            return InverseGamma(self.shape, self.rate * factor)
+        return GammaPower(self.shape, self.rate, power, factor)
 
     @property
     def proper(self) -> Any:

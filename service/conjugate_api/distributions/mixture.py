@@ -10,6 +10,7 @@ from conjugate_api.distributions.counts import count_quantile
 from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.distributions.peaks import Scan, highest_count
 from conjugate_api.distributions.quadrature import Landmarks
+from conjugate_api.distributions.survey import Scores, Survey, overall_score
 from conjugate_api.distributions.tracks import stretch_all
 from conjugate_api.numerics.elementwise import Real, Tails, clip, every, where
 from conjugate_api.numerics.roots import invert_tails
@@ -75,10 +76,18 @@ class Mixture(Conjugate):
         # Cantelli's inequality brackets the quantile: a tail beyond k sd holds at most 1 / (1 + k²).
         mean, sd = self.mean, self.sd
         low, high = mean - 1.001 * sd * np.sqrt(above / below), mean + 1.001 * sd * np.sqrt(below / above)
-        start = mean + sd * where(above < below, -special.ndtri(above), special.ndtri(below))
+        if type(mean + sd) is np.ndarray:  # a column of mixtures
+            start = mean + sd * where(above < below, -special.ndtri(above), special.ndtri(below))
+        else:
+            start = self.survey.rough_quantile((below, above))
         return invert_tails(
             self.tails, self.log_density, (below, above), start, clip(low, self.support[0], np.inf), high
         )
+
+    @cached_property
+    def survey(self) -> Survey:
+        """For a linked mixture."""
+        return Survey(self.scores, self.landmarks, self.jumps)
 
     @cached_property
     def _log_weights(self) -> list[Real]:
@@ -90,8 +99,8 @@ class Mixture(Conjugate):
     def log_density(self, x: Real) -> Real:
         return reduce(np.logaddexp, self._log_terms(x))
 
-    def scores(self, x: Real) -> tuple[Real, list[tuple[Real, Real]]]:
-        """The log density, and each part's share of it and score. A part with no share may have no finite score."""
+    def scores(self, x: Real) -> Scores:
+        """A part with no share may have no finite score."""
         terms = self._log_terms(x)
         log_density = reduce(np.logaddexp, terms)
         shares = (np.exp(term - log_density) for term in terms)
@@ -100,7 +109,7 @@ class Mixture(Conjugate):
         ]
 
     def score(self, x: Real) -> Real:
-        return sum(share * score for share, score in self.scores(x)[1])
+        return overall_score(self.scores(x)[1])
 
     @cached_property
     def landmarks(self) -> Landmarks:
@@ -142,7 +151,7 @@ class Mixture(Conjugate):
 
     @cached_property
     def _scan(self) -> Scan:
-        return Scan(self)
+        return Scan(self, self.linked.survey)
 
     @cached_property
     def linked(self) -> "Mixture":

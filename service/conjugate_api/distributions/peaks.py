@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.quadrature import subdivided
-from conjugate_api.distributions.tracks import finest
+from conjugate_api.distributions.survey import Survey, overall_score
 from conjugate_api.numerics.elementwise import NAN, Real
 from conjugate_api.numerics.roots import bracketed_root
 
@@ -26,11 +25,10 @@ def log_height_slope(distribution: Distribution, u: Real) -> Real:
 class Scan:
     """The stretches in which a mixture's density turns. Each turn is pinned down only when it is wanted."""
 
-    def __init__(self, mixture: Distribution) -> None:
-        self.mixture, marks = mixture, mixture.linked.landmarks
-        grid = np.sort(np.concatenate([subdivided(points, 5) for points in marks]))
-        slopes = log_height_slope(mixture, grid)
-        signed = abs(slopes) > 1e-13 / min(finest(marks)[1], 1)  # the rest is rounding on a flat stretch
+    def __init__(self, mixture: Distribution, survey: Survey) -> None:
+        self.mixture, grid = mixture, survey.points
+        slopes = overall_score(survey.parts) - mixture.link.log_stretch_slope(grid)
+        signed = abs(slopes) > 1e-13 / min(survey.panels.half.min(), 1)  # the rest is rounding on a flat stretch
         self.grid, self.slopes = grid[signed], slopes[signed]
         self.rising = self.slopes > 0
         self.changes = np.flatnonzero(self.rising[:-1] != self.rising[1:]).tolist()

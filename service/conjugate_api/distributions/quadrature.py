@@ -76,12 +76,13 @@ def verify_total(probability: Real, tolerance: float = 1e-8) -> None:
 def place_edges(landmarks: Landmarks, low: float, high: float, jumps: Iterable[float] = ()) -> Real:
     """The fewest panels from low to high such that none passes two landmarks of one bump. Jumps are always edges."""
     edges, stops = [low], sorted([high, *(jump for jump in jumps if low < jump < high)])
+    # A panel may run a little past a bump's last landmark, or every bump would end one.
+    bumps = [[*points, 2 * points[-1] - points[-2]] for points in landmarks]
     while (edge := edges[-1]) < high:
         reach = stops[bisect_right(stops, edge)]
-        for points in landmarks:
-            second = min(bisect_right(points, edge) + 1, len(points) - 1)
-            if edge < points[second] < reach:
-                reach = points[second]
+        for points in bumps:
+            if edge < points[-2] and (limit := points[bisect_right(points, edge) + 1]) < reach:
+                reach = limit
         edges.append(reach)
     return np.array(edges)
 
@@ -92,17 +93,6 @@ def span(landmarks: Landmarks) -> tuple[float, float]:
 
 def subdivided(points: Sequence[float], parts: int) -> Real:
     return np.interp(np.arange(parts * (len(points) - 1) + 1) / parts, np.arange(len(points)), points)
-
-
-def integrate(function: Callable[[Real], Real], landmarks: Landmarks) -> Real:
-    """The integral of a function of order 1 that lives where the landmarks are."""
-
-    def attempt(panels: Panels) -> tuple[Real, Real]:
-        masses = function(panels.nodes) * panels.half
-        total = panels.total(masses)
-        return total, panels.error(masses) > 1e-5 * max(1, total)  # a total's error is about this squared
-
-    return refine(place_edges(landmarks, *span(landmarks)), attempt)
 
 
 def outward(offsets: Sequence[float], reach: float) -> list[float]:

@@ -2,16 +2,20 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from conjugate_api.distributions.base import Distribution, is_scale
 from conjugate_api.distributions.quadrature import DEPTH, HORIZON, Landmarks, around, outward
 from conjugate_api.numerics import incomplete_beta
-from conjugate_api.numerics.elementwise import INFINITY, NAN, Real, Tails, swap, where
+from conjugate_api.numerics.elementwise import INFINITY, NAN, Real, Tails, branch, swap, where
 from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI, log_gamma_ratio
 
 
 class StudentT(Distribution):
-    """With z the standardised value, df / (df + z²) is Beta(df / 2, 1 / 2), whose logit is log(df / z²)."""
+    """With z the standardised value, df / (df + z²) is Beta(df / 2, 1 / 2), whose logit is log(df / z²).
+
+    That form takes over from SciPy where z² would overflow.
+    """
 
     def __init__(self, df: Real, location: Real, scale: Real) -> None:
         self.df, self.location, self.scale = df, location, scale
@@ -25,15 +29,15 @@ class StudentT(Distribution):
         return 2 * np.log(abs(x - self.location) / (self.scale * np.sqrt(self.df)))
 
     def tails(self, x: Real) -> Tails:
-        outside, inside = incomplete_beta.logit_tails(self.df / 2, 0.5, -self._log_ratio(x))
-        return swap(x > self.location, outside / 2, 0.5 + inside / 2)
+        z = abs(x - self.location) / self.scale
+        tail = branch(z < 1e100, lambda df, z: special.stdtr(df, -z), _far_tail, self.df, z)
+        return swap(x > self.location, tail, 1 - tail)
 
     def inverse(self, below: Real, above: Real) -> Real:
-        outside = 2 * where(above < below, above, below)
-        central = outside >= 1
-        outside = where(central, 0.5, outside)
-        logit = incomplete_beta.logit_quantile(self.df / 2, 0.5, outside, 1 - outside)
-        distance = where(central, 0.0, np.exp(np.log(self.scale) + (np.log(self.df) - logit) / 2))
+        tail = where(above < below, above, below)
+        # At 4 degrees of freedom, SciPy's closed form is 4e-5 off near the median.
+        usual = (self.df >= 1) & (tail > 1e-13) & ((tail < 0.3) | (tail == 0.5))
+        distance = self.scale * branch(usual, _scipy_distance, _far_distance, self.df, tail)
         return self.location + where(above < below, distance, -distance)
 
     @cached_property
@@ -68,3 +72,17 @@ class StudentT(Distribution):
     @property
     def mode(self) -> Real:
         return self.location
+
+
+def _scipy_distance(df: Real, tail: Real) -> Real:
+    return -special.stdtrit(df, tail)
+
+
+def _far_tail(df: Real, z: Real) -> Real:
+    return incomplete_beta.logit_tails(df / 2, 0.5, np.log(df) - 2 * np.log(z))[0] / 2
+
+
+def _far_distance(df: Real, tail: Real) -> Real:
+    outside = where(tail < 0.5, 2 * tail, 0.5)
+    logit = incomplete_beta.logit_quantile(df / 2, 0.5, outside, 1 - outside)
+    return where(tail < 0.5, np.exp((np.log(df) - logit) / 2), 0.0)

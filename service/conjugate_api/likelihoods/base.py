@@ -6,7 +6,7 @@ import numpy as np
 
 from conjugate_api.distributions.base import Belief, Conjugate, Distribution
 from conjugate_api.distributions.mixture import Mixture
-from conjugate_api.distributions.quadrature import integrate
+from conjugate_api.distributions.survey import Scores, overall_score
 from conjugate_api.numerics.elementwise import NAN, Real, where
 
 B = TypeVar("B", bound=Belief)
@@ -114,13 +114,13 @@ class ScalarLikelihood(Likelihood[Any], Generic[C]):
         linked = prior.linked
         worth = sum(weight * self.local_size_of(component) for weight, component in prior.parts)
 
-        def disagreement(u: Real) -> Real:
-            log_density, parts = linked.scores(u)
-            mean = sum(share * score for share, score in parts)
+        def disagreement(u: Real, scores: Scores) -> Real:
+            log_density, parts = scores
+            mean = overall_score(parts)
             spread = sum(share * (score - mean) ** 2 for share, score in parts)
             return np.where(spread > 0, np.exp(log_density + np.log(spread) - np.log(self.information(u))) / worth, 0)
 
         if not worth * self.information(linked.mean) > 0:
             return NAN
-        size = worth * (1 - integrate(disagreement, linked.landmarks))
+        size = worth * (1 - linked.survey.integral(disagreement))
         return where(size > 0, size, NAN)

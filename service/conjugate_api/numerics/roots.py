@@ -23,6 +23,8 @@ def solve(function: Callable[[Real], tuple[Real, Real]], start: Real, low: Real,
         # Newton's error squares, so a miss of 1e-6 leaves about 1e-12 after the step.
         close = (miss < 1e-6) & (size < 1e-6) & (slope < np.inf)
         trusted = close | ((low < target) & (target < high) & (size < 0.8 * stride))
+        if close is np.True_:
+            return target
         stuck = (miss < 4 * EPSILON) | (high - low <= 2 * EPSILON * abs(x)) | (miss != miss)
         moved = where(done, x, where(trusted, target, where(stuck, x, 0.5 * (low + high))))
         x, stride, done = moved, where(trusted, size, high - low), done | close | stuck

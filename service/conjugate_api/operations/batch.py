@@ -43,11 +43,11 @@ class Rows:
         self.answer["warnings"].append({"code": code, "message": message})
         self.flagged[code] = rows
 
-    def name(self, rows: Real) -> str:
+    def name(self, rows: Real, noun: str) -> str:
         """Such as "2 of 27 rows (a, b)"."""
         found, ids = np.flatnonzero(rows), self.answer["ids"]
         names = ", ".join(str(ids[row])[:50] if ids else f"row {row}" for row in found[:5])
-        return f"{found.size:,} of {self.answer['rows']:,} ({names}{', …' * (found.size > 5)})"
+        return f"{found.size:,} of {self.answer['rows']:,} {noun} ({names}{', …' * (found.size > 5)})"
 
 
 def batch(family: Family, request: BatchRequest) -> dict[str, Any]:
@@ -110,7 +110,8 @@ def update_rows(
         result.warn("fitted-prior", fit_warning)
     if np.any(conflicted := conflicts == 1):
         message = (
-            f"In rows {result.name(conflicted)} the data lie over 3 prior-predictive sds from what the prior expects."
+            f"In {result.name(conflicted, 'rows')} the data lie over 3 prior-predictive sds from what the prior "
+            "expects."
         )
         result.warn(CONFLICT, f"{message} {CONFLICT_ADVICE}", conflicted)
     if sieve.skip:

@@ -9,7 +9,7 @@ from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import Real
 from conjugate_api.operations.compare import COMPARE, describe_gap
 from conjugate_api.operations.comparison import CompareRequest, Comparison
-from conjugate_api.operations.curves import central, density, grid, view
+from conjugate_api.operations.curves import NEAR, central, density, grid, view
 from conjugate_api.operations.explanation import chance, percent, rounded
 from conjugate_api.operations.figure import DEFAULT_FIGURE, Figure
 from conjugate_api.operations.forest import forest_panel
@@ -47,7 +47,7 @@ def _overlay(comparison: Comparison, request: CompareRequest, figure: Figure, la
     wanted = [(mark.value, mark.value) for mark in marks] + (
         [prior.interval(0.5), prior.interval(0.95)] if prior else []
     )
-    low, high = figure.x_range or view(list(comparison.marginals.values()), wanted, room=3)
+    low, high = figure.x_range or view(list(comparison.marginals.values()), ((span, NEAR) for span in wanted))
     panel = Panel(label, "Probability density", (low, high), marks=marks)
     if prior:
         x = grid((low, high), [prior])

@@ -11,6 +11,10 @@ from conjugate_api.numerics.elementwise import Real
 Span = tuple[Real, Real]
 
 
+# How much longer an axis may grow: to show where something lies, and to show its tails.
+FAR, NEAR = 16, 4
+
+
 def central(quantile: Callable[[float], Real]) -> tuple[Real, Real, Real]:
     """The ends and the middle of nearly all the mass, less any tail so long that it would squash the rest."""
     first, lower, middle, upper, last = map(quantile, (0.0005, 0.2, 0.5, 0.8, 0.9995))
@@ -27,24 +31,24 @@ def bulk(distribution: Distribution) -> Span:
             points = distribution.linked.landmarks[0]
             turn = (distribution.turning_points() or [points[len(points) // 2]])[0]
             low, high = distribution.link.inverse(turn + min(np.diff(points)) * np.array([-6, 6]))
-    if not 0 <= high - low < 1e300:
-        raise FloatingPointError("the density is beyond what a picture can show")
+    if not abs(low) + abs(high) < 1e300:
+        raise OverflowError("the density is beyond what a picture can show")
     least = 1e-13 * abs(low) + 1e-290
     return (low, high) if high - low > least else (low - least, high + least)
 
 
-def view(main: Sequence[Distribution], extras: Iterable[Span], room: float = 16) -> Span:
-    """The main densities, and each extra that makes the axis no more than `room` times as long."""
+def view(main: Sequence[Distribution], extras: Iterable[tuple[Span, float]]) -> Span:
+    """The main densities, and each extra span that makes the axis no more than so many times as long."""
     spans = [bulk(distribution) for distribution in main]
     widths = sorted(high - low for low, high in spans)
     # One far wider density, such as a group with no data, must not squash the others.
     readable = [span for span in spans if span[1] - span[0] <= 12 * widths[(len(widths) - 1) // 2]]
     low, high = min(span[0] for span in readable), max(span[1] for span in readable)
-    room *= high - low
-    for start, end in extras:
-        if max(high, end) - min(low, start) <= room:
+    width = high - low
+    for (start, end), room in extras:
+        if max(high, end) - min(low, start) <= room * width:
             low, high = min(low, start), max(high, end)
-    floor, ceiling = min(d.support[0] for d in main), max(d.support[1] for d in main)
+    floor, ceiling = main[0].link.inverse(np.array([-np.inf, np.inf]))
     margin = 0.05 * (high - low)
     return (floor if low - floor < 3 * margin else low - margin), (
         ceiling if ceiling - high < 3 * margin else high + margin
@@ -68,7 +72,10 @@ def grid(span: Span, distributions: Iterable[Distribution], points: Iterable[Rea
 
 
 def density(distribution: Distribution, x: Real) -> Real:
-    return np.exp(distribution.log_density(x))
+    y = np.exp(distribution.log_density(x))
+    if y[0] == np.inf and y[1] < y[2]:  # a pole too thin to see, such as a lognormal median's
+        y[0] = np.nan
+    return y
 
 
 def peak(x: Real, y: Real) -> Real:

@@ -11,7 +11,7 @@ from conjugate_api.errors import require
 from conjugate_api.families.base import Family, Profile
 from conjugate_api.numerics.elementwise import Real
 from conjugate_api.operations.answers import Number, about
-from conjugate_api.operations.curves import bulk, density, grid, peak, view
+from conjugate_api.operations.curves import FAR, NEAR, bulk, density, grid, peak, view
 from conjugate_api.operations.explanation import percent, rounded
 from conjugate_api.operations.figure import DEFAULT_FIGURE
 from conjugate_api.operations.inference import Inference
@@ -61,15 +61,12 @@ def trace(inference: Inference, quantity: str, alternatives: dict[str, Inference
     )
     others = {name: other.marginal(quantity) for name, other in alternatives.items()}
     values = [mark.value for mark in figure.own_marks()] + (request.thresholds or [])
-    wanted = [(value, value) for value in values]
-    if profile and figure.shows("likelihood") and np.isfinite(profile.best_fit):
-        low, high = bulk(posterior)
-        wanted += [
-            (profile.best_fit, profile.best_fit),
-            (profile.best_fit - (high - low) / 2, profile.best_fit + (high - low) / 2),
-        ]
+    wanted = [((value, value), FAR) for value in values]
+    if profile and figure.shows("likelihood") and np.isfinite(fit := profile.best_fit):
+        reach = np.ptp(bulk(posterior)) / 2
+        wanted += [((fit, fit), FAR), ((fit - reach, fit + reach), FAR)]
     if prior and figure.shows("prior"):
-        wanted += [prior.interval(0.5), prior.interval(0.95), prior.interval(0.998)]
+        wanted += [(prior.interval(0.5), FAR), (prior.interval(0.95), NEAR), (prior.interval(0.998), NEAR)]
     main = [posterior, *others.values()]
     span = figure.x_range or view(main if figure.shows("posterior") or not prior else [prior], wanted)
     x = grid((span[0], span[1]), [*main, *filter(None, [prior])], posterior.interval(request.level))
@@ -111,7 +108,7 @@ def plot(family: Family, request: UpdateRequest) -> Chart:
         panel.bands.append(Band(label, x[inside], heights[inside], "posterior"))
         for index, (name, other) in enumerate(alternatives.items()):
             panel.lines.append(
-                Line(f"Posterior, {name}: {other.posterior.label}", x, curves["alternatives"][name], index + 3)
+                Line(f"Posterior, {name}: {other.posterior.label}", x, curves["alternatives"][name], index + 2)
             )
     panel.marks = (
         [mark for mark in marks if np.isfinite(mark.value)] + threshold_marks(request.thresholds) + figure.own_marks()

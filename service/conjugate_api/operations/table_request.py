@@ -20,7 +20,7 @@ class TableRequest(RowsRequest):
     """A spreadsheet, and which of its columns to use."""
 
     file: File | None = optional("A CSV, TSV or xlsx file.")
-    text: str | None = optional("The table as text. It is read only if no file is sent.")
+    text: str | None = optional("The table as lines of text. It is ignored when a file is sent.")
     columns: Model = required('The header of the column that holds each data field, such as {"values": "Count"}.')
     group_by: Name | None = optional("A header. Rows that share its value are pooled, in order of first appearance.")
     constants: Data | None = optional("Data fields that are the same in every row, such as the `known_…` constants.")

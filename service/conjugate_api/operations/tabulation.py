@@ -142,5 +142,5 @@ def _check_groups(result: Rows, data: TabularData, groups: Groups) -> None:
                 check.p_value[worst] * tested < ALARM
                 or special.bdtrc(failed.sum() - 1, tested, 1.5 * ALARM) < ALARM / 2
             ):
-                where = f"In groups {result.name(failed)}. The worst is {result.answer['ids'][worst]}"
+                where = f"In {result.name(failed, 'groups')}. The worst is {result.answer['ids'][worst]}"
                 result.warn(check.code, f"{check.message} {where} ({figures(check, worst)}).", failed)

@@ -1,7 +1,6 @@
 """Text as outlines. Matplotlib loads and hints every glyph each time, which is most of a picture's cost."""
 
 import unicodedata
-import warnings
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,7 +11,6 @@ from matplotlib.textpath import text_to_path
 
 from conjugate_api.plots.chart import Array
 
-warnings.filterwarnings("ignore", "Glyph .* missing from")  # it would copy callers' text into the log
 _EM = text_to_path.FONT_SCALE
 
 

@@ -1,5 +1,6 @@
 """Lays a chart out, and draws it."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,11 +16,17 @@ WIDTH, HEIGHT, FOREST_ROW = 800, 500, 18
 
 
 def render(chart: Chart, image_format: str) -> bytes:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # it would copy callers' text into the log
+        return _draw(chart, image_format).encode()
+
+
+def _draw(chart: Chart, image_format: str) -> Canvas:
     shared = len(chart.panels) > 1
     needs = [_height_needed(panel, shared) for panel in chart.panels]
     width = chart.width or WIDTH
     height = chart.height or int(np.clip(sum(needs) * width / WIDTH, 100, limits.FIGURE_SIDE))
-    zoom = round(max(0.5, min(width / WIDTH, height / HEIGHT, max(height / sum(needs), 1))), 2)
+    zoom = max(0.5, min(width / WIDTH, max(height / sum(needs), min(height / 350, 1))))
     canvas = Canvas(width, height, zoom, image_format)
     margin = top = 14 * zoom
     if chart.title:
@@ -31,7 +38,7 @@ def render(chart: Chart, image_format: str) -> bytes:
         bottom = top + room * need / sum(needs)
         _draw_panel(canvas, panel, Box(margin, top, width - 1.5 * margin, bottom))
         top = bottom
-    return canvas.encode()
+    return canvas
 
 
 def _height_needed(panel: Panel, shared: bool) -> int:

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import re
+import string
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,10 +12,12 @@ import numpy as np
 from conjugate_api.numerics.elementwise import Real
 
 MISSING = {"", "NA", "#N/A", "NULL"}
+_PADDING = string.whitespace + "\0\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{IDEOGRAPHIC SPACE}\ufeff"
 _BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _PLAIN = re.compile(r"[0-9.eE+\- ]*")
 _TIDY = str.maketrans(
     {
+        **{chr(ord(character) + 0xFEE0): character for character in "0123456789.-"},  # their full-width forms
         "\N{MINUS SIGN}": "-",
         "\N{NO-BREAK SPACE}": " ",
         "\N{NARROW NO-BREAK SPACE}": " ",
@@ -36,7 +39,7 @@ _TO_PYTHON = {"point": str.maketrans("", "", ", '"), "comma": str.maketrans(",",
 def text_of(cell: Any) -> str:
     if type(cell) is float and cell.is_integer():
         return str(int(cell))
-    return str(getattr(cell, "value", cell)).strip()  # a workbook's error cell has its text in `value`
+    return str(getattr(cell, "value", cell)).strip(_PADDING)  # a workbook's error cell has its text in `value`
 
 
 def readings(text: str) -> dict[str, float]:
@@ -57,7 +60,7 @@ def read_numbers(cells: list[Any], decimal: str | None, trust_points: bool, bool
     """
     if (numbers := _plain_numbers(cells, decimal == "point" or (trust_points and not decimal))) is not None:
         return numbers, np.zeros(len(cells), bool)
-    options = {cell: readings(cell.strip()) for cell in set(cells) if type(cell) is str}
+    options = {cell: readings(text_of(cell)) for cell in set(cells) if type(cell) is str}
     shown = {decimal} if decimal else {mark for found in options.values() if len(found) == 1 for mark in found}
 
     def value(cell: Any) -> float:

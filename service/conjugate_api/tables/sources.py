@@ -78,7 +78,9 @@ def _sheets(content: bytes, wanted: str | None) -> Iterator[Source]:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.height:
                 yield Source(enumerate(sheet.iter_rows(preserve_errors=True), 1), note=note)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, struct.error, UnicodeError):
+    except Refusal:
+        raise
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, struct.error, ValueError):
         raise Refusal("is a damaged workbook, or an archive that is not xlsx", "file") from None
 
 
