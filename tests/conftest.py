@@ -3,11 +3,13 @@ import shutil
 
 import numpy as np
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 from tests.servers import serve
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=100, database=None, phases=[Phase.explicit, Phase.generate]
+)
 settings.load_profile("seeded")
 
 

@@ -146,6 +146,11 @@ def test_what_needs_a_missing_constant_is_null():
     assert ask("normal-known-variance", prior={"mean": 0, "sd": 1}, predict={})["predictive"]["sd"] is None
 
 
+def test_whole_numbers_serve_as_categories():
+    answer = ask("dirichlet-multinomial", prior={"name": "uniform"}, data={"values": [6, 1, "6"]})
+    assert answer["posterior"]["params"] == {"alpha": {"1": 2, "6": 3}}
+
+
 def test_the_largest_share_of_two_is_a_beta_tail():
     answer = ask(
         "dirichlet-multinomial", prior={"name": "uniform"}, data={"counts": {"yes": 52, "no": 48}}, include=["evidence"]

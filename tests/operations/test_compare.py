@@ -1,7 +1,7 @@
 import mpmath as mp
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
@@ -51,6 +51,7 @@ def test_normal_differences(offset, z, sd_a, sd_b, level):
 
 
 @given(shapes, shapes, st.floats(0.2, 5))
+@example(0.18, 0.0058, 1.5)
 @settings(max_examples=40)
 def test_gamma_ratios(a, b, factor):
     scale = 1 + (factor - 1) / (1 + min(a, b) ** 0.5)

@@ -50,6 +50,8 @@ SAVED = {
     "total": CLEAN + "Total,18,1204.75\n",
     "stale total": CLEAN + "TOTAL:,17,1000\n",
     "subtotals": CLEAN.replace("\nNA", "\nKöln total,7,4.75\nNA") + "Grand total,18,1204.75\n",
+    "total first": CLEAN.replace("Area\n", "Area\nTotal,18,1204.75\n"),
+    "total and mean": CLEAN + "Total,18,1204.75\nMean,4.5,301.19\n",
     "footnote": CLEAN + "Source: our own survey\n",
     "workbook": workbook([["Survey"], [], *ROWS], corner=(2, 1)),
     "second sheet": workbook([["Notes"]], ROWS),

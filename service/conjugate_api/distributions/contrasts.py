@@ -5,47 +5,34 @@ X - Y ≤ d is the event that one track lies below another, once both are warped
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import special
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.links import IDENTITY, LOG, LOGIT
-from conjugate_api.distributions.quadrature import TOLERANCE, Panels, place_edges, refine, span, verify_total
+from conjugate_api.distributions.overlap import Pairing, Point, overlap
 from conjugate_api.distributions.student_t import StudentT
-from conjugate_api.distributions.tracks import Beyond, Stretched, Track, finest, stretch_all
+from conjugate_api.distributions.tracks import Beyond, finest
 from conjugate_api.numerics.elementwise import ONE, ZERO, Real, Tails, swap
+from conjugate_api.numerics.interpolation import hermite
 from conjugate_api.numerics.roots import bracketed_root
 from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
 
 COARSENESS = 1e5  # a core this much narrower than a distance can be taken as a point, to 1e-10
 
 
-class Pairing(NamedTuple):
-    x: Track
-    y: Track
-    log_pace: Callable[[Real], Real] = lambda _: 0.0  # of the contrast's own scale along the axis
-
-
-class Point(NamedTuple):
-    below: Real
-    above: Real
-    density: Real
-
-
 class Contrast(ABC):
     """A gap between X and Y that changes sign when they change places."""
 
     largest_gap = 1e308  # beyond it, the figure overflows a double
+    unit = math.inf  # the largest scale against which an error in the gap may be judged
 
     def __init__(self, x: Distribution, y: Distribution) -> None:
         self.x, self.y = x, y
         self.power_tails = not x.linked.sd + y.linked.sd < np.inf
-        # A mixture can hide a narrow bump between a probe and its target.
-        self.smooth = all(len(each.linked.landmarks) == 1 and not each.linked.jumps for each in (x, y))
+        self.smooth = _is_smooth(x) and _is_smooth(y)
         self.centre, self.spread = self._normal_fit()
 
     @abstractmethod
@@ -61,8 +48,8 @@ class Contrast(ABC):
 
     def at(self, gap: Real) -> Point:
         if gap >= 0:
-            return _overlap(self._pair(self.x, self.y, gap), self.power_tails)
-        above, below, density = _overlap(self._pair(self.y, self.x, -gap), self.power_tails)
+            return overlap(self._pair(self.x, self.y, gap), self.power_tails)
+        above, below, density = overlap(self._pair(self.y, self.x, -gap), self.power_tails)
         return Point(below, above, density)
 
     def gaps_with_tails(self, targets: Sequence[Tails]) -> list[Real]:
@@ -75,10 +62,11 @@ class Contrast(ABC):
             known = [self._probe(gap) for gap in gaps if abs(gap) < self.largest_gap]
             if len({z for z, _, slope in known if 0 < slope < math.inf}) < len(wanted):
                 break
-            gaps, errors = zip(*(_hermite(known, z) for z in wanted), strict=True)  # type: ignore[assignment]
-            misses = [abs(z - seen) for z, (seen, _, _) in zip(wanted, known, strict=True)]
-            if max(misses) < (0.05 if self.smooth else 1e-6) and max(errors) < 2e-9 * min(
-                slope for _, _, slope in known
+            fits = [hermite(known, z) for z in wanted]
+            gaps, error = [gap for gap, _ in fits], max(error for _, error in fits)
+            miss = max(abs(z - seen) for z, (seen, _, _) in zip(wanted, known, strict=True))
+            if miss < (0.05 if self.smooth else 1e-6) and error < 2e-9 * min(
+                self.unit, *(slope for _, _, slope in known)
             ):
                 return list(map(np.float64, gaps))
         return [self._search(*tails) for tails in targets]
@@ -156,7 +144,7 @@ class Difference(Contrast):
 class Ratio(Contrast):
     """Its gap is the log of the ratio."""
 
-    largest_gap = 750.0
+    largest_gap, unit = 750.0, 0.1
 
     @property
     def mean(self) -> Real:
@@ -202,68 +190,11 @@ def _slide(x: Distribution, y: Distribution, gap: Real) -> Pairing:
     return Pairing(x.shifted(-y_place).shifted(-gap), y.shifted(-y_place))
 
 
-def _hermite(known: Sequence[tuple[float, float, float]], z: float) -> tuple[float, float]:
-    """The polynomial through these (place, value, slope), at z, and its likely error."""
-    known = sorted(known, key=lambda point: abs(point[0] - z))
-    places = [place for place, _, _ in known for _ in range(2)]
-    table = [value for _, value, _ in known for _ in range(2)]
-    total, product, last, error = table[0], 1.0, 0.0, 0.0
-    for order in range(1, len(places)):
-        table = [
-            known[i // 2][2]
-            if order == 1 and i % 2 == 0
-            else (table[i + 1] - table[i]) / (places[i + order] - places[i])
-            for i in range(len(table) - 1)
-        ]
-        product *= z - places[order - 1]
-        term = table[0] * product
-        total, error = total + term, abs(term) + 0.1 * last  # the last term alone can vanish by chance
-        last = abs(term)
-    return total, error
+def _is_smooth(distribution: Distribution) -> bool:
+    """Otherwise a narrow bump, or a corner from mass at an end, could hide between a probe and its target."""
+    linked = distribution.linked
+    return len(linked.landmarks) == 1 and not linked.jumps and (distribution.link is IDENTITY or linked.sd < 0.35)
 
 
 def _probit(below: Real, above: Real) -> Real:
     return max(special.ndtri(below), -40.0) if below < above else -max(special.ndtri(above), -40.0)
-
-
-def _stretched_pace(track: Stretched, log_pace: Callable[[Real], Real], t: Real) -> Real:
-    u, log_slope = track.to_base(t)
-    return log_pace(u) + log_slope
-
-
-def _overlap(pairing: Pairing, power_tails: bool) -> Point:
-    """Integrates only where both have mass. Their exact tails account for the rest."""
-    x, y, log_pace = pairing
-    if power_tails:
-        x, y = stretched = stretch_all([x, y])
-        log_pace = partial(_stretched_pace, stretched[0], log_pace)
-
-    x_marks, y_marks = x.landmarks, y.landmarks
-    (x_low, x_high), (y_low, y_high) = span(x_marks), span(y_marks)
-    low, high = np.float64(max(x_low, y_low)), np.float64(min(x_high, y_high))
-    if not low < high:
-        return Point(ONE, ZERO, ZERO) if x_high <= y_low else Point(ZERO, ONE, ZERO)
-    x_start, y_start = (track.tails(low) if own < low else (ZERO, ONE) for track, own in ((x, x_low), (y, y_low)))
-    x_end, y_end = (track.tails(high) if own > high else (ONE, ZERO) for track, own in ((x, x_high), (y, y_high)))
-
-    def attempt(panels: Panels) -> tuple[Point, Real]:
-        logs = np.array([x.log_density(panels.nodes), y.log_density(panels.nodes)])
-        masses = np.exp(logs) * panels.half
-        before, after = panels.running(masses[0])
-        parts = np.array(
-            [
-                masses[1] * (x_start[0] + before),
-                masses[1] * (x_end[1] + after),
-                np.exp(logs[0] + logs[1] - log_pace(panels.nodes)) * panels.half,
-            ]
-        )
-        below, above, density = panels.total(parts)
-        below, above = max(below, ZERO) + y_end[1] * x_end[0], max(above, ZERO) + y_start[0] * x_start[1]
-        error = panels.error(masses)
-        if 1e-15 < min(below, above) < 1e-3:  # an interval's end far out needs its tail to relative accuracy
-            error = np.maximum(error, panels.error(parts[int(above < below)]) / min(below, above) / 100)
-        return Point(below, above, density), error > TOLERANCE
-
-    below, above, density = refine(place_edges(x_marks + y_marks, low, high, x.jumps + y.jumps), attempt)
-    verify_total(total := below + above)
-    return Point(below / total, above / total, density)

@@ -2,6 +2,7 @@ from collections import Counter
 from typing import Any, Literal
 
 import numpy as np
+from pydantic import field_validator
 
 from conjugate_api import limits
 from conjugate_api.distributions.base import Distribution
@@ -42,6 +43,12 @@ class DirichletMultinomialData(Data):
         "How many outcomes fell in each category.", max_length=limits.CATEGORIES
     )
     values: list[Name] | None = optional("Each outcome's category, as text.", max_length=limits.ROWS, fail_fast=True)
+
+    @field_validator("values", mode="before")
+    @classmethod
+    def _numbers_as_labels(cls, sent: Any) -> Any:
+        """Such as the faces of a die."""
+        return [str(label) if type(label) is int else label for label in sent] if type(sent) is list else sent
 
     def summarise(self, observed: bool) -> bool:
         if self.values is not None:
