@@ -54,7 +54,7 @@ class Sheet:
             missing = [self.headers[name] for name, mask in self.empty.items() if mask[row]]
             return "It is a totals row." if self.totals[row] else f"It has no value for {' or '.join(missing)}."
 
-        return [(int(self.lines[row]), reason(row)) for row in np.flatnonzero(self._left_out)[:most]]
+        return [(int(self.lines[row]), reason(row)) for row in np.flatnonzero(self._left_out)[:most].tolist()]
 
     def quote(self, name: str, row: int) -> str:
         return (

@@ -23,7 +23,7 @@ def find_totals(labels: Sequence[list[Any]], numbers: Real, last_rows: Sequence[
     totals, suspects = np.zeros(numbers.shape[1], bool), _suspects(labels, numbers.shape[1], last_rows)
     if not suspects:
         return totals
-    footer = np.flatnonzero(~np.isnan(numbers).all(axis=0)).max(initial=0)
+    footer = int(np.flatnonzero(~np.isnan(numbers).all(axis=0)).max(initial=0))
     while footer > 0 and any(map(_PLAINLY.fullmatch, suspects.get(footer, ()))):
         totals[footer], footer = True, footer - 1
 
