@@ -27,6 +27,20 @@ class Refusal(ValueError):
         return self
 
 
+class within:  # a generator-based context manager would cost several microseconds a request
+    """Places any refusal from the block under this path."""
+
+    def __init__(self, *path: str | int) -> None:
+        self.path = path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, Refusal):
+            error.under(*self.path)
+
+
 def require(holds: Any, detail: str, *path: str | int) -> None:
     """Refuse unless the condition holds, for one request or for every row of a column."""
     if isinstance(holds, np.ndarray):

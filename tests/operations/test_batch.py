@@ -68,11 +68,9 @@ def test_conflicts_are_summed_up_in_one_warning():
 def test_fitted_priors_maximise_the_marginal_likelihood(rows):
     rng = np.random.default_rng(rows)
     n = rng.integers(5, 400, rows)
-    k, events, means = (
-        rng.binomial(n, rng.beta(4, 20, rows)),
-        rng.poisson(n * rng.gamma(3, 0.02, rows)),
-        rng.normal(50, np.hypot(3, 20 / n**0.5)),
-    )
+    k = rng.binomial(n, rng.beta(4, 20, rows))
+    events = rng.poisson(n * rng.gamma(3, 0.02, rows))
+    means = rng.normal(50, np.hypot(3, 20 / n**0.5))
     for family, data, log_evidence, start in [
         ("beta-binomial", {"successes": k, "trials": n}, lambda a, b: stats.betabinom.logpmf(k, n, a, b), [4, 20]),
         (

@@ -122,10 +122,8 @@ def test_mass_beyond_the_largest_double_still_counts():
 
 @pytest.mark.parametrize("df", [0.002, 0.02, 0.1])
 def test_a_difference_from_an_arm_with_no_data_on_a_vague_prior(df):
-    informed, vague = (
-        {"mu": 3, "kappa": 9, "shape": 5, "scale": 5},
-        {"mu": 0, "kappa": 1, "shape": df / 2, "scale": df / 2},
-    )
+    informed = {"mu": 3, "kappa": 9, "shape": 5, "scale": 5}
+    vague = {"mu": 0, "kappa": 1, "shape": df / 2, "scale": df / 2}
     upper = compare("normal", informed, vague, control="0")[1]["versus_control"]["difference"]["interval"]["upper"]
     assert (
         upper is None
@@ -155,10 +153,8 @@ def test_only_losses_that_diverge_are_null():
 
 def test_a_mixture_averages_its_components():
     parts, rival = [{"alpha": 2, "beta": 30}, {"alpha": 4000, "beta": 6000}], {"alpha": 9, "beta": 15}
-    mixed, each = (
-        compare("beta-binomial", mixture((1, parts[0]), (3, parts[1])), rival)[0],
-        [compare("beta-binomial", part, rival)[0] for part in parts],
-    )
+    mixed = compare("beta-binomial", mixture((1, parts[0]), (3, parts[1])), rival)[0]
+    each = [compare("beta-binomial", part, rival)[0] for part in parts]
     for key in ("probability_best", "expected_loss"):
         assert mixed[key] == pytest.approx(0.25 * each[0][key] + 0.75 * each[1][key], abs=1e-10)
 

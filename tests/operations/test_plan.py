@@ -59,11 +59,9 @@ def test_trials(direction, parts, truth):
 @pytest.mark.parametrize("direction", ["above", "below"])
 @pytest.mark.parametrize("truth", [None, 1.7])
 def test_exposure_and_time_on_test(direction, truth):
-    rule, k, parts = (
-        {"direction": direction, "threshold": 2, "probability": 0.8},
-        np.arange(400),
-        [(0.6, (6, 4)), (0.4, (9, 3))],
-    )
+    rule = {"direction": direction, "threshold": 2, "probability": 0.8}
+    k = np.arange(400)
+    parts = [(0.6, (6, 4)), (0.4, (9, 3))]
     chance, boundary = brute_force(
         parts,
         lambda a, r: stats.nbinom(a, r / (r + 7.5)),

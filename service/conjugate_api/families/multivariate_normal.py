@@ -55,11 +55,9 @@ class MultivariateNormalFamily(VariablesFamily):
     measures = "Several correlated measurements of each unit"
     model = "The rows are multivariate normal with a mean and a covariance, which have a normal-inverse-Wishart prior."
     rule = "mu moves to the weighted mean, kappa and df gain n, and scale gains the scatter matrix"
-    prior_form, data_form, prediction_form = (
-        NormalInverseWishartPrior,
-        MultivariateNormalData,
-        MultivariateNormalPrediction,
-    )
+    prior_form = NormalInverseWishartPrior
+    data_form = MultivariateNormalData
+    prediction_form = MultivariateNormalPrediction
     quantities = ("mean[<name>]", "variance[<name>]")
 
     def marginal(self, belief: NormalInverseWishart, quantity: str, data: Any) -> Distribution:

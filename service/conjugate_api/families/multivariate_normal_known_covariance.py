@@ -70,11 +70,9 @@ class MultivariateNormalKnownCovarianceFamily(VariablesFamily):
         "The rows are multivariate normal with a known covariance about a mean, which has a multivariate normal prior."
     )
     rule = "the precision matrices of the prior and the data add, and the means are averaged by precision"
-    prior_form, data_form, prediction_form = (
-        MeanVectorPrior,
-        MultivariateNormalKnownCovarianceData,
-        KnownCovariancePrediction,
-    )
+    prior_form = MeanVectorPrior
+    data_form = MultivariateNormalKnownCovarianceData
+    prediction_form = KnownCovariancePrediction
     quantities = ("mean[<name>]",)
 
     def marginal(self, belief: MultivariateNormal, quantity: str, data: Any) -> Distribution:

@@ -7,7 +7,7 @@ from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.distributions.beta import Beta
 from conjugate_api.distributions.gamma_ratio import GammaRatio, SometimesZero
 from conjugate_api.distributions.revenue import ConversionAndSpend, RevenuePerVisitor
-from conjugate_api.errors import Refusal, require
+from conjugate_api.errors import require, within
 from conjugate_api.families.base import (
     ITSELF,
     Family,
@@ -55,10 +55,8 @@ class RevenuePrior(Prior):
     def distribution(self, likelihood: Orders) -> ConversionAndSpend:
         parts: list[Any] = []
         for name in self.forms[0]:
-            try:
+            with within(name):
                 parts.append(getattr(self, name).build(getattr(likelihood, name)))
-            except Refusal as refusal:
-                raise refusal.under(name) from None
         return ConversionAndSpend(*parts)
 
 

@@ -10,7 +10,7 @@ from conjugate_api.distributions.beta import Beta
 from conjugate_api.distributions.gamma import Gamma, InverseGamma
 from conjugate_api.distributions.mixture import Mixture
 from conjugate_api.distributions.normal import Normal
-from conjugate_api.errors import Refusal, require
+from conjugate_api.errors import Refusal, require, within
 from conjugate_api.forms.base import Form, Model, optional, required
 from conjugate_api.forms.numbers import Finite, Maybe, NonNegative, Positive, Probability, Shape
 from conjugate_api.numerics.elementwise import every, where
@@ -75,12 +75,10 @@ def components() -> Any:
 def _mix(parts: list[Component[Any]], likelihood: Any) -> Mixture:
     priors = []
     for index, part in enumerate(parts):
-        try:
+        with within("mixture", index, "prior"):
             priors.append(part.prior.build(likelihood))
             if not every(priors[-1].in_range):
                 raise Refusal("is improper, and a mixture's components must be proper: give parameters")
-        except Refusal as refusal:
-            raise refusal.under("mixture", index, "prior") from None
     total = sum(part.weight for part in parts)
     require((total > 0) & (total < float("inf")), "needs weights with a finite sum above 0", "mixture")
     total = where(abs(total - 1) < 1e-14, 1.0, total)  # weights that were normalised already come back unchanged

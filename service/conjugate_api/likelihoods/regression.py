@@ -80,10 +80,8 @@ class Regression(Likelihood[Coefficients]):
 
     def log_evidence(self, prior: Coefficients) -> Real:
         centred, left_over = self._solve(prior)
-        noise, narrowing = (
-            squares(self.n, left_over),
-            np.log(centred.root.diagonal() / prior.centred.root.diagonal()).sum(),
-        )
+        noise = squares(self.n, left_over)
+        narrowing = np.log(centred.root.diagonal() / prior.centred.root.diagonal()).sum()
         return noise.log_evidence_of(prior.variance) + noise.log_peak - self.n * LOG_ROOT_TWO_PI - narrowing
 
     @property

@@ -70,10 +70,8 @@ def _least_counts(high_enough: Callable[[Real, Real], Real], sizes: Real, rate: 
     """Search every 32nd size first, and start the rest from the curve through those."""
     if sizes.size > 128:
         coarse = np.append(sizes[:-1:32], sizes[-1])
-        guess, stride = (
-            np.round(np.interp(sizes, coarse, _least_counts(high_enough, coarse, rate))),
-            np.ones_like(sizes),
-        )
+        guess = np.round(np.interp(sizes, coarse, _least_counts(high_enough, coarse, rate)))
+        stride = np.ones_like(sizes)
     else:
         guess, stride = np.round(sizes * rate), np.ceil(np.sqrt(sizes * rate) + 1)
     return first_whole_number(lambda counts: high_enough(counts, sizes), guess, stride)

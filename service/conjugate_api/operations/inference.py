@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from conjugate_api.distributions.base import Belief, Distribution
-from conjugate_api.errors import Refusal, require
+from conjugate_api.errors import Refusal, require, within
 from conjugate_api.families.base import Family
 from conjugate_api.forms.data import Data
 from conjugate_api.forms.priors import OUT_OF_RANGE, Prior
@@ -65,12 +65,10 @@ def reduce(
     family: Family, prior: Prior, data: Data | None, path: Path = ("data",)
 ) -> tuple[Data, bool, Likelihood[Any]]:
     data = data or family.data_form.model_validate({})
-    try:
+    with within(*path):
         data.follow(prior)
         observed = data.reduce()
         likelihood = data.likelihood()
-    except Refusal as refusal:
-        raise refusal.under(*path) from None
     return data, observed, likelihood if data.weight is None else likelihood.weighted(data.weight)
 
 
@@ -83,14 +81,10 @@ def _join(
     prior_path: Path,
     data_path: Path,
 ) -> Inference:
-    try:
+    with within(*prior_path):
         prior = form.build(likelihood)
-    except Refusal as refusal:
-        raise refusal.under(*prior_path) from None
-    try:
+    with within(*data_path):
         posterior = likelihood.update(prior) if observed else prior
-    except Refusal as refusal:
-        raise refusal.under(*data_path) from None
     if not every(fits := posterior.in_range):
         improper = (
             "is improper, and these data are too few to make the posterior proper: send more data, or a proper prior"

@@ -54,11 +54,9 @@ def _prior(inference: Inference, quantity: str) -> Distribution | None:
 
 def trace(inference: Inference, quantity: str, alternatives: dict[str, Inference], request: UpdateRequest) -> Curves:
     figure = request.figure or DEFAULT_FIGURE
-    posterior, prior, profile = (
-        require_defined(inference.marginal(quantity)),
-        _prior(inference, quantity),
-        _profile(inference, quantity),
-    )
+    posterior = require_defined(inference.marginal(quantity))
+    prior = _prior(inference, quantity)
+    profile = _profile(inference, quantity)
     others = {name: other.marginal(quantity) for name, other in alternatives.items()}
     values = [mark.value for mark in figure.own_marks()] + (request.thresholds or [])
     wanted = [((value, value), FAR) for value in values]

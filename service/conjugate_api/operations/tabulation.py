@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from conjugate_api.errors import Refusal, require
+from conjugate_api.errors import Refusal, require, within
 from conjugate_api.families.base import Family
 from conjugate_api.forms.columns import take
 from conjugate_api.forms.data import TabularData, number_fields
@@ -21,91 +21,90 @@ MOST_LISTED = 1000
 
 
 def tabulate(family: Family, request: TableRequest) -> Rows:
-    sheet, data, rows, sieve = _read(family, request)
+    sheet, data = _read(family, request)
+    rows, sieve = _sift(sheet, data, skip=request.on_error == "skip")
     raw = data.values is not None
-    ids, order, groups = _group(sheet, rows, raw)
-    data = take(data, rows[order])
-    pooled = {
-        name: _constant_within(groups, value, name) for name, value in data.sent().items() if name in data.side_fields()
-    }
-    summary = data.model_construct(
-        **pooled, **(data.pooled(groups) if raw or request.group_by else data.observations())
-    )
-    ids = request.ids or ids
+    names, order, groups = _group(sheet, rows, raw)
+    data, ids = take(data, rows[order]), request.ids or names
+    side = {name: value for name, value in data.sent().items() if name in data.side_fields()}
+    pooled = data.pooled(groups) if raw or request.group_by else data.observations()
+    pooled |= {name: _constant_within(groups, value, name) for name, value in side.items()}
 
     def blame(refusal: Refusal, row: int) -> Refusal:
         detail = f"{refusal.detail} (for {ids[row]})"
-        return (
-            Refusal(detail, *refusal.path) if refusal.path[0] == "prior" else Refusal(f"has data that {detail}", "file")
-        )
+        if refusal.path[0] == "prior":
+            return Refusal(detail, *refusal.path)
+        return Refusal(f"has data that {detail}", "file")
 
-    result = update_rows(family, request, summary, ids, groups.sizes.size, blame)
+    result = update_rows(family, request, data.model_construct(**pooled), ids, groups.sizes.size, blame)
     if raw:
         _check_groups(result, data, groups)
-    skipped = sorted(
-        sheet.skipped(MOST_LISTED)
-        + [(int(sheet.lines[row]), refusal.sentence) for row, refusal in sieve.first(MOST_LISTED)]
-    )
-    listed, total = (
-        [{"line": line, "reason": reason} for line, reason in skipped[:MOST_LISTED]],
-        len(sheet.lines) - rows.size,
-    )
-    result.answer |= {"rows_read": rows.size, "rows_skipped": listed, "rows_skipped_omitted": total - len(listed)}
-    if total:
-        message = f"{total:,} of the file's rows were left out, from line {skipped[0][0]:,}: see rows_skipped."
-        result.warn("rows-skipped", f"{message} If the missing values are unlike the others, the estimates are biased.")
-    if sheet.note:
-        result.warn("other-sheets", sheet.note)
+    _account_for_rows(result, sheet, sieve, rows.size)
     return result
 
 
-def _read(family: Family, request: TableRequest) -> tuple[Sheet, TabularData, Real, Sieve]:
-    """The sheet, its columns as data, and which of its rows are sound."""
+def _read(family: Family, request: TableRequest) -> tuple[Sheet, TabularData]:
     form: Any = family.data_form
     headers = {name: header for name, header in request.columns.__dict__.items() if header is not None}
     constants = request.constants.sent() if request.constants else {}
     require(bool(headers), "must name at least one column", "columns")
-    for name in constants:
-        require(
-            name not in headers and name not in form.raw_fields(),
-            "must come from a column or from constants, not both",
-            "constants",
-            name,
-        )
-    try:
+    for name in sorted(constants.keys() & (headers.keys() | form.raw_fields().keys())):
+        raise Refusal("must come from its column alone", "constants", name)
+    with within("columns"):
         form.require_one_form((headers.keys() | constants.keys()) - form.side_fields())
-    except Refusal as refusal:
-        raise refusal.under("columns") from None
     domains = number_fields(form) | form.raw_fields()
     wanted = {name: Wanted(header, domains[name].whole, domains[name].booleans) for name, header in headers.items()}
-    if (content := request.file or (request.text or "").encode()) == b"":
-        raise Refusal("is required, and must not be empty", "file")
+    content = request.file or (request.text or "").encode()
+    require(bool(content), "is required, and must not be empty", "file")
     sheet = read_sheet(content, wanted, request.group_by, request.sheet, request.decimal.removesuffix("auto"))
     data: TabularData = form.model_construct(**constants, **sheet.numbers)
-    try:
+    with within("constants"):
         data.fill_constants(needed=True)
-    except Refusal as refusal:
-        raise refusal.under("constants") from None
+    return sheet, data
+
+
+def _sift(sheet: Sheet, data: TabularData, *, skip: bool) -> tuple[Real, Sieve]:
+    """The rows that obey the same rules as a JSON request."""
+    domains = number_fields(type(data)) | data.raw_fields()
 
     def check(rows: Real) -> None:
         some = take(data, rows)
-        for name in headers:
+        for name in sheet.numbers:
             require(domains[name].holds(getattr(some, name)), domains[name].complaint, name)
-        some.check_summary() if some.values is None else some.check_values()
+        if some.values is None:
+            some.check_summary()
+        else:
+            some.check_values()
 
     def blame(refusal: Refusal, row: int) -> Refusal:
-        name = str(refusal.path[0]) if refusal.path[0] in headers else next(iter(headers))
-        return Refusal(
-            f"{sheet.quote(name, row)}: {sheet.doubt(name, row) or f'{refusal.path[0]} {refusal.detail}'}", "file"
-        )
+        field = str(refusal.path[0])
+        name = field if field in sheet.numbers else next(iter(sheet.numbers))
+        cause = sheet.doubt(name, row) or f"{field} {refusal.detail}"
+        return Refusal(f"{sheet.quote(name, row)}: {cause}", "file")
 
-    sieve = Sieve(request.on_error == "skip", blame)
+    sieve = Sieve(skip, blame)
     try:
         rows, _ = sieve.run(sheet.usable, check)
-    except Refusal as refusal:
-        raise refusal if refusal.path[:1] == ("file",) else refusal.under("constants") from None
+    except Refusal as refusal:  # a fault that is in no row is in the constants
+        raise refusal if refusal.path == ("file",) else refusal.under("constants") from None
     require(rows.size > 0, "has no usable rows under its headers: each is empty, a total, or bad", "file")
-    return sheet, data, rows, sieve
+    return rows, sieve
+
+
+def _account_for_rows(result: Rows, sheet: Sheet, sieve: Sieve, used: int) -> None:
+    bad = [(int(sheet.lines[row]), f"The {refusal.sentence}") for row, refusal in sieve.first(MOST_LISTED)]
+    skipped = sorted(sheet.skipped(MOST_LISTED) + bad)[:MOST_LISTED]
+    left_out = len(sheet.lines) - used
+    result.answer |= {
+        "rows_read": used,
+        "rows_skipped": [{"line": line, "reason": reason} for line, reason in skipped],
+        "rows_skipped_omitted": left_out - len(skipped),
+    }
+    if left_out:
+        message = f"{left_out:,} of the file's rows were left out, from line {skipped[0][0]:,}: see rows_skipped."
+        result.warn("rows-skipped", f"{message} If any held data unlike the rest, the estimates are biased.")
+    if sheet.note:
+        result.warn("other-sheets", sheet.note)
 
 
 def _group(sheet: Sheet, rows: Real, raw: bool) -> tuple[list[str], Real, Groups]:

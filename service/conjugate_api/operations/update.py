@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from conjugate_api import limits
 from conjugate_api.distributions.mixture import component_count, per_component
-from conjugate_api.errors import Refusal, require
+from conjugate_api.errors import require, within
 from conjugate_api.families.base import Family, Prediction
 from conjugate_api.numerics.elementwise import NAN, ZERO, Real, apply
 from conjugate_api.numerics.groups import Groups
@@ -124,7 +124,7 @@ def _sample(values: Real) -> Sample:
 
 def _predict(inference: Inference, quantity: str, prediction: Prediction, asked: Questions) -> dict[str, Any]:
     posterior = inference.posterior
-    try:
+    with within("predict"):
         work = prediction.terms * component_count(posterior)
         require(
             work <= limits.PREDICTED_TERMS,
@@ -133,8 +133,6 @@ def _predict(inference: Inference, quantity: str, prediction: Prediction, asked:
         new_data = defined(
             per_component(posterior, lambda part: prediction.distribution(part, inference.data, quantity))
         )
-    except Refusal as refusal:
-        raise refusal.under("predict") from None
     answer = describe(new_data, Questions(asked.level, prediction.thresholds, prediction.quantiles, asked.hdi))
     if new_data.discrete:
         at = getattr(prediction, "at", None) or []

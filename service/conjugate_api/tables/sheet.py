@@ -139,7 +139,8 @@ def _read_cells(source: Source, width: int, places: list[int]) -> tuple[dict[int
     """The cells at these places, each row's line, and the last two rows whole."""
     pick = itemgetter(*places) if len(places) > 1 else itemgetter(slice(1))
     cells: list[Any] = []
-    lines, before, last = array("q"), [], []  # type: ignore[var-annotated]
+    before: list[Any] = []
+    lines, last = array("q"), before
     for line, row in source.rows:
         if not row or (type(row[0]) is str and not row[0].strip() and not any(map(text_of, row))):
             continue
