@@ -82,6 +82,16 @@ def web_scale(rows=None):
     return {"successes": np.round(trials * rng.uniform(0.001, 0.1, rows)).tolist(), "trials": trials.tolist()}
 
 
+def random_mixture(*names):
+    """Two parts of any strength, and a vague one."""
+    parts = [dict(zip(names, 10 ** rng.uniform(0.2, 2, 2), strict=True)) for _ in range(2)] + [dict.fromkeys(names, 1)]
+    return mixture(*zip(rng.random(3), parts, strict=True))
+
+
+def events():
+    return {"events": int(rng.integers(99)), "exposure": 9}
+
+
 def column(make):
     return make(size=100_000).round(3).tolist()
 
@@ -92,6 +102,14 @@ CASES = {
     "update with hdi": (f"{BETA}/update", lambda: update() | {"include": ["hdi"]}),
     "update with predict": (f"{BETA}/update", lambda: update() | {"predict": {"trials": 100}}),
     "update with a three-part mixture": (f"{BETA}/update", lambda: update() | {"prior": MIXTURE}),
+    "update with random three-part mixtures": (
+        f"{BETA}/update",
+        lambda: update() | {"prior": random_mixture("alpha", "beta")},
+    ),
+    "update with random three-part mixtures, gamma": (
+        "gamma-poisson/update",
+        lambda: {"prior": random_mixture("shape", "rate"), "data": events(), "thresholds": [5]},
+    ),
     "update with evidence, checks and explanation": (
         f"{BETA}/update",
         lambda: update() | {"include": ["evidence", "checks", "explanation"]},
@@ -103,10 +121,7 @@ CASES = {
         lambda: update() | {"prior": {"quantiles": [{"p": 0.5, "value": 0.2}, {"p": 0.9, "value": 0.4}]}},
     ),
     "update with web-scale counts": (f"{BETA}/update", lambda: update() | {"data": web_scale()}),
-    "update on a vague prior": (
-        "gamma-poisson/update",
-        lambda: {"prior": VAGUE, "data": {"events": int(rng.integers(99)), "exposure": 9}},
-    ),
+    "update on a vague prior": ("gamma-poisson/update", lambda: {"prior": VAGUE, "data": events()}),
     "update with 1,000,000 raw counts": (
         "gamma-poisson/update",
         lambda: {"prior": GAMMA, "data": {"values": rng.poisson(4, 10**6).tolist()}},

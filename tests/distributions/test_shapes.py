@@ -78,3 +78,20 @@ def test_counts_take_the_likeliest_values():
     chosen = np.argsort(-masses)[: np.searchsorted(np.sort(masses)[::-1].cumsum(), 0.95) + 1]
     assert predictive["hdi"] == [{"lower": chosen.min(), "upper": chosen.max()}]
     assert predictive["mode"] == masses.argmax()
+
+
+def test_a_region_leaves_out_a_part_with_next_to_no_weight():
+    prior = mixture((1e-39, {"minimum": 2, "shape": 99}), (1, {"minimum": 5, "shape": 2}))
+    posterior = ask("uniform", prior=prior, include=["hdi"], level=0.75)["posterior"]
+    assert posterior["hdi"] == [pytest.approx({"lower": 5, "upper": 10})]
+
+
+def test_a_region_whose_ends_overflow_has_null_ends():
+    prior = {"mu": 7, "kappa": 1, "shape": 0.001, "scale": 0.001}
+    assert ask("normal", prior=prior, include=["hdi"])["posterior"]["hdi"] == [{"lower": None, "upper": None}]
+
+
+def test_a_region_keeps_all_of_a_spike_at_the_start_of_the_support():
+    prior = mixture((0.75, {"minimum": 0.00094697, "shape": 1e7}), (0.25, {"minimum": 6, "shape": 0.005}))
+    region = ask("uniform", prior=prior, include=["hdi"])["posterior"]["hdi"]
+    assert region[-1]["upper"] == pytest.approx(6 * (0.25 / 0.05) ** 200, rel=1e-9)

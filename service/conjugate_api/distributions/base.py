@@ -92,7 +92,7 @@ class Distribution(ABC):
         return NAN
 
     def score(self, x: Real) -> Real:
-        """The slope of the log density. Only a linked distribution needs this and the next three."""
+        """The slope of the log density, kept finite. Only a linked distribution needs this and the next three."""
         raise NotImplementedError
 
     @property

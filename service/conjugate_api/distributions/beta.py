@@ -1,5 +1,4 @@
 import math
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -99,14 +98,7 @@ def _log_density_at_ends(a: Real, b: Real, x: Real) -> Real:
 class LogitBeta(Distribution):
     def __init__(self, alpha: Real, beta: Real) -> None:
         self.alpha, self.beta = alpha, beta
-
-    @cached_property
-    def peak(self) -> Real:
-        return log_beta_peak(self.alpha, self.beta)
-
-    @cached_property
-    def _kernel(self) -> Callable[[Real], Real]:
-        return incomplete_beta.logit_log_kernel(self.alpha, self.beta)
+        self.peak, self._kernel = log_beta_peak(alpha, beta), incomplete_beta.LogitKernel(alpha, beta)
 
     def tails(self, x: Real) -> Tails:
         return incomplete_beta.logit_tails(self.alpha, self.beta, x)
@@ -115,11 +107,10 @@ class LogitBeta(Distribution):
         return incomplete_beta.logit_quantile(self.alpha, self.beta, below, above)
 
     def log_density(self, x: Real) -> Real:
-        return self.peak + self._kernel(x)
+        return self.peak + self._kernel.log(x)
 
     def score(self, x: Real) -> Real:
-        success, failure = incomplete_beta.split_logit(x)
-        return self.alpha * failure - self.beta * success
+        return self._kernel.slope(x)
 
     @cached_property
     def landmarks(self) -> Landmarks:

@@ -24,7 +24,7 @@ class BetaNegativeBinomial(Counts):
         u = posterior.mode
         orders = log_poisson_peak(successes) + log_poisson_peak(failures) - log_poisson_peak(successes + failures)
         # This form of the kernel holds for any number of trials, but needs counts above 0.
-        likelihood = orders + incomplete_beta.logit_log_kernel(successes + 1e-17, failures + 1e-17)(u)
+        likelihood = orders + incomplete_beta.LogitKernel(successes + 1e-17, failures + 1e-17).log(u)
         return likelihood + LogitBeta(self.alpha, self.beta).log_density(u) - posterior.peak
 
     def log_density(self, x: Real) -> Real:

@@ -1,5 +1,6 @@
 """The gamma distribution and its powers: rates, variances, sds, mean lives."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -152,10 +153,7 @@ class LogGamma(Distribution):
 
     def __init__(self, shape: Real, shift: Real, stretch: Real) -> None:
         self.shape, self.shift, self.stretch = shape, shift, stretch
-
-    @cached_property
-    def peak(self) -> Real:
-        return log_gamma_peak(self.shape) - np.log(abs(self.stretch))
+        self.peak, self._mode = log_gamma_peak(shape) - np.log(abs(stretch)), shift + stretch * np.log(shape)
 
     def tails(self, x: Real) -> Tails:
         return swap(self.stretch < 0, *incomplete_gamma.log_scale_tails(self.shape, (x - self.shift) / self.stretch))
@@ -166,19 +164,19 @@ class LogGamma(Distribution):
         )
 
     def log_density(self, x: Real) -> Real:
-        offset = (x - self.mode) / self.stretch
+        offset = (x - self._mode) / self.stretch
         return self.peak - self.shape * (np.expm1(offset) - offset)
 
     def score(self, x: Real) -> Real:
-        return -self.shape * np.expm1((x - self.mode) / self.stretch) / self.stretch
+        return -self.shape / self.stretch * np.expm1(clip((x - self._mode) / self.stretch, -np.inf, 600))
 
     @cached_property
     def landmarks(self) -> Landmarks:
         shape = max(float(self.shape), 1.0)  # a shape below 1 bends where 1 does, and then has a long tail
         left, right = log_gamma_offsets(shape)
-        (points,) = around(np.log(shape), outward(left, DEPTH / self.shape), right)
+        (points,) = around(math.log(shape), outward(left, DEPTH / float(self.shape)), right)
         shift, stretch = float(self.shift), float(self.stretch)
-        return [sorted(shift + stretch * point for point in points)]
+        return [sorted([shift + stretch * point for point in points])]
 
     def shifted(self, by: Real) -> "LogGamma":
         return LogGamma(self.shape, self.shift + by, self.stretch)
@@ -191,6 +189,6 @@ class LogGamma(Distribution):
     def sd(self) -> Real:
         return abs(self.stretch) * np.sqrt(special.zeta(2, self.shape))
 
-    @cached_property
+    @property
     def mode(self) -> Real:
-        return self.shift + self.stretch * np.log(self.shape)
+        return self._mode

@@ -6,7 +6,7 @@ import numpy as np
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.peaks import log_height, log_height_slope
-from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.elementwise import ZERO, Real, where
 from conjugate_api.numerics.incomplete_beta import split_logit
 from conjugate_api.numerics.roots import bracketed_root, solve
 
@@ -26,7 +26,8 @@ def highest_density_region(distribution: Distribution, level: float) -> Region |
         return [_one_sided(distribution, level)]
     if len(turns) == 1 and low < distribution.mode < high:
         return [_about_one_peak(distribution, level)]
-    first, last = max(linked.inverse(_FAR, 1.0), linked.support[0]), linked.inverse(1.0, _FAR)
+    first = linked.support[0] if linked.support[0] > -np.inf else linked.inverse(_FAR, 1.0)
+    last = linked.inverse(1.0, _FAR)
     knots = [first, *(u for u in turns if first < u < last), last]
     return [
         (low if start == first else link.inverse(start), high if end == last else link.inverse(end))
@@ -59,7 +60,8 @@ def _about_one_peak(distribution: Distribution, level: float) -> tuple[Real, Rea
         climbs = [
             log_height_slope(distribution, u) * np.exp(np.log(pace) - linked.log_density(u)) for u in (start, end)
         ]
-        return log_height(distribution, start) - log_height(distribution, end), climbs[0] - climbs[1]
+        first, second = log_height(distribution, start), log_height(distribution, end)
+        return where(first == second, ZERO, first - second), climbs[0] - climbs[1]  # both ends may have overflowed
 
     start, end, _ = ends(solve(imbalance, np.float64(0), -600.0, 600.0))
     return link.inverse(start), link.inverse(end)

@@ -16,6 +16,11 @@ class Link:
     log_stretch: Callable[[Real], Real]  # log(dx / du), at u
     log_stretch_slope: Callable[[Real], Real]
 
+    def is_sharp(self, u: Real, error: float) -> bool:
+        """Whether a linked value with this error gives the value itself to ten digits."""
+        low, high = self.inverse(u - error), self.inverse(u + error)
+        return bool(high - low < 2e-10 * abs(low))
+
 
 IDENTITY = Link(lambda x: x, lambda u: u, lambda _: 0.0, lambda _: 0.0)
 LOG = Link(lambda x: np.log(clip(x, 0, np.inf)), np.exp, lambda u: u, lambda _: 1.0)
@@ -23,5 +28,5 @@ LOGIT = Link(
     lambda x: special.logit(clip(x, 0, 1)),
     special.expit,
     lambda u: -abs(u) - 2 * np.log1p(np.exp(-abs(u))),
-    lambda u: -np.tanh(u / 2),
+    lambda u: 1 - 2 * special.expit(u),
 )

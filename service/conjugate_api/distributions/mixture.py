@@ -10,7 +10,7 @@ from conjugate_api.distributions.counts import count_quantile
 from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.distributions.peaks import Scan, highest_count
 from conjugate_api.distributions.quadrature import Landmarks
-from conjugate_api.distributions.survey import Scores, Survey, overall_score
+from conjugate_api.distributions.survey import Sighting, Survey
 from conjugate_api.distributions.tracks import stretch_all
 from conjugate_api.numerics.elementwise import Real, Tails, clip, every, where
 from conjugate_api.numerics.roots import invert_tails
@@ -25,6 +25,7 @@ class Mixture(Conjugate):
         self.weights, self.components = weights, components
         # A component with no weight stays in `params`, but its infinite moments and its poles count for nothing.
         self.parts = [(w, c) for w, c in zip(weights, components, strict=True) if type(w) is np.ndarray or w > 0]
+        self._log_parts = [(np.log(weight), component) for weight, component in self.parts]
         self.discrete, self.link = components[0].discrete, components[0].link
         starts = [component.support[0] for _, component in self.parts] or [components[0].support[0]]
         self.support = (
@@ -66,8 +67,19 @@ class Mixture(Conjugate):
     def inverse(self, below: Real, above: Real) -> Real:
         if self.discrete:
             return count_quantile(self, below, above)
-        if self.link is not IDENTITY:
-            return self.link.inverse(self.linked.inverse(below, above))
+        linked, link = self.linked, self.link
+        if type(self.mean + self.sd + below) is np.ndarray or not (survey := linked.survey).holds(below):
+            return link.inverse(linked._search(below, above))
+        u, error = survey.quantile(below)
+        if not link.is_sharp(u, error):
+            # It lies among the parts' own quantiles, so parts with one median give exactly that.
+            own = [part.inverse(below, above) for _, part in linked.parts]
+            start, (low, high) = clip(u, min(own), max(own)), survey.points[[0, -1]]
+            u = invert_tails(linked.tails, linked.log_density, (below, above), start, low, high)
+        return link.inverse(u)
+
+    def _search(self, below: Real, above: Real) -> Real:
+        """A linked mixture's quantile, from its moments alone: for columns, and for far or heavy tails."""
         if not every(self.sd < np.inf):
             (track,) = stretch_all([self])
             return track.to_base(
@@ -76,40 +88,32 @@ class Mixture(Conjugate):
         # Cantelli's inequality brackets the quantile: a tail beyond k sd holds at most 1 / (1 + k²).
         mean, sd = self.mean, self.sd
         low, high = mean - 1.001 * sd * np.sqrt(above / below), mean + 1.001 * sd * np.sqrt(below / above)
-        if type(mean + sd) is np.ndarray:  # a column of mixtures
-            start = mean + sd * where(above < below, -special.ndtri(above), special.ndtri(below))
-        else:
-            start = self.survey.rough_quantile((below, above))
-        return invert_tails(
-            self.tails, self.log_density, (below, above), start, clip(low, self.support[0], np.inf), high
-        )
+        start = mean + sd * where(above < below, -special.ndtri(above), special.ndtri(below))
+        low = clip(low, self.support[0], np.inf)
+        return invert_tails(self.tails, self.log_density, (below, above), start, low, high)
 
     @cached_property
     def survey(self) -> Survey:
         """For a linked mixture."""
-        return Survey(self.scores, self.landmarks, self.jumps)
-
-    @cached_property
-    def _log_weights(self) -> list[Real]:
-        return [np.log(weight) for weight, _ in self.parts]
-
-    def _log_terms(self, x: Real) -> list[Real]:
-        return [log + part.log_density(x) for log, (_, part) in zip(self._log_weights, self.parts, strict=True)]
+        return Survey(self.look, self.landmarks, self.jumps)
 
     def log_density(self, x: Real) -> Real:
         return reduce(np.logaddexp, self._log_terms(x))
 
-    def scores(self, x: Real) -> Scores:
-        """A part with no share may have no finite score."""
+    def _log_terms(self, x: Real) -> list[Real]:
+        return [log_weight + part.log_density(x) for log_weight, part in self._log_parts]
+
+    def look(self, x: Real) -> Sighting:
         terms = self._log_terms(x)
-        log_density = reduce(np.logaddexp, terms)
-        shares = (np.exp(term - log_density) for term in terms)
-        return log_density, [
-            (share, where(share > 0, part.score(x), 0.0)) for share, (_, part) in zip(shares, self.parts, strict=True)
-        ]
+        log_density, overall, parts = reduce(np.logaddexp, terms), 0.0, []
+        for term, (_, part) in zip(terms, self.parts, strict=True):
+            share, score = np.exp(term - log_density), part.score(x)
+            overall = overall + share * score
+            parts.append((share, score))
+        return Sighting(log_density, overall, parts)
 
     def score(self, x: Real) -> Real:
-        return overall_score(self.scores(x)[1])
+        return self.look(x).score
 
     @cached_property
     def landmarks(self) -> Landmarks:
@@ -123,7 +127,7 @@ class Mixture(Conjugate):
         return self.map(lambda component: component.shifted(by))
 
     def _average(self, figure: Callable[[Any], Real]) -> Real:
-        return sum(where(weight > 0, weight * figure(component), 0.0) for weight, component in self.parts)
+        return sum([where(weight > 0, weight * figure(component), 0.0) for weight, component in self.parts])
 
     @cached_property
     def mean(self) -> Real:
@@ -141,9 +145,9 @@ class Mixture(Conjugate):
 
     @cached_property
     def mode(self) -> Real:
-        if len(self.parts) == 1:
-            return self.parts[0][1].mode
         components = [component for _, component in self.parts]
+        if len(modes := {component.mode for component in components}) == 1:
+            return modes.pop()
         return highest_count(self, components) if self.discrete else self._scan.highest_point()
 
     def turning_points(self) -> list[float] | None:

@@ -6,7 +6,7 @@ from scipy import special
 
 from conjugate_api.distributions.base import Conjugate, is_scale
 from conjugate_api.distributions.quadrature import STEPS, Landmarks, around
-from conjugate_api.numerics.elementwise import Real, Tails, where
+from conjugate_api.numerics.elementwise import Real, Tails, clip, where
 from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
 
 
@@ -42,7 +42,7 @@ class Normal(Conjugate):
         return -0.5 * z * z - np.log(self.scale) - LOG_ROOT_TWO_PI
 
     def score(self, x: Real) -> Real:
-        return (self.location - x) / self.scale / self.scale
+        return clip((self.location - x) / self.scale / self.scale, -1e300, 1e300)
 
     @cached_property
     def landmarks(self) -> Landmarks:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conjugate_api.distributions.quadrature import TOLERANCE, Panels, place_edges, refine, span, verify_total
+from conjugate_api.distributions.quadrature import TOLERANCE, Panels, place_panels, refine, span, verify_total
 from conjugate_api.distributions.tracks import Stretched, Track, stretch_all
 from conjugate_api.numerics.elementwise import ONE, ZERO, Real
 
@@ -46,7 +46,7 @@ def overlap(pairing: Pairing, power_tails: bool) -> Point:
     def attempt(panels: Panels) -> tuple[Point, Real]:
         logs = np.array([x.log_density(panels.nodes), y.log_density(panels.nodes)])
         masses = np.exp(logs) * panels.half
-        before, after = panels.running(masses[0])
+        before, after = panels.up_to(masses[0]), panels.on_from(masses[0])
         parts = np.array(
             [
                 masses[1] * (x_start[0] + before),
@@ -61,6 +61,6 @@ def overlap(pairing: Pairing, power_tails: bool) -> Point:
             error = np.maximum(error, panels.error(parts[int(above < below)]) / min(below, above) / 100)
         return Point(below, above, density), error > TOLERANCE
 
-    below, above, density = refine(place_edges(x_marks + y_marks, low, high, x.jumps + y.jumps), attempt)
+    below, above, density = refine(place_panels(x_marks + y_marks, low, high, x.jumps + y.jumps), attempt)
     verify_total(total := below + above)
     return Point(below / total, above / total, density)

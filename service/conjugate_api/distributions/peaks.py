@@ -1,11 +1,13 @@
 """Where a mixture's density turns, and which of its peaks is the mode."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.survey import Survey, overall_score
+from conjugate_api.distributions.crossing import crossing
+from conjugate_api.distributions.survey import Survey
 from conjugate_api.numerics.elementwise import NAN, Real
 from conjugate_api.numerics.roots import bracketed_root
 
@@ -26,20 +28,26 @@ class Scan:
     """The stretches in which a mixture's density turns. Each turn is pinned down only when it is wanted."""
 
     def __init__(self, mixture: Distribution, survey: Survey) -> None:
-        self.mixture, grid = mixture, survey.points
-        slopes = overall_score(survey.parts) - mixture.link.log_stretch_slope(grid)
-        signed = abs(slopes) > 1e-13 / min(survey.panels.half.min(), 1)  # the rest is rounding on a flat stretch
-        self.grid, self.slopes = grid[signed], slopes[signed]
-        self.rising = self.slopes > 0
-        self.changes = np.flatnonzero(self.rising[:-1] != self.rising[1:]).tolist()
+        self.mixture, self.survey = mixture, survey
+        self.slopes = survey.seen.score - mixture.link.log_stretch_slope(survey.points)
+        rounding = 1e-13 / min(survey.panels.half.min(), 1)  # all that a flat stretch shows
+        (self.signed,) = (abs(self.slopes) > rounding).nonzero()
+        self.rising = self.slopes[self.signed] > 0
+        self.changes = (self.rising[:-1] != self.rising[1:]).nonzero()[0].tolist()
         self.jumps = sorted(set(mixture.linked.jumps) - {mixture.linked.support[0]})
 
-    def _turn(self, index: int) -> Real:
-        left, right = self.grid[index : index + 2]
-        known = {left: self.slopes[index], right: self.slopes[index + 1]}
-        return bracketed_root(
-            lambda u: known.get(u) or log_height_slope(self.mixture, u), left, right, 1e-10 * min(1, right - left)
-        )
+    def _turn(self, change: int) -> Real:
+        survey, (before, after) = self.survey, self.signed[change : change + 2].tolist()
+        # Times the density, the slope is as smooth as the parts are, even where one takes over from another.
+        u, error = crossing(survey.panels, self.slopes * survey.density, 0.0, before)
+        if self.mixture.link.is_sharp(u, error):
+            return u
+        slope, left, right = partial(log_height_slope, self.mixture), survey.points[before], survey.points[after]
+        scale = min(1, right - left)
+        if error < 1e-5 * scale and (low := slope(u - error)) * (high := slope(u + error)) < 0:
+            return u + error * (low + high) / (low - high)  # over so short a stretch, the slope is straight
+        known = {left: self.slopes[before], right: self.slopes[after]}
+        return bracketed_root(lambda u: known.get(u) or slope(u), left, right, 1e-10 * scale)
 
     def turning_points(self) -> list[float]:
         # Where a component begins, the density jumps from a trough to a peak.

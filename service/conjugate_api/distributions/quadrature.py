@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
 from typing import TypeVar
 
 import numpy as np
@@ -20,10 +21,11 @@ ORDER = 24
 TOLERANCE = 1e-9
 MOST_PANELS = 20_000
 NODES, WEIGHTS = legendre.leggauss(ORDER)
-_TO_SERIES = np.linalg.inv(legendre.legvander(NODES, ORDER - 1)).T
-_UP_TO_NODE = _TO_SERIES @ legendre.legval(NODES, legendre.legint(np.eye(ORDER), lbnd=-1))
+FROM_START = 1 + NODES
+TO_SERIES = np.linalg.inv(legendre.legvander(NODES, ORDER - 1)).T
+_UP_TO_NODE = TO_SERIES @ legendre.legval(NODES, legendre.legint(np.eye(ORDER), lbnd=-1))
 _FROM_NODE = np.ascontiguousarray(_UP_TO_NODE[::-1, ::-1])
-_LAST_TERMS = np.ascontiguousarray(_TO_SERIES[:, -2:])
+_LAST_TERMS = np.ascontiguousarray(TO_SERIES[:, -2:])
 
 T = TypeVar("T")
 
@@ -33,37 +35,42 @@ class Panels:
 
     def __init__(self, edges: Real) -> None:
         self.edges = edges
-        self.half = (0.5 * (edges[1:] - edges[:-1]))[:, None]
-        self.nodes = edges[:-1, None] + self.half * (1 + NODES)
+        starts = edges[:-1, None]
+        self.half = 0.5 * (edges[1:, None] - starts)
+        self.nodes = starts + self.half * FROM_START
 
     def total(self, masses: Real) -> Real:
         """The integral. `masses` are values times `half`, here and below."""
         return (masses @ WEIGHTS).sum(axis=-1)
 
-    def running(self, masses: Real) -> tuple[Real, Real]:
-        """The integrals up to and on from each node. Each starts at its own end, so small tails keep their digits."""
-        each = masses @ WEIGHTS
-        before, after = masses @ _UP_TO_NODE, masses @ _FROM_NODE
-        before[..., 1:, :] += each[..., :-1].cumsum(axis=-1)[..., None]
-        after[..., :-1, :] += each[..., :0:-1].cumsum(axis=-1)[..., ::-1, None]
-        return before, after
+    def up_to(self, masses: Real) -> Real:
+        """The integral up to each node."""
+        sums = masses @ _UP_TO_NODE
+        sums[..., 1:, :] += (masses @ WEIGHTS)[..., :-1, None].cumsum(axis=-2)
+        return sums
+
+    def on_from(self, masses: Real) -> Real:
+        """The integral on from each node. It starts at the far end, so a small tail keeps its digits."""
+        sums = masses @ _FROM_NODE
+        sums[..., -2::-1, :] += (masses @ WEIGHTS)[..., :0:-1, None].cumsum(axis=-2)
+        return sums
 
     def error(self, masses: Real) -> Real:
         """For each panel, the last terms of its Legendre series: a generous bound on what the rule misses."""
         return abs(masses @ _LAST_TERMS).reshape(-1, len(self.half), 2).max(axis=(0, 2))
 
 
-def refine(edges: Real, attempt: Callable[[Panels], tuple[T, Real]]) -> T:
+def refine(panels: Panels, attempt: Callable[[Panels], tuple[T, Real]]) -> T:
     """Split the panels that an attempt marks as rough, until it marks none."""
     for _ in range(60):
-        panels = Panels(edges)
         result, rough = attempt(panels)
         if not np.count_nonzero(rough):
             return result
+        edges = panels.edges
         finer = np.unique(np.append(edges, edges[:-1][rough, None] + panels.half[rough] * [0.5, 1, 1.5]))
         if finer.size == edges.size or finer.size > MOST_PANELS:
             break
-        edges = finer
+        panels = Panels(finer)
     raise FloatingPointError("an integral did not converge")
 
 
@@ -73,7 +80,7 @@ def verify_total(probability: Real, tolerance: float = 1e-8) -> None:
         raise FloatingPointError("probabilities do not sum to 1")
 
 
-def place_edges(landmarks: Landmarks, low: float, high: float, jumps: Iterable[float] = ()) -> Real:
+def place_panels(landmarks: Landmarks, low: float, high: float, jumps: Iterable[float] = ()) -> Panels:
     """The fewest panels from low to high such that none passes two landmarks of one bump. Jumps are always edges."""
     edges, stops = [low], sorted([high, *(jump for jump in jumps if low < jump < high)])
     # A panel may run a little past a bump's last landmark, or every bump would end one.
@@ -84,11 +91,11 @@ def place_edges(landmarks: Landmarks, low: float, high: float, jumps: Iterable[f
             if edge < points[-2] and (limit := points[bisect_right(points, edge) + 1]) < reach:
                 reach = limit
         edges.append(reach)
-    return np.array(edges)
+    return Panels(np.array(edges))
 
 
 def span(landmarks: Landmarks) -> tuple[float, float]:
-    return min(points[0] for points in landmarks), max(points[-1] for points in landmarks)
+    return min(landmarks)[0], max(map(itemgetter(-1), landmarks))
 
 
 def subdivided(points: Sequence[float], parts: int) -> Real:
@@ -105,10 +112,14 @@ def outward(offsets: Sequence[float], reach: float) -> list[float]:
 
 def around(centre: float, left: Sequence[float], right: Sequence[float]) -> Landmarks:
     centre = float(centre)
-    return [[*(centre - offset for offset in reversed(left)), centre, *(centre + offset for offset in right)]]
+    return [[centre - offset for offset in reversed(left)] + [centre] + [centre + offset for offset in right]]
 
 
 def log_gamma_offsets(shape: float) -> tuple[list[float], list[float]]:
     """How far left and right of its peak the log of a gamma variable has fallen as far as a normal at each step."""
-    steps = [step / math.sqrt(shape) for step in STEPS]
-    return [s + s * s / (2 + 4 / (1 + s)) for s in steps], [math.log1p(s + s * s / 2) for s in steps]
+    width, left, right = 1.0 / math.sqrt(shape), [], []
+    for step in STEPS:
+        s = step * width
+        left.append(s + s * s / (2.0 + 4.0 / (1.0 + s)))
+        right.append(math.log1p(s + 0.5 * s * s))
+    return left, right

@@ -6,7 +6,15 @@ import numpy as np
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.links import IDENTITY, LOGIT
-from conjugate_api.distributions.quadrature import TOLERANCE, Landmarks, Panels, place_edges, refine, span, verify_total
+from conjugate_api.distributions.quadrature import (
+    TOLERANCE,
+    Landmarks,
+    Panels,
+    place_panels,
+    refine,
+    span,
+    verify_total,
+)
 from conjugate_api.distributions.tracks import Track, decay_rate, finest, lengthened, stretch_all
 from conjugate_api.numerics.elementwise import Real, swap
 
@@ -51,7 +59,7 @@ class Ranking:
         """Each group's probability of being best, and its expected shortfall from the best."""
         marks = [points for group in self.landmarks for points in group]
         jumps = [jump for track in self.tracks for jump in track.jumps]
-        probabilities, losses = refine(place_edges(marks, *span(marks), jumps), self._attempt)
+        probabilities, losses = refine(place_panels(marks, *span(marks), jumps), self._attempt)
         verify_total(total := probabilities.sum())
         return (probabilities / total).clip(0, 1), np.where(self.diverges, np.inf, np.maximum(losses, 0))
 
@@ -65,7 +73,7 @@ class Ranking:
             own = slice(max(first - 1, 0), last)  # elsewhere it has no mass, which keeps the cost linear
             row[own] = np.exp(track.log_density(panels.nodes[own]))
         masses *= panels.half
-        below, above = panels.running(masses)
+        below, above = panels.up_to(masses), panels.on_from(masses)
         weighted_below, weighted_above = self._weigh(panels, below, above)
         beaten = below if self.highest else above
         behind, ahead = swap(not self.highest, weighted_below, weighted_above)

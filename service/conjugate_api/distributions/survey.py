@@ -1,40 +1,49 @@
 """One look at a mixture's whole density, which its quantiles, peaks and information all start from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from conjugate_api.distributions.quadrature import Landmarks, Panels, place_edges, refine, span
-from conjugate_api.numerics.elementwise import Real, Tails
+from conjugate_api.distributions.crossing import crossing
+from conjugate_api.distributions.quadrature import Landmarks, Panels, place_panels, refine, span
+from conjugate_api.numerics.elementwise import Real
 
-# The log density, and each part's share of it and score.
-Scores = tuple[Real, list[tuple[Real, Real]]]
+
+class Sighting(NamedTuple):
+    """A mixture at some points."""
+
+    log_density: Real
+    score: Real
+    parts: list[tuple[Real, Real]]  # each one's share of the density, and its own score
 
 
 class Survey:
-    def __init__(self, scores: Callable[[Real], Scores], landmarks: Landmarks, jumps: Sequence[Real]) -> None:
-        self._scores = scores
-        self.panels = Panels(place_edges(landmarks, *span(landmarks), jumps))
-        self.points = self.panels.nodes.ravel()
-        self.log_density, self.parts = scores(self.points)
-        below, above = self.panels.running(np.exp(self.log_density).reshape(self.panels.nodes.shape) * self.panels.half)
-        self._logits = np.fmax.accumulate(np.log(abs(below / above)).ravel().clip(-1e3, 1e3))
+    def __init__(self, look: Callable[[Real], Sighting], landmarks: Landmarks, jumps: list[Real]) -> None:
+        self.panels = panels = place_panels(landmarks, *span(landmarks), jumps)
+        self.points = panels.nodes.ravel()
+        self.seen = look(self.points)
+        self.density = np.exp(self.seen.log_density)
+        self._cdf = panels.up_to(self.density.reshape(panels.nodes.shape) * panels.half).ravel()
+        self._missing = abs(self._cdf.item(-1) - 1)
 
-    def rough_quantile(self, tails: Tails) -> Real:
-        return np.interp(np.log(tails[0] / tails[1]), self._logits, self.points)
+    def holds(self, p: Real) -> bool:
+        """Whether a quantile is surely among the points. Tails that fall as a power can leave much mass outside."""
+        return bool(self._missing < 1e-8 and 1e-6 < p < 1 - 1e-6)
 
-    def integral(self, function: Callable[[Real, Scores], Real]) -> Real:
-        """Of a function of order 1, of a point and the scores there."""
+    def quantile(self, p: Real) -> tuple[Real, float]:
+        """For one that it holds. A bound on the error comes with it."""
+        return crossing(self.panels, self._cdf, float(p), int(self._cdf.searchsorted(p)) - 1, self._missing)
+
+    def average(self, function: Callable[[Real, Sighting], Real], look: Callable[[Real], Sighting]) -> Real:
+        """The mean, of order 1, of a function of a point and the mixture there, which is never negative."""
 
         def attempt(panels: Panels) -> tuple[Real, Real]:
             points = panels.nodes.ravel()
-            scores = (self.log_density, self.parts) if panels.edges is self.panels.edges else self._scores(points)
-            masses = function(points, scores).reshape(panels.nodes.shape) * panels.half
+            seen = self.seen if panels is self.panels else look(points)
+            values = np.exp(seen.log_density) * function(points, seen)
+            masses = np.fmax(values, 0.0).reshape(panels.nodes.shape) * panels.half  # 0 · infinity counts as 0
             total = panels.total(masses)
             return total, panels.error(masses) > 1e-5 * max(1, total)  # a total's error is about this squared
 
-        return refine(self.panels.edges, attempt)
-
-
-def overall_score(parts: list[tuple[Real, Real]]) -> Real:
-    return sum(share * score for share, score in parts)
+        return refine(self.panels, attempt)

@@ -8,7 +8,17 @@ from numpy.polynomial import chebyshev
 from scipy import special
 
 from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.quadrature import NODES, ORDER, STEPS, WEIGHTS, Landmarks, Panels, refine, verify_total
+from conjugate_api.distributions.quadrature import (
+    FROM_START,
+    NODES,
+    ORDER,
+    STEPS,
+    WEIGHTS,
+    Landmarks,
+    Panels,
+    refine,
+    verify_total,
+)
 from conjugate_api.numerics.elementwise import Real, Tails, clip, where
 from conjugate_api.numerics.roots import invert_tails
 
@@ -59,7 +69,7 @@ class Tabulated(Distribution):
             return (panels, series), matters & ~((abs(series[:, -2:]).max(axis=1) < 1e-7) & (np.ptp(logs, axis=1) < 80))
 
         self._marks = where_fallen(np.array(STEPS) * 1.05)
-        self._panels, self._series = refine(where_fallen(_FALLS), attempt)
+        self._panels, self._series = refine(Panels(where_fallen(_FALLS)), attempt)
         self._ends = self._panels.edges[[0, -1]]
         masses = self._mass(self._panels.edges[:-1], self._panels.edges[1:])
         self._before, self._after = np.append(0, masses.cumsum()), np.append(masses[::-1].cumsum()[::-1], 0)
@@ -88,7 +98,7 @@ class Tabulated(Distribution):
 
     def _mass(self, start: Real, end: Real) -> Real:
         half = np.asarray((end - start) / 2)
-        nodes = np.asarray(start)[..., None] + half[..., None] * (1 + NODES)
+        nodes = np.asarray(start)[..., None] + half[..., None] * FROM_START
         return half * (np.exp(self._evaluate(self._series, nodes)) @ WEIGHTS)
 
     def tails(self, x: Real) -> Tails:

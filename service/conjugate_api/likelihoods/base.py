@@ -1,13 +1,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import reduce
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from conjugate_api.distributions.base import Belief, Conjugate, Distribution
 from conjugate_api.distributions.mixture import Mixture
-from conjugate_api.distributions.survey import Scores, overall_score
-from conjugate_api.numerics.elementwise import NAN, Real, where
+from conjugate_api.distributions.survey import Sighting
+from conjugate_api.numerics.elementwise import NAN, ZERO, Real, where
 
 B = TypeVar("B", bound=Belief)
 C = TypeVar("C", bound=Conjugate)
@@ -81,26 +82,29 @@ class ScalarLikelihood(Likelihood[Any], Generic[C]):
         return self.size_of(prior)
 
     def log_evidence_of(self, prior: C) -> Real:
+        return self.weigh(prior, self.update_one(prior))
+
+    def weigh(self, prior: C, posterior: C) -> Real:
+        """The log evidence, when the posterior is at hand."""
         # Likelihood · prior / posterior is the same at any point. In the posterior's bulk no large terms cancel.
-        posterior = self.update_one(prior)
         point = posterior.centre
         return self.log_relative(point) + prior.log_density(point) - posterior.log_density(point)
 
     def update(self, prior: C | Mixture) -> C | Mixture:
-        if not isinstance(prior, Mixture):
-            return self.update_one(prior)
-        terms = self._log_terms(prior)
-        weights = np.exp(terms - terms.max(axis=0))
-        return Mixture(list(weights / weights.sum(axis=0)), [self.update_one(c) for c in prior.components])
+        return self._update_mixture(prior)[0] if isinstance(prior, Mixture) else self.update_one(prior)
 
     def log_evidence(self, prior: C | Mixture) -> Real:
-        return (
-            np.logaddexp.reduce(self._log_terms(prior)) if isinstance(prior, Mixture) else self.log_evidence_of(prior)
-        )
+        return self._update_mixture(prior)[1] if isinstance(prior, Mixture) else self.log_evidence_of(prior)
 
-    def _log_terms(self, prior: Mixture) -> Real:
-        pairs = zip(prior.weights, prior.components, strict=True)
-        return np.array(np.broadcast_arrays(*(np.log(weight) + self.log_evidence_of(c) for weight, c in pairs)))
+    def _update_mixture(self, prior: Mixture) -> tuple[Mixture, Real]:
+        """The posterior and the log evidence."""
+        posteriors = [self.update_one(component) for component in prior.components]
+        evidences = map(self.weigh, prior.components, posteriors)
+        terms = [np.log(weight) + evidence for weight, evidence in zip(prior.weights, evidences, strict=True)]
+        top = reduce(np.maximum, terms)
+        odds = [np.exp(term - top) for term in terms]
+        total = sum(odds)
+        return Mixture([each / total for each in odds], posteriors), top + np.log(total)
 
     def prior_size(self, prior: C | Mixture) -> Real:
         if not isinstance(prior, Mixture):
@@ -114,13 +118,11 @@ class ScalarLikelihood(Likelihood[Any], Generic[C]):
         linked = prior.linked
         worth = sum(weight * self.local_size_of(component) for weight, component in prior.parts)
 
-        def disagreement(u: Real, scores: Scores) -> Real:
-            log_density, parts = scores
-            mean = overall_score(parts)
-            spread = sum(share * (score - mean) ** 2 for share, score in parts)
-            return np.where(spread > 0, np.exp(log_density + np.log(spread) - np.log(self.information(u))) / worth, 0)
+        def disagreement(u: Real, seen: Sighting) -> Real:
+            spread = sum(share * (gap := score - seen.score) * gap for share, score in seen.parts)
+            return spread / (worth * self.information(u))
 
-        if not worth * self.information(linked.mean) > 0:
+        if not worth * self.information(ZERO) > 0:
             return NAN
-        size = worth * (1 - linked.survey.integral(disagreement))
+        size = worth * (1 - linked.survey.average(disagreement, linked.look))
         return where(size > 0, size, NAN)

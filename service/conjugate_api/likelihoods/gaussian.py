@@ -36,7 +36,7 @@ class Gaussian(ScalarLikelihood[Normal]):
     def log_relative(self, parameter: Real) -> Real:
         return -0.5 * ((parameter - self.mean) / self.standard_error) ** 2
 
-    def log_evidence_of(self, prior: Normal) -> Real:
+    def weigh(self, prior: Normal, posterior: Normal) -> Real:
         # The closed form needs no posterior mean, whose rounding would show when the values are far from zero.
         widening = np.hypot(1, prior.sd / self.standard_error)
         return self.log_relative(prior.mean) / widening / widening - np.log(widening)

@@ -30,8 +30,8 @@ class Maximum(ScalarLikelihood[Pareto]):
     def log_relative(self, parameter: Real) -> Real:
         return where(parameter < self.maximum, -np.inf, -self.n * log_ratio(parameter, self._reference))
 
-    def log_evidence_of(self, prior: Pareto) -> Real:
-        bound = np.maximum(prior.minimum, self.maximum)
+    def weigh(self, prior: Pareto, posterior: Pareto) -> Real:
+        bound = posterior.minimum
         return self.log_relative(bound) - prior.shape * log_ratio(bound, prior.minimum) - np.log1p(self.n / prior.shape)
 
     @property

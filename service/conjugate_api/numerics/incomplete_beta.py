@@ -3,7 +3,6 @@
 A point is passed as x and y = 1 - x, since whichever is nearer to 1 has lost the other's digits.
 """
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -68,23 +67,27 @@ def logit_tails(a: Real, b: Real, u: Real) -> Tails:
     return swap(upper, *extend_below_floor(a, floored + abs(u), *tails(a, b, *split_logit(floored))))
 
 
-def logit_log_kernel(a: Real, b: Real) -> Callable[[Real], Real]:
+class LogitKernel:
     """`log_kernel` as a function of the logit. From the peak, with the smaller shape first, nothing large cancels."""
-    peak, sign, total = np.log(a / b), where(a > b, -ONE, ONE), a + b
-    small, large = swap(a > b, a, b)
-    share = small / total
 
-    def kernel(u: Real) -> Real:
-        offset = sign * (u - peak)
+    def __init__(self, a: Real, b: Real) -> None:
+        self.peak, self.sign, self.total = np.log(a / b), where(a > b, -1.0, 1.0), a + b
+        self.small, self.large = swap(a > b, a, b)
+        self.share = self.small / self.total
+
+    def log(self, u: Real) -> Real:
+        offset = self.sign * (u - self.peak)
         if every(offset < FLOOR):
-            return small * offset - total * np.log1p(share * np.expm1(offset))
-        return kernel(peak + sign * np.fmin(offset, FLOOR - 1)) - large * np.maximum(offset - (FLOOR - 1), 0)
+            return self.small * offset - self.total * np.log1p(self.share * np.expm1(offset))
+        inner = np.fmin(offset, FLOOR - 1)
+        return self.log(self.peak + self.sign * inner) - self.large * (offset - inner)
 
-    return kernel
+    def slope(self, u: Real) -> Real:
+        return self.sign * self.small - self.sign * self.total * special.expit(self.sign * u)
 
 
 def split_logit(u: Real) -> tuple[Real, Real]:
-    return ONE / (ONE + np.exp(-u)), ONE / (ONE + np.exp(u))
+    return special.expit(u), special.expit(-u)
 
 
 def _checked_quantile(a: Real, b: Real, p: Real) -> Real | None:
@@ -146,7 +149,7 @@ def _refine(a: Real, b: Real, p: Real, u: Real, tries: int) -> Real:
     """Step along the inverse cdf's Taylor series to fourth order. One step is enough for most rows."""
     x, y = split_logit(u)
     large = where(p > 1e-3, LARGE_SHAPE_FOR_QUANTILES, LARGE_SHAPE)
-    h = (p - tails(a, b, x, y, large)[0]) * np.exp(-log_beta_peak(a, b) - logit_log_kernel(a, b)(u))
+    h = (p - tails(a, b, x, y, large)[0]) * np.exp(-log_beta_peak(a, b) - LogitKernel(a, b).log(u))
     slope, bend = h * (a * y - b * x), h * h * (a + b) * x * y
     step = h * (
         1
@@ -165,6 +168,6 @@ def _refine(a: Real, b: Real, p: Real, u: Real, tries: int) -> Real:
 def _search(a: Real, b: Real, p: Real, start: Real) -> Real:
     low, high = _bounds(a, b, p)
     low, high = low - 1 - 0.01 * abs(low), high + 1 + 0.01 * abs(high)  # room for the rounding in `betaln`
-    peak, kernel = log_beta_peak(a, b), logit_log_kernel(a, b)
+    peak, kernel = log_beta_peak(a, b), LogitKernel(a, b)
     start = where(start == start, start, low)
-    return invert_tails(lambda u: logit_tails(a, b, u), lambda u: peak + kernel(u), (p, 1.0), start, low, high)
+    return invert_tails(lambda u: logit_tails(a, b, u), lambda u: peak + kernel.log(u), (p, 1.0), start, low, high)

@@ -12,7 +12,7 @@ def solve(function: Callable[[Real], tuple[Real, Real]], start: Real, low: Real,
     """The root in [low, high] of a rising function, which returns its value and its slope.
 
     Newton's method, with bisection wherever that strays or stalls. The value should be of order 1
-    over the root's natural scale, as a log probability is.
+    over the root's natural scale, as a log probability is. Where it is NaN, so is the root.
     """
     x, stride, done = clip(start, low, high), np.inf, np.False_
     for _ in range(300):
@@ -26,7 +26,7 @@ def solve(function: Callable[[Real], tuple[Real, Real]], start: Real, low: Real,
         if close is np.True_:
             return target
         stuck = (miss < 4 * EPSILON) | (high - low <= 2 * EPSILON * abs(x)) | (miss != miss)
-        moved = where(done, x, where(trusted, target, where(stuck, x, 0.5 * (low + high))))
+        moved = where(done, x, where(trusted, target, where(stuck, where(miss == miss, x, miss), 0.5 * (low + high))))
         x, stride, done = moved, where(trusted, size, high - low), done | close | stuck
         if every(done):
             return x

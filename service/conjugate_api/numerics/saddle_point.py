@@ -8,7 +8,7 @@ import math
 import numpy as np
 from scipy import special
 
-from conjugate_api.numerics.elementwise import Real, branch, clip
+from conjugate_api.numerics.elementwise import Real, branch, clip, where
 
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 # From this shape on, `small_tail` is good to 2e-10 down to tails of 1e-100.
@@ -41,7 +41,8 @@ def log_gamma_peak(shape: Real) -> Real:
 
 def log_beta_peak(a: Real, b: Real) -> Real:
     """The greatest log density of the logit of a beta variable."""
-    return log_gamma_peak(a) + log_gamma_peak(b) - log_gamma_peak(a + b)
+    total = a + b
+    return 0.5 * np.log(a / total * b) - LOG_ROOT_TWO_PI - stirling_error(a) - stirling_error(b) + stirling_error(total)
 
 
 def log_poisson_peak(count: Real) -> Real:
@@ -76,4 +77,5 @@ def small_tail(a: Real, b: Real, excess: Real) -> Real:
     stretch = np.sqrt(1 + excess * cubic)
     z = abs(excess) / spread * stretch
     skew = -cubic * spread / (stretch * (1 + stretch)) + (2 * q - 1) * (1 + 23 * q * (1 - q)) / (540 * spread**3)
-    return special.ndtr(-z) - np.copysign(np.exp(-0.5 * z * z - LOG_ROOT_TWO_PI), excess) * skew
+    tail = special.ndtr(-z) - np.copysign(np.exp(-0.5 * z * z - LOG_ROOT_TWO_PI), excess) * skew
+    return where(tail < 0, 0.0 * z, tail)  # the first term underflows a little before the second
