@@ -45,15 +45,15 @@ class Panels:
 
     def up_to(self, masses: Real) -> Real:
         """The integral up to each node."""
-        sums = masses @ _UP_TO_NODE
-        sums[..., 1:, :] += (masses @ WEIGHTS)[..., :-1, None].cumsum(axis=-2)
-        return sums
+        sums, carried = masses @ _UP_TO_NODE, np.zeros((*masses.shape[:-1], 1))
+        np.add.accumulate((masses @ WEIGHTS)[..., :-1], -1, out=carried[..., 1:, 0])
+        return sums + carried
 
     def on_from(self, masses: Real) -> Real:
         """The integral on from each node. It starts at the far end, so a small tail keeps its digits."""
-        sums = masses @ _FROM_NODE
-        sums[..., -2::-1, :] += (masses @ WEIGHTS)[..., :0:-1, None].cumsum(axis=-2)
-        return sums
+        sums, carried = masses @ _FROM_NODE, np.zeros((*masses.shape[:-1], 1))
+        np.add.accumulate((masses @ WEIGHTS)[..., :0:-1], -1, out=carried[..., -2::-1, 0])
+        return sums + carried
 
     def error(self, masses: Real) -> Real:
         """For each panel, the last terms of its Legendre series: a generous bound on what the rule misses."""

@@ -1,5 +1,6 @@
 """Which of several independent quantities is the best, and what choosing each would cost. No sampling."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -34,17 +35,17 @@ class Ranking:
         self.heavy = [index for index, group in enumerate(groups) if not group.sd < np.inf]
         self.stretched = stretch_all(linked) if any(not linked[index].sd < np.inf for index in self.heavy) else None
         self.tracks: Sequence[Track] = self.stretched or linked
-        self.diverges = self._divergent_losses(groups) if self.heavy else np.zeros(len(groups), bool)
+        self.diverges = self._divergent_losses(groups) if self.heavy else []
         self.landmarks = [track.landmarks for track in self.tracks]
-        self.spans = np.array([span(marks) for marks in self.landmarks])
+        self.spans = [span(marks) for marks in self.landmarks]
         for index in self.heavy:
             self.landmarks[index] = self._to_where_the_mean_ends(index)
 
-    def _divergent_losses(self, groups: Sequence[Distribution]) -> Real:
+    def _divergent_losses(self, groups: Sequence[Distribution]) -> list[int]:
         """A mean of +infinity has an endless upper tail, and a mean of NaN has two."""
         means = np.array([group.mean for group in groups])
         rival, own = swap(not self.highest, ~(means < np.inf), np.isnan(means))
-        return own | (rival.sum() - rival > 0)
+        return [index for index in range(len(groups)) if own[index] or rival.sum() > rival[index]]
 
     def _to_where_the_mean_ends(self, index: int) -> Landmarks:
         """A loss weighs each tail by the value, which slows its decay by a rate of 1."""
@@ -55,45 +56,42 @@ class Ranking:
             lengthened(points, *(rate * (rate > 1e-9) for rate in (left, right))) for points in self.landmarks[index]
         ]
 
-    def solve(self) -> tuple[Real, Real]:
+    def solve(self) -> tuple[list[float], list[float]]:
         """Each group's probability of being best, and its expected shortfall from the best."""
         marks = [points for group in self.landmarks for points in group]
         jumps = [jump for track in self.tracks for jump in track.jumps]
-        probabilities, losses = refine(place_panels(marks, *span(marks), jumps), self._attempt)
-        verify_total(total := probabilities.sum())
-        return (probabilities / total).clip(0, 1), np.where(self.diverges, np.inf, np.maximum(losses, 0))
+        wins, losses = refine(place_panels(marks, *span(marks), jumps), self._attempt)
+        verify_total(total := sum(wins))
+        return (
+            [min(max(win / total, 0.0), 1.0) for win in wins],
+            [np.inf if index in self.diverges else max(loss, 0.0) for index, loss in enumerate(losses)],
+        )
 
-    def _attempt(self, panels: Panels) -> tuple[tuple[Real, Real], Real]:
+    def _attempt(self, panels: Panels) -> tuple[list[list[float]], Real]:
         if len(self.tracks) * len(panels.half) > MOST_CELLS:
             raise FloatingPointError("too many panels")
-        masses = np.zeros((len(self.tracks), *panels.nodes.shape))
-        for row, track, (first, last) in zip(
-            masses, self.tracks, panels.edges.searchsorted(self.spans).tolist(), strict=True
-        ):
-            own = slice(max(first - 1, 0), last)  # elsewhere it has no mass, which keeps the cost linear
-            row[own] = np.exp(track.log_density(panels.nodes[own]))
+        masses, edges = np.zeros((len(self.tracks), *panels.nodes.shape)), panels.edges.tolist()
+        for index, (low, high) in enumerate(self.spans):
+            # Elsewhere it has no mass, which keeps the cost linear.
+            own = slice(max(bisect_left(edges, low) - 1, 0), bisect_left(edges, high))
+            np.exp(self.tracks[index].log_density(panels.nodes[own]), masses[index, own])
         masses *= panels.half
         below, above = panels.up_to(masses), panels.on_from(masses)
-        weighted_below, weighted_above = self._weigh(panels, below, above)
         beaten = below if self.highest else above
-        behind, ahead = swap(not self.highest, weighted_below, weighted_above)
+        behind, ahead = swap(not self.highest, *self._weigh(panels, below, above))
 
-        # Leave each group out in turn, through products from both ends. `ahead` adds up 1 - Π with no cancellation.
-        before, after = np.ones((2, *masses.shape))
-        beaten[:-1].cumprod(axis=0, out=before[1:])
-        beaten[:0:-1].cumprod(axis=0, out=after[-2::-1])
-        rivals_before, rivals_after = np.zeros((2, *masses.shape))
-        (ahead * before)[:-1].cumsum(axis=0, out=rivals_before[1:])
-        for index in range(len(masses) - 2, -1, -1):
-            rivals_after[index] = ahead[index + 1] + beaten[index + 1] * rivals_after[index + 1]
-        wins = masses * before * after
-        shortfalls = behind * (rivals_before + before * rivals_after) * panels.half
-        shortfalls[self.diverges] = 0
+        # Leave each group out in turn, by working in from both ends of the list.
+        before, rivals_before = _so_far(beaten, ahead)
+        after, rivals_after = _so_far(beaten[::-1], ahead[::-1])[:, ::-1]
+        parts = np.array([masses * before * after, behind * (rivals_before + before * rivals_after) * panels.half])
+        if self.diverges:
+            parts[1, self.diverges] = 0
+        wins, losses = panels.total(parts).tolist()
 
-        losses = panels.total(shortfalls)
         # These two are only totalled, and Gauss's rule is far more exact for a total than for a running integral.
-        totals = np.array([wins.sum(axis=0), shortfalls.sum(axis=0) / (losses.sum() + 1e-300)])
-        return (panels.total(wins), losses), np.maximum(panels.error(masses), panels.error(totals) / 100) > TOLERANCE
+        totals = parts.sum(axis=1)
+        totals[1] /= sum(losses) + 1e-300
+        return [wins, losses], panels.error(np.concatenate([masses, totals / 100])) > TOLERANCE
 
     def _weigh(self, panels: Panels, below: Real, above: Real) -> tuple[Real, Real]:
         """The tails, with the quantity's step given to the small one, so that huge steps meet tiny tails."""
@@ -112,3 +110,14 @@ class Ranking:
                 log_tail = np.where(tail > 1e-200, np.log(tail), track.log_density(panels.nodes) - np.log(rate))
                 weighted[side][index] = np.exp(np.minimum(log_tail + log_steps[side], 700))
         return weighted[0], weighted[1]
+
+
+def _so_far(beaten: Real, ahead: Real) -> Real:
+    """For each group, the chance that all before it are beaten, and the complement, summed with no cancellation."""
+    products, complements = both = np.zeros((2, *beaten.shape))
+    products[0] = 1.0
+    for index in range(1, len(beaten)):
+        product = products[index - 1]
+        np.multiply(product, beaten[index - 1], products[index])
+        np.add(complements[index - 1], product * ahead[index - 1], complements[index])
+    return both

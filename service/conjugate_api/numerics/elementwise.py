@@ -47,8 +47,8 @@ def patch(value: Real, condition: Any, remedy: Callable[..., Real], *args: Real)
     if not np.count_nonzero(condition):
         return value
     value, condition, *columns = np.broadcast_arrays(value, condition, *args)
-    value = value.astype(float)
-    value[condition] = remedy(*(column[condition] for column in columns))
+    value, chosen = value.astype(float), condition.nonzero()  # several times quicker to index with than a mask
+    value[chosen] = remedy(*(column[chosen] for column in columns))
     return value
 
 

@@ -98,7 +98,7 @@ class Comparison:
 
     def ranking(self, best: str) -> dict[str, tuple[Real, Real]]:
         probabilities, losses = Ranking(list(self.marginals.values()), best == "highest").solve()
-        return dict(zip(self.marginals, zip(probabilities.tolist(), losses.tolist(), strict=True), strict=True))
+        return dict(zip(self.marginals, zip(probabilities, losses, strict=True), strict=True))
 
 
 def _limit_work(request: CompareRequest, sizes: dict[str, int]) -> None:
