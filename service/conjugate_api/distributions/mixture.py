@@ -148,18 +148,19 @@ class Mixture(Conjugate):
         components = [component for _, component in self.parts]
         if len(modes := {component.mode for component in components}) == 1:
             return modes.pop()
-        return highest_count(self, components) if self.discrete else self._scan.highest_point()
+        return highest_count(self, components) if self.discrete else Scan(self, self.linked.survey).highest_point()
 
     def turning_points(self) -> list[float] | None:
-        return self._scan.turning_points() if len(self.parts) > 1 else self.parts[0][1].turning_points()
+        whole = Scan(self, self.linked.survey) if len(self.parts) > 1 else self.parts[0][1]
+        return whole.turning_points()
 
-    @cached_property
-    def _scan(self) -> Scan:
-        return Scan(self, self.linked.survey)
-
-    @cached_property
+    @property
     def linked(self) -> "Mixture":
-        return self if self.link is IDENTITY else self.map(lambda component: component.linked)
+        return self if self.link is IDENTITY else self._linked  # caching `self` would leave a cycle to be collected
+
+    @cached_property
+    def _linked(self) -> "Mixture":
+        return self.map(lambda component: component.linked)
 
     def draw(self, rng: np.random.Generator, n: int) -> Real:
         counts = rng.multinomial(n, [weight for weight, _ in self.parts])

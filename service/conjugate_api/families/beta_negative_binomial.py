@@ -7,21 +7,11 @@ from pydantic import Field
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.beta import Beta
 from conjugate_api.distributions.beta_negative_binomial import BetaNegativeBinomial
-from conjugate_api.families.base import (
-    CountPrediction,
-    ScalarFamily,
-)
+from conjugate_api.families.base import CountPrediction, ScalarFamily
 from conjugate_api.forms.base import optional
 from conjugate_api.forms.data import Columns, TabularData
-from conjugate_api.forms.numbers import (
-    Count,
-    CountValues,
-    Maybe,
-    whole_numbers,
-)
-from conjugate_api.forms.priors import (
-    BetaPrior,
-)
+from conjugate_api.forms.numbers import Count, CountValues, Maybe, whole_numbers
+from conjugate_api.forms.priors import BetaPrior
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.numerics.elementwise import ONE, ZERO, Real

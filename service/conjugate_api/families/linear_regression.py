@@ -8,26 +8,18 @@ from conjugate_api import limits
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.coefficients import INTERCEPT, Coefficients
 from conjugate_api.errors import require
-from conjugate_api.families.base import (
-    Family,
-    Prediction,
-)
+from conjugate_api.families.base import Family, Prediction
 from conjugate_api.forms.base import Name, optional
-from conjugate_api.forms.data import Data, VectorSummary
-from conjugate_api.forms.numbers import (
-    Finite,
-    Maybe,
-    Values,
-)
+from conjugate_api.forms.numbers import Finite, Maybe, Values
 from conjugate_api.forms.regression_prior import NOISE, RegressionPrior
-from conjugate_api.forms.vectors import NamedColumns, centred, stack
+from conjugate_api.forms.vectors import NamedColumns, VectorData, VectorSummary, centred, stack
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.regression import Regression, upper_root
 from conjugate_api.numerics.elementwise import ONE, ZERO, Real
 from conjugate_api.numerics.groups import Groups
 
 
-class LinearRegressionData(Data):
+class LinearRegressionData(VectorData):
     """An outcome, and the predictors that explain it."""
 
     forms = ("x", "y"), ("y",)
@@ -38,7 +30,7 @@ class LinearRegressionData(Data):
     intercept: bool = Field(True, description="Whether the model has an intercept.")
 
     @property
-    def terms(self) -> list[str]:
+    def names(self) -> list[str]:
         return [INTERCEPT] * self.intercept + sorted(self.x or {})
 
     @property
@@ -48,7 +40,7 @@ class LinearRegressionData(Data):
     def summarise(self, observed: bool) -> bool:
         for name in (INTERCEPT, *NOISE):
             require(name not in (self.x or {}), "is a reserved name: rename this column", "x", name)
-        require(bool(self.terms) or not observed, "needs a column when there is no intercept", "x")
+        require(bool(self.names) or not observed, "needs a column when there is no intercept", "x")
         stack(
             {name: column for name, column in (self.x or {}).items() if column.size != self.sample_size},
             self.sample_size,
@@ -66,18 +58,12 @@ class LinearRegressionData(Data):
 
     def likelihood(self) -> Regression:
         if not self.sample_size:
-            return Regression(self.terms, ZERO, np.zeros(0), np.zeros(0))
+            return Regression(self.names, ZERO, np.zeros(0), np.zeros(0))
         origin, columns = self._columns()
-        return Regression(self.terms, np.float64(self.sample_size), origin, upper_root(columns.T))
-
-    def log_constant(self) -> Real:
-        return ZERO
-
-    def echo(self) -> dict[str, Any]:
-        return {"n": self.sample_size, "names": self.terms} | ({"weight": self.weight} if self.weight else {})
+        return Regression(self.names, np.float64(self.sample_size), origin, upper_root(columns.T))
 
     def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
-        if self.sample_size >= 2 * len(self.terms) + 6:
+        if self.sample_size >= 2 * len(self.names) + 6:
             columns = self._columns()[1]
             x, y = columns[:-1].T / np.maximum(abs(columns[:-1]).max(axis=1), 1e-300), columns[-1]
             residuals = y - x @ np.linalg.lstsq(x, y)[0]

@@ -6,18 +6,10 @@ import numpy as np
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.distributions.transformed import LogStudentT
-from conjugate_api.families.base import (
-    Family,
-    NextValue,
-)
+from conjugate_api.families.base import Family, NextValue
 from conjugate_api.families.normal import MeanAndSd, NormalInverseGammaPrior
 from conjugate_api.forms.base import optional
-from conjugate_api.forms.numbers import (
-    Finite,
-    Maybe,
-    NonNegative,
-    PositiveValues,
-)
+from conjugate_api.forms.numbers import Finite, Maybe, NonNegative, PositiveValues
 from conjugate_api.likelihoods import checks
 from conjugate_api.numerics.elementwise import ONE, Real
 from conjugate_api.numerics.groups import Groups

@@ -2,9 +2,7 @@ from typing import Any
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.matrices import NormalInverseWishart
-from conjugate_api.families.base import (
-    Prediction,
-)
+from conjugate_api.families.base import Prediction
 from conjugate_api.families.several_variables import (
     BILLS,
     ISLAND_BILLS,

@@ -6,24 +6,12 @@ import numpy as np
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.gamma import InverseGamma
 from conjugate_api.distributions.normal_inverse_gamma import NormalInverseGamma
-from conjugate_api.families.base import (
-    Family,
-)
+from conjugate_api.families.base import Family
 from conjugate_api.families.normal_known_variance import MeanPrediction
 from conjugate_api.forms.base import optional
 from conjugate_api.forms.data import Columns, TabularData
-from conjugate_api.forms.numbers import (
-    Count,
-    Finite,
-    Maybe,
-    NonNegative,
-    Positive,
-    Shape,
-    Values,
-)
-from conjugate_api.forms.priors import (
-    Prior,
-)
+from conjugate_api.forms.numbers import Count, Finite, Maybe, NonNegative, Positive, Shape, Values
+from conjugate_api.forms.priors import Prior
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.normal_sample import NormalSample
 from conjugate_api.numerics.elementwise import ONE, Real, clip

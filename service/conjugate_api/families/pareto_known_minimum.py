@@ -7,22 +7,11 @@ from conjugate_api.distributions.gamma import Gamma
 from conjugate_api.distributions.gamma_ratio import LogLomax
 from conjugate_api.distributions.pareto import log_ratio
 from conjugate_api.errors import require
-from conjugate_api.families.base import (
-    NextValue,
-    ScalarFamily,
-)
+from conjugate_api.families.base import NextValue, ScalarFamily
 from conjugate_api.families.gamma_totals import Totals
 from conjugate_api.forms.base import optional
-from conjugate_api.forms.numbers import (
-    Count,
-    Maybe,
-    NonNegative,
-    Positive,
-    PositiveValues,
-)
-from conjugate_api.forms.priors import (
-    GammaPrior,
-)
+from conjugate_api.forms.numbers import Count, Maybe, NonNegative, Positive, PositiveValues
+from conjugate_api.forms.priors import GammaPrior
 from conjugate_api.likelihoods import checks
 from conjugate_api.numerics.elementwise import Real
 from conjugate_api.numerics.groups import Groups

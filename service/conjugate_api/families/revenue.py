@@ -8,28 +8,12 @@ from conjugate_api.distributions.beta import Beta
 from conjugate_api.distributions.gamma_ratio import GammaRatio, SometimesZero
 from conjugate_api.distributions.revenue import ConversionAndSpend, RevenuePerVisitor
 from conjugate_api.errors import require, within
-from conjugate_api.families.base import (
-    ITSELF,
-    Family,
-    Power,
-    Prediction,
-    Profile,
-)
+from conjugate_api.families.base import ITSELF, Family, Power, Prediction, Profile
 from conjugate_api.families.gamma_totals import log_gamma_fit
 from conjugate_api.forms.base import optional
 from conjugate_api.forms.data import Columns, TabularData
-from conjugate_api.forms.numbers import (
-    Count,
-    Maybe,
-    NonNegative,
-    NonNegativeValues,
-    Shape,
-)
-from conjugate_api.forms.priors import (
-    PlainBetaPrior,
-    PlainGammaPrior,
-    Prior,
-)
+from conjugate_api.forms.numbers import Count, Maybe, NonNegative, NonNegativeValues, Shape
+from conjugate_api.forms.priors import PlainBetaPrior, PlainGammaPrior, Prior
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.gamma import Waiting

@@ -8,24 +8,23 @@ import numpy as np
 
 from conjugate_api.distributions.matrices import InverseWishart, VectorBelief
 from conjugate_api.errors import Refusal, require
-from conjugate_api.families.base import (
-    Family,
-)
+from conjugate_api.families.base import Family
 from conjugate_api.forms.base import optional
-from conjugate_api.forms.data import Data, VectorSummary
-from conjugate_api.forms.numbers import (
-    Maybe,
-    Shape,
+from conjugate_api.forms.numbers import Maybe, Shape
+from conjugate_api.forms.priors import Prior
+from conjugate_api.forms.vectors import (
+    Matrix,
+    NamedColumns,
+    Names,
+    VectorData,
+    VectorSummary,
+    centred,
+    positive_definite,
+    stack,
 )
-from conjugate_api.forms.priors import (
-    Prior,
-)
-from conjugate_api.forms.vectors import Matrix, NamedColumns, Names, centred, positive_definite, stack
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.regression import upper_root
-from conjugate_api.likelihoods.vectors import (
-    VectorSample,
-)
+from conjugate_api.likelihoods.vectors import VectorSample
 from conjugate_api.numerics.elementwise import ZERO, Real
 from conjugate_api.numerics.groups import Groups
 
@@ -49,7 +48,7 @@ class WishartPrior(VariablesPrior):
         return InverseWishart(self.variables or [], self.df, positive_definite(self.scale or [], self.size, "scale"))
 
 
-class VariablesData(Data):
+class VariablesData(VectorData):
     forms = (("values",),)
     sample_type: ClassVar[type[VectorSample]]
 
@@ -72,6 +71,10 @@ class VariablesData(Data):
         )
 
     @property
+    def names(self) -> list[str]:
+        return list(self.values or {})
+
+    @property
     def sample_size(self) -> int:
         return max((column.size for column in (self.values or {}).values()), default=0)
 
@@ -82,21 +85,13 @@ class VariablesData(Data):
         return None
 
     def likelihood(self) -> VectorSample:
-        names = list(self.values or {})
+        names = self.names
         known = self.known(names) if names else None
         if not self.sample_size:
             return self.sample_type(names, ZERO, np.zeros(0), np.zeros(0), known)
         means, deviations = centred(stack(self.values or {}, self.sample_size, "values"))
         root = upper_root(deviations.T - deviations.mean(axis=1))
         return self.sample_type(names, np.float64(self.sample_size), means, root, known)
-
-    def log_constant(self) -> Real:
-        return ZERO
-
-    def echo(self) -> dict[str, Any]:
-        return {"n": self.sample_size, "names": list(self.values or {})} | (
-            {"weight": self.weight} if self.weight else {}
-        )
 
     def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
         columns = self.values or {}

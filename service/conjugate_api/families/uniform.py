@@ -4,25 +4,11 @@ from typing import Any, Literal
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.pareto import Pareto, UniformUnderPareto
 from conjugate_api.errors import require
-from conjugate_api.families.base import (
-    NextValue,
-    ScalarFamily,
-)
+from conjugate_api.families.base import NextValue, ScalarFamily
 from conjugate_api.forms.base import optional
 from conjugate_api.forms.data import Columns, TabularData
-from conjugate_api.forms.numbers import (
-    Count,
-    Maybe,
-    NonNegative,
-    NonNegativeValues,
-    Positive,
-    Shape,
-)
-from conjugate_api.forms.priors import (
-    Component,
-    Prior,
-    components,
-)
+from conjugate_api.forms.numbers import Count, Maybe, NonNegative, NonNegativeValues, Positive, Shape
+from conjugate_api.forms.priors import Component, Prior, components
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.uniform import Maximum
 from conjugate_api.numerics.elementwise import Real

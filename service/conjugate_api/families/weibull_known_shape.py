@@ -12,11 +12,7 @@ from conjugate_api.errors import require
 from conjugate_api.families.base import Power, Prediction, ScalarFamily
 from conjugate_api.families.gamma_totals import Lifetimes
 from conjugate_api.forms.base import optional
-from conjugate_api.forms.numbers import (
-    Domain,
-    Maybe,
-    NonNegative,
-)
+from conjugate_api.forms.numbers import Domain, Maybe, NonNegative
 from conjugate_api.forms.priors import Component, PlainInverseGammaPrior, components
 from conjugate_api.likelihoods.gamma import Spread
 from conjugate_api.numerics.elementwise import NAN, ONE, Real

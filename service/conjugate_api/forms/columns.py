@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -16,7 +16,6 @@ from conjugate_api.forms.numbers import NULLABLE, Domain, ListOf, validated_by
 from conjugate_api.forms.priors import Component
 from conjugate_api.numerics.elementwise import Real
 
-M = TypeVar("M", bound=BaseModel)
 Path = tuple[str | int, ...]
 
 
@@ -73,18 +72,12 @@ def columns_in(model: BaseModel, *path: str | int) -> Iterator[tuple[Path, Real,
                 yield from columns_in(item, *path, name, index)
 
 
-def take(model: M, rows: Real) -> M:
-    """A copy that holds only these rows."""
-
-    def taken(value: Any) -> Any:
-        if isinstance(value, list):
-            return [taken(item) for item in value]
-        return (
-            value[rows]
-            if isinstance(value, np.ndarray)
-            else take(value, rows)
-            if isinstance(value, BaseModel)
-            else value
-        )
-
-    return model.model_copy(update={name: taken(value) for name, value in model.__dict__.items()})
+def take(value: Any, rows: Real) -> Any:
+    """A copy of a request, or of any part of one, that holds only these rows."""
+    if isinstance(value, np.ndarray):
+        return value[rows]
+    if isinstance(value, BaseModel):
+        return value.model_copy(update={name: take(field, rows) for name, field in value.__dict__.items()})
+    if isinstance(value, list):
+        return [take(item, rows) for item in value]
+    return value

@@ -3,11 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Iterable
 from functools import cache
-from typing import Annotated, Any, ClassVar, NotRequired
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field
-from typing_extensions import TypedDict
 
 from conjugate_api.errors import Refusal, require
 from conjugate_api.forms.base import Form, optional
@@ -18,14 +16,6 @@ from conjugate_api.numerics.elementwise import NAN, ZERO, Real
 from conjugate_api.numerics.groups import Groups
 
 Columns = dict[str, Real]
-
-
-class VectorSummary(TypedDict):
-    """Data that come as named columns."""
-
-    n: Annotated[int, Field(description="How many rows there are.")]
-    names: Annotated[list[str], Field(description="The terms or variables.")]
-    weight: NotRequired[Annotated[float, Field(description="As sent.")]]
 
 
 class Data(Form):

@@ -8,16 +8,8 @@ from conjugate_api.distributions.coefficients import INTERCEPT, Centred, Coeffic
 from conjugate_api.distributions.gamma import InverseGamma
 from conjugate_api.errors import require
 from conjugate_api.forms.base import Model, optional, required
-from conjugate_api.forms.numbers import (
-    Finite,
-    Maybe,
-    Positive,
-    Shape,
-    Vector,
-)
-from conjugate_api.forms.priors import (
-    Prior,
-)
+from conjugate_api.forms.numbers import Finite, Maybe, Positive, Shape, Vector
+from conjugate_api.forms.priors import Prior
 from conjugate_api.forms.vectors import Matrix, Names, positive_definite, square, vector
 from conjugate_api.numerics.elementwise import ZERO
 

@@ -1,17 +1,20 @@
 """Named columns, vectors and matrices."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, NotRequired, TypeAlias
 
 import numpy as np
 from pydantic import AfterValidator, Field
+from typing_extensions import TypedDict
 
 from conjugate_api import limits
 from conjugate_api.distributions.matrices import lower_root
 from conjugate_api.errors import require
 from conjugate_api.forms.base import Name
+from conjugate_api.forms.data import Data
 from conjugate_api.forms.numbers import Values, Vector
-from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.elementwise import ZERO, Real
 from conjugate_api.numerics.groups import Groups
 
 
@@ -23,6 +26,29 @@ def _distinct(names: list[str]) -> list[str]:
 Names: TypeAlias = Annotated[list[Name], Field(min_length=1, max_length=limits.TERMS + 1), AfterValidator(_distinct)]
 Matrix: TypeAlias = Annotated[list[Vector], Field(max_length=limits.TERMS + 1)]
 NamedColumns: TypeAlias = Annotated[dict[Name, Values], Field(max_length=limits.TERMS)]
+
+
+class VectorSummary(TypedDict):
+    """Data that come as named columns."""
+
+    n: Annotated[int, Field(description="How many rows there are.")]
+    names: Annotated[list[str], Field(description="The terms or variables.")]
+    weight: NotRequired[Annotated[float, Field(description="As sent.")]]
+
+
+class VectorData(Data):
+    """Always raw values, so the evidence is determined and the summary is only their size."""
+
+    @property
+    @abstractmethod
+    def names(self) -> list[str]:
+        """The terms or variables."""
+
+    def log_constant(self) -> Real:
+        return ZERO
+
+    def echo(self) -> dict[str, Any]:
+        return {"n": self.sample_size, "names": self.names} | ({"weight": self.weight} if self.weight else {})
 
 
 def vector(values: Real, size: int, *path: str) -> Real:

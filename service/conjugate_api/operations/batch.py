@@ -52,9 +52,7 @@ class Rows:
 
 def batch(family: Family, request: BatchRequest) -> dict[str, Any]:
     data = request.data or family.data_form.model_validate({})
-    lengths = {
-        path: column.size for path, column, _ in (*columns_in(data, "data"), *columns_in(request.prior, "prior"))
-    }
+    lengths = _lengths(request, data)
 
     def blame(refusal: Refusal, row: int) -> Refusal:
         if refusal.path in lengths:
@@ -120,11 +118,13 @@ def update_rows(
     return result
 
 
+def _lengths(request: RowsRequest, data: Data) -> dict[tuple[str | int, ...], int]:
+    return {path: column.size for path, column, _ in (*columns_in(data, "data"), *columns_in(request.prior, "prior"))}
+
+
 def _check_sizes(family: Family, request: RowsRequest, data: Data, ids: Sequence[Any] | None, count: int) -> None:
-    columns = [
-        (path, column.size) for path, column, _ in (*columns_in(data, "data"), *columns_in(request.prior, "prior"))
-    ]
-    for path, length in columns + ([(("ids",), len(ids))] if ids is not None else []):
+    lengths = _lengths(request, data) | ({} if ids is None else {("ids",): len(ids)})
+    for path, length in lengths.items():
         require(length == count, f"has {length:,} rows, but the other columns have {count:,}", *path)
     parts, thresholds = request.prior.parts, len(request.thresholds or ())
     width = 4 + thresholds + (3 * parts if parts > 1 else 2)
@@ -144,7 +144,7 @@ F = TypeVar("F", Prior, Data)
 
 
 def _checked(form: F, rows: Real, name: str) -> F:
-    taken = take(form, rows)
+    taken: F = take(form, rows)
     for path, column, domain in columns_in(taken, name):
         if domain:
             require(domain.holds(column), domain.complaint, *path)
