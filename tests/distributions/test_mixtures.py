@@ -62,3 +62,11 @@ def test_a_search_passes_through_tails_that_underflow():
 def test_parts_with_one_centre_give_exactly_that_centre():
     answer = summarise("normal", [(0.8, 0, 0.3), (0.2, 0, 25)])
     assert (answer["median"], answer["mode"]) == (0, 0)
+
+
+def test_quantiles_beside_the_jumps_of_a_pareto_mixture():
+    prior = mixture((0.5, {"minimum": 2, "shape": 60}), (0.5, {"minimum": 9, "shape": 3}))
+    ps = [2e-6, 1e-4, 0.01, 0.499, 0.50001, 0.501, 0.9]
+    values = [quantile["value"] for quantile in ask("uniform", prior=prior, quantiles=ps)["posterior"]["quantiles"]]
+    exact_values = [2 * (1 - 2 * p) ** (-1 / 60) if p < 0.5 else 9 * (2 - 2 * p) ** (-1 / 3) for p in ps]
+    assert values == pytest.approx(exact_values, rel=1e-10)

@@ -29,7 +29,7 @@ class Survey:
 
     def holds(self, p: Real) -> bool:
         """Whether a quantile is surely among the points. Tails that fall as a power can leave much mass outside."""
-        return bool(self._missing < 1e-8 and 1e-6 < p < 1 - 1e-6)
+        return bool(self._missing < 1e-8 and self._cdf[0] + 1e-6 < p < 1 - 1e-6)
 
     def quantile(self, p: Real) -> tuple[Real, float]:
         """For one that it holds. A bound on the error comes with it."""
