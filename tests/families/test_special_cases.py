@@ -167,7 +167,7 @@ def test_the_largest_share_of_two_is_a_beta_tail():
 
 @pytest.mark.parametrize(
     ("a", "b", "shape"),
-    [(130, 4000, 260), (1, 500, 2), (0.5, 0.5, 0.5), (3, 2, 1e6), (0.001, 10, 0.001), (3e7, 1e9, 6e7)],
+    [(130, 4000, 260), (1, 500, 2), (0.5, 0.5, 0.5), (3, 2, 1e6), (0.001, 10, 0.001), (3e7, 1e9, 6e7), (2, 0.011, 621)],
 )
 def test_revenue_per_visitor_against_mpmath(a, b, shape):
     def below(x):
@@ -191,7 +191,7 @@ def test_revenue_per_visitor_against_mpmath(a, b, shape):
                 )
 
             centre = np.log(max(a, 1) / max(b, 1))
-            edges = centre + np.sinh(np.linspace(-11 if a < 0.1 else -5, 5, 25)) / max(a, 1) ** 0.5
+            edges = centre + np.sinh(np.linspace(-11 if a < 0.1 else -5, 9 if b < 0.1 else 5, 25)) / max(a, 1) ** 0.5
             return float(
                 mp.quad(integrand, sorted([*edges, *(np.log(x / shape) + np.array([-9, -3, 0, 2, 4]))]), maxdegree=4)
             )

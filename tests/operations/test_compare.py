@@ -186,3 +186,38 @@ def test_bad_comparisons(change, pointer):
         refused("beta-binomial", "compare", **{"prior": {"name": "uniform"}, "groups": {"A": {}, "B": {}}} | change)[0]
         == f"#{pointer}"
     )
+
+
+def test_a_difference_between_sharp_bounds_of_very_different_size():
+    _, large = compare("uniform", {"minimum": 4, "shape": 1e7}, {"minimum": 1.3e8, "shape": 1e7}, control="0")
+    interval = large["versus_control"]["difference"]["interval"]
+    # Beside the large bound's spread of 13, the small one is a constant.
+    ends = stats.pareto(1e7, scale=1.3e8).ppf([0.025, 0.975]) - stats.pareto(1e7, scale=4).mean()
+    assert [interval["lower"], interval["upper"]] == pytest.approx(ends.tolist(), rel=1e-11)
+
+
+def test_probabilities_that_round_to_one_differ_as_their_complements_do():
+    def difference(*shapes):
+        groups = compare("beta-binomial", *({"alpha": a, "beta": b} for a, b in shapes), control="0")
+        gap = groups[1]["versus_control"]["difference"]
+        return [gap["interval"]["lower"], gap["median"], gap["interval"]["upper"]]
+
+    near_one, near_zero = difference((38, 0.001), (62, 0.0028)), difference((0.001, 38), (0.0028, 62))
+    assert near_one == pytest.approx([-gap for gap in reversed(near_zero)], rel=1e-6, abs=0)
+
+
+def test_revenue_where_all_visitors_order_compares_as_order_value_does():
+    spends = {"A": {"shape": 3.5, "rate": 5}, "B": {"shape": 3.5, "rate": 9}}
+    conversion = {"alpha": 12986753.25, "beta": 1}
+    arms = {k: {"prior": {"conversion": conversion, "spend": v}, "data": {"known_shape": 1}} for k, v in spends.items()}
+    best = ask("revenue", "compare", groups=arms)["groups"]["B"]["probability_best"]
+    assert best == pytest.approx(stats.f(7, 7).cdf(9 / 5), abs=1e-8)
+
+
+def test_a_small_gap_between_slow_tails():
+    prior = mixture((0.77, {"minimum": 0.002255, "shape": 3331}), (0.23, {"minimum": 0.0313, "shape": 0.0015}))
+    _, group = compare("uniform", prior, prior, control="0", difference_thresholds=[2.2e-6])
+    # Two draws from the sharp part differ by a Laplace variable, nearly. Any other pair is far apart.
+    sharp = 0.77**2 * stats.laplace(0, 0.002255 / 3331).sf(2.2e-6)
+    above = group["versus_control"]["difference"]["exceedance"][0]["above"]
+    assert above == pytest.approx(sharp + (1 - 0.77**2) / 2, abs=1e-4)

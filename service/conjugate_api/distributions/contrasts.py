@@ -15,7 +15,7 @@ from conjugate_api.distributions.links import IDENTITY, LOG, LOGIT
 from conjugate_api.distributions.overlap import Pairing, Point, overlap
 from conjugate_api.distributions.student_t import StudentT
 from conjugate_api.distributions.tracks import Beyond, finest
-from conjugate_api.numerics.elementwise import ONE, ZERO, Real, Tails, swap
+from conjugate_api.numerics.elementwise import EPSILON, ONE, ZERO, Real, Tails, swap
 from conjugate_api.numerics.interpolation import hermite
 from conjugate_api.numerics.roots import bracketed_root
 from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
@@ -89,7 +89,10 @@ class Contrast(ABC):
 
         # Each end needs X or Y to be in a tail of half the probability, so the gap lies between them.
         low, high = (below / 2, 1 - below / 2), (1 - above / 2, above / 2)
-        ends = [self._own_scale(self.x, *tails) - self._own_scale(self.y, *tails[::-1]) for tails in (low, high)]
+        ends = []
+        for tails, side in ((low, -1), (high, 1)):
+            x, y = self._own_scale(self.x, *tails), self._own_scale(self.y, *tails[::-1])
+            ends.append(x - y + side * 4 * EPSILON * (abs(x) + abs(y)))  # both may have rounded to one number
         limit = np.log(self.largest_gap) + 690
         start, end = (
             np.copysign(np.clip(np.log(abs(x)) + 690, 0, limit), x) + side * 1e-3 if x == x else side * limit
@@ -131,11 +134,10 @@ class Difference(Contrast):
         if x.link is IDENTITY:
             return _slide(x, y, gap)
         log_gap = np.log(gap)
-        if x.link is LOG:  # Y = e^(origin + t)
-            origin, _ = finest(x.linked.landmarks + y.linked.landmarks)
-            return Pairing(
-                Beyond(x.linked.shifted(-origin), log_gap - origin), y.linked.shifted(-origin), lambda t: t + origin
-            )
+        if x.link is LOG:  # Y = e^(y_place + t). Each is measured from itself, or its nodes would be rounded.
+            (x_place, _), (y_place, _) = finest(x.linked.landmarks), finest(y.linked.landmarks)
+            beyond = Beyond(x.linked.shifted(-x_place), log_gap - y_place, x_place - y_place)
+            return Pairing(beyond, y.linked.shifted(-y_place), lambda t: t + y_place)
         log_room = np.log1p(-min(gap, 1))  # Y = (1 - gap) · expit(t)
         pair = Beyond(x.linked, log_gap, log_room), Beyond(y.linked, log_gap, log_room, -1.0)
         return Pairing(*pair, lambda t: log_room + LOGIT.log_stretch(t))

@@ -83,15 +83,17 @@ class RevenuePerVisitor(Unlinked):
                 + np.log(2 * width * np.cosh(steps))
             )
 
+        # A peak a quarter as wide as the widest can still have a shelf beside it, which falls at the slowest rate.
         slowest = min(a + k, b)
-        reach = np.arcsinh(4 + 14 / min(slowest, np.sqrt(slowest)))
+        reach = np.arcsinh(4 + max(50 / slowest, 14 / np.sqrt(slowest)))
+        tolerance = 3e-5 * min(1, np.sqrt(slowest))  # a long shelf dilutes the error at its edge
         step, peak = reach / np.ceil(reach / 0.3), terms(np.zeros(1))
         total = step * np.exp(terms(np.arange(-reach, reach + step / 2, step)) - peak).sum(axis=-1)
-        for _ in range(6):
+        for _ in range(7):
             more = step * np.exp(terms(np.arange(step / 2 - reach, reach, step)) - peak).sum(axis=-1)
             total, change, step = (total + more) / 2, abs(more - total) / total, step / 2
             # The rule's error squares with each halving. Far below the peak, only a rough height is needed.
-            if not np.any((change > 3e-5) & (peak[..., 0] > -400)):
+            if not np.any((change > tolerance) & (peak[..., 0] > -400)):
                 beyond = u - inner[..., 0]
                 return np.fmax(peak[..., 0] + np.log(total), -1e300) + np.where(beyond < 0, a, -k) * beyond
         raise FloatingPointError("the revenue integral did not converge")

@@ -72,8 +72,10 @@ class Tabulated(Distribution):
         self._panels, self._series = refine(Panels(where_fallen(_FALLS)), attempt)
         self._ends = self._panels.edges[[0, -1]]
         masses = self._mass(self._panels.edges[:-1], self._panels.edges[1:])
+        verify_total(total := masses.sum(), 1e-7)
+        self._series[:, 0] -= np.log(total)
+        masses /= total
         self._before, self._after = np.append(0, masses.cumsum()), np.append(masses[::-1].cumsum()[::-1], 0)
-        verify_total(self._before[-1], 1e-7)
 
     def _panel(self, x: Real) -> Real:
         return self._panels.edges[1:-1].searchsorted(x)
@@ -103,10 +105,10 @@ class Tabulated(Distribution):
 
     def tails(self, x: Real) -> Tails:
         x = clip(x, *self._ends)
-        panel, edges, total = self._panel(x), self._panels.edges, self._before[-1]
+        panel, edges = self._panel(x), self._panels.edges
         upper = self._after[panel + 1] < self._before[panel]
         part = self._mass(where(upper, x, edges[panel]), where(upper, edges[panel + 1], x))
-        small = clip((part + where(upper, self._after[panel + 1], self._before[panel])) / total, 0, 1)
+        small = clip(part + where(upper, self._after[panel + 1], self._before[panel]), 0, 1)
         return where(upper, 1 - small, small), where(upper, small, 1 - small)
 
     def inverse(self, below: Real, above: Real) -> Real:

@@ -69,20 +69,20 @@ class Beyond(Warped):
     def landmarks(self) -> Landmarks:
         marks = super().landmarks
         low, high = span(marks)
-        if (low == -np.inf) != (high == -np.inf) or (low == np.inf) != (
-            high == np.inf
-        ):  # the cut runs through the mass
+        if high - low > 100:  # the cut runs through the mass, or a slow tail's panels could step over the bend
             marks += around(self.sign * self.log_offset, _BEND, _BEND)
         return marks
 
     def to_base(self, t: Real) -> tuple[Real, Real]:
-        inward = self.sign * t
-        log_sum = np.logaddexp(inward, self.log_offset)
-        return self.sign * (log_sum - self.log_scale), inward - log_sum
+        # Scaling first keeps the digits of a narrow base that lies at 0.
+        inward = self.sign * t - self.log_scale
+        log_sum = np.logaddexp(inward, self.log_offset - self.log_scale)
+        return self.sign * log_sum, inward - log_sum
 
     def from_base(self, u: Real) -> Real:
-        log_sum = self.sign * u + self.log_scale
-        return self.sign * (log_sum + np.log(-np.expm1(clip(self.log_offset - log_sum, -np.inf, 0))))
+        log_sum = self.sign * u
+        log_share = np.log(-np.expm1(clip(self.log_offset - self.log_scale - log_sum, -np.inf, 0)))
+        return self.sign * (log_sum + log_share + self.log_scale)
 
 
 class Stretched(Warped):
