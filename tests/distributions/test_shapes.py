@@ -95,3 +95,26 @@ def test_a_region_keeps_all_of_a_spike_at_the_start_of_the_support():
     prior = mixture((0.75, {"minimum": 0.00094697, "shape": 1e7}), (0.25, {"minimum": 6, "shape": 0.005}))
     region = ask("uniform", prior=prior, include=["hdi"])["posterior"]["hdi"]
     assert region[-1]["upper"] == pytest.approx(6 * (0.25 / 0.05) ** 200, rel=1e-9)
+
+
+def on_a_floor(bumps):
+    return mixture(*((0.8 / len(bumps), {"alpha": a, "beta": b}) for a, b in bumps), (0.2, {"alpha": 1, "beta": 1}))
+
+
+@pytest.mark.parametrize("bumps", [[(100, 300)], [(100, 900), (800, 200)]])
+def test_a_region_that_reaches_a_flat_floor_follows_the_bumps_on_it(bumps):
+    posterior = ask("beta-binomial", prior=on_a_floor(bumps), include=["hdi"])["posterior"]
+    ends = np.array([[piece["lower"], piece["upper"]] for piece in posterior["hdi"]])
+    parts = [stats.beta(*shapes) for shapes in bumps]
+    cdf = 0.8 * np.mean([part.cdf(ends) for part in parts], axis=0) + 0.2 * ends
+    assert np.diff(cdf).sum() == pytest.approx(0.95, abs=1e-9)
+    assert len(ends) == len(bumps)
+    assert np.ptp(np.logaddexp.reduce([part.logpdf(ends) for part in parts])) < 1e-7
+
+
+def test_counts_on_a_flat_floor_follow_the_bump():
+    answer = ask("beta-binomial", prior=on_a_floor([(100, 300)]), predict={"trials": 1000}, include=["hdi"])
+    bump = stats.betabinom(1000, 100, 300).logpmf(range(1001))
+    order = np.argsort(-bump)
+    chosen = order[: np.searchsorted((0.8 * np.exp(bump[order]) + 0.2 / 1001).cumsum(), 0.95) + 1]
+    assert answer["predictive"]["hdi"] == [{"lower": chosen.min(), "upper": chosen.max()}]

@@ -112,6 +112,15 @@ class Distribution(ABC):
         mode = self.mode
         return [self.link.forward(mode)] if self.support[0] < mode < self.support[1] else []
 
+    @property
+    def flat(self) -> bool:
+        return False
+
+    @property
+    def relief(self) -> "Distribution":
+        """A density that ranks all points as this one does, without any flat floor to round its low parts away."""
+        return self
+
     def quantile(self, p: Real) -> Real:
         return self.inverse(p, 1 - p)
 

@@ -82,6 +82,10 @@ class Beta(Conjugate):
         rise, fall = self.alpha - 1, self.beta - 1
         return [np.log(rise / fall)] if rise * fall > 0 else []
 
+    @property
+    def flat(self) -> bool:
+        return bool(self.alpha == self.beta == 1)
+
     @cached_property
     def linked(self) -> "LogitBeta":
         return LogitBeta(self.alpha, self.beta)

@@ -61,5 +61,9 @@ class BetaBinomial(Counts):
 
     @property
     def mode(self) -> Real:
-        flat_or_u_shaped = self.alpha == self.beta == 1 or (self.alpha < 1 and self.beta < 1 and self.trials > 1)
+        flat_or_u_shaped = self.flat or (self.alpha < 1 and self.beta < 1 and self.trials > 1)
         return NAN if flat_or_u_shaped else float(self._log_probabilities.argmax())
+
+    @property
+    def flat(self) -> bool:
+        return bool(self.alpha == self.beta == 1)

@@ -6,6 +6,7 @@ import numpy as np
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.peaks import log_height, log_height_slope
+from conjugate_api.distributions.quadrature import verify_total
 from conjugate_api.numerics.elementwise import ZERO, Real, where
 from conjugate_api.numerics.incomplete_beta import split_logit
 from conjugate_api.numerics.roots import bracketed_root, solve
@@ -17,27 +18,27 @@ _FAR = 1e-30  # a tail that stands for the end of the support
 def highest_density_region(distribution: Distribution, level: float) -> Region | None:
     if distribution.discrete:
         return _likeliest_counts(distribution, level)
-    turns = distribution.turning_points()
+    relief = distribution.relief
+    turns = relief.turning_points()
     if turns is None:
         return None
     linked, link = distribution.linked, distribution.link
     low, high = distribution.support
     if not turns:
-        return [_one_sided(distribution, level)]
-    if len(turns) == 1 and low < distribution.mode < high:
-        return [_about_one_peak(distribution, level)]
+        return [_one_sided(distribution, relief.mode, level)]
+    if len(turns) == 1 and low < relief.mode < high:
+        return [_about_one_peak(distribution, relief, level)]
     first = linked.support[0] if linked.support[0] > -np.inf else linked.inverse(_FAR, 1.0)
     last = linked.inverse(1.0, _FAR)
     knots = [first, *(u for u in turns if first < u < last), last]
     return [
         (low if start == first else link.inverse(start), high if end == last else link.inverse(end))
-        for start, end in _above_a_waterline(distribution, knots, level)
+        for start, end in _above_a_waterline(linked, relief, knots, level)
     ]
 
 
-def _one_sided(distribution: Distribution, level: float) -> tuple[Real, Real]:
+def _one_sided(distribution: Distribution, mode: Real, level: float) -> tuple[Real, Real]:
     low, high = distribution.support
-    mode = distribution.mode
     if mode != mode and high < np.inf:  # flat
         return distribution.interval(level)
     return (
@@ -47,7 +48,7 @@ def _one_sided(distribution: Distribution, level: float) -> tuple[Real, Real]:
     )
 
 
-def _about_one_peak(distribution: Distribution, level: float) -> tuple[Real, Real]:
+def _about_one_peak(distribution: Distribution, relief: Distribution, level: float) -> tuple[Real, Real]:
     """Share the probability left out between the two tails, until both ends are equally high."""
     linked, link = distribution.linked, distribution.link
 
@@ -57,20 +58,17 @@ def _about_one_peak(distribution: Distribution, level: float) -> tuple[Real, Rea
 
     def imbalance(split: Real) -> tuple[Real, Real]:
         start, end, pace = ends(split)
-        climbs = [
-            log_height_slope(distribution, u) * np.exp(np.log(pace) - linked.log_density(u)) for u in (start, end)
-        ]
-        first, second = log_height(distribution, start), log_height(distribution, end)
+        climbs = [log_height_slope(relief, u) * np.exp(np.log(pace) - linked.log_density(u)) for u in (start, end)]
+        first, second = log_height(relief, start), log_height(relief, end)
         return where(first == second, ZERO, first - second), climbs[0] - climbs[1]  # both ends may have overflowed
 
     start, end, _ = ends(solve(imbalance, np.float64(0), -600.0, 600.0))
     return link.inverse(start), link.inverse(end)
 
 
-def _above_a_waterline(distribution: Distribution, knots: list[float], level: float) -> Region:
+def _above_a_waterline(linked: Distribution, relief: Distribution, knots: list[float], level: float) -> Region:
     """Lower a waterline until the density above it holds enough. The density is monotone between knots."""
-    linked = distribution.linked
-    heights = [log_height(distribution, u) for u in knots]
+    heights = [log_height(relief, u) for u in knots]
 
     def region(line: float) -> Region:
         edges = [knots[0]] if heights[0] > line else []
@@ -79,7 +77,7 @@ def _above_a_waterline(distribution: Distribution, knots: list[float], level: fl
                 scale = min(1.0, right - left)
                 edges.append(
                     bracketed_root(
-                        lambda u: np.arcsinh(log_height(distribution, u) - line), left, right, tolerance=1e-14 * scale
+                        lambda u: np.arcsinh(log_height(relief, u) - line), left, right, tolerance=1e-14 * scale
                     )
                 )
         edges += [knots[-1]] if heights[-1] > line else []
@@ -90,6 +88,7 @@ def _above_a_waterline(distribution: Distribution, knots: list[float], level: fl
         return 1 - level - sum(_mass(linked, before[1], after[0]) for before, after in gaps)
 
     line = bracketed_root(surplus, min(heights) - 1, max(heights), tolerance=1e-14)
+    verify_total(1 + surplus(line) / (1 - level), 1e-3)  # a line cannot part a stretch that is level to the last digit
     return region(line)
 
 
@@ -105,9 +104,10 @@ def _likeliest_counts(counts: Distribution, level: float) -> Region | None:
     if not last - first < 2e6:
         return None
     values = np.arange(first, last + 1)
-    masses = np.exp(counts.log_density(values))
-    if np.ptp(masses) < 1e-12 * masses[0]:  # flat
+    logs, relief = counts.log_density(values), counts.relief
+    heights = logs if relief is counts else relief.log_density(values)
+    if np.ptp(heights) < 1e-12:  # flat
         return [counts.interval(level)]
-    order = np.argsort(-masses, kind="stable")
-    chosen = np.sort(values[order[: masses[order].cumsum().searchsorted(level * (1 - 1e-13)) + 1]])
+    order = np.argsort(-heights, kind="stable")
+    chosen = np.sort(values[order[: np.exp(logs[order]).cumsum().searchsorted(level * (1 - 1e-13)) + 1]])
     return [(run[0], run[-1]) for run in np.split(chosen, np.flatnonzero(np.diff(chosen) > 1) + 1)]

@@ -68,8 +68,11 @@ class Mixture(Conjugate):
         if self.discrete:
             return count_quantile(self, below, above)
         linked, link = self.linked, self.link
-        if type(self.mean + self.sd + below) is np.ndarray or not (survey := linked.survey).holds(below):
+        if type(self.mean + self.sd) is np.ndarray:  # a column of mixtures
             return link.inverse(linked._search(below, above))
+        survey = linked.survey
+        if type(below) is np.ndarray or not survey.holds(below):
+            return link.inverse(linked._search(below, above, survey.rough_quantile(below)))
         u, error = survey.quantile(below)
         if not link.is_sharp(u, error):
             # It lies among the parts' own quantiles, so parts with one median give exactly that.
@@ -78,8 +81,8 @@ class Mixture(Conjugate):
             u = invert_tails(linked.tails, linked.log_density, (below, above), start, low, high)
         return link.inverse(u)
 
-    def _search(self, below: Real, above: Real) -> Real:
-        """A linked mixture's quantile, from its moments alone: for columns, and for far or heavy tails."""
+    def _search(self, below: Real, above: Real, start: Real | None = None) -> Real:
+        """A linked mixture's quantile, with no bracket known: for many at once, and for far or heavy tails."""
         if not every(self.sd < np.inf):
             (track,) = stretch_all([self])
             return track.to_base(
@@ -88,7 +91,8 @@ class Mixture(Conjugate):
         # Cantelli's inequality brackets the quantile: a tail beyond k sd holds at most 1 / (1 + k²).
         mean, sd = self.mean, self.sd
         low, high = mean - 1.001 * sd * np.sqrt(above / below), mean + 1.001 * sd * np.sqrt(below / above)
-        start = mean + sd * where(above < below, -special.ndtri(above), special.ndtri(below))
+        if start is None:
+            start = mean + sd * where(above < below, -special.ndtri(above), special.ndtri(below))
         low = clip(low, self.support[0], np.inf)
         return invert_tails(self.tails, self.log_density, (below, above), start, low, high)
 
@@ -153,6 +157,11 @@ class Mixture(Conjugate):
     def turning_points(self) -> list[float] | None:
         whole = Scan(self, self.linked.survey) if len(self.parts) > 1 else self.parts[0][1]
         return whole.turning_points()
+
+    @property
+    def relief(self) -> Distribution:
+        uneven = [(weight, part) for weight, part in self.parts if not part.flat]
+        return Mixture(*zip(*uneven, strict=True)) if 0 < len(uneven) < len(self.parts) else self
 
     @property
     def linked(self) -> "Mixture":

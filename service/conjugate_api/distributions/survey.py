@@ -31,6 +31,9 @@ class Survey:
         """Whether a quantile is surely among the points. Tails that fall as a power can leave much mass outside."""
         return bool(self._missing < 1e-8 and self._cdf[0] + 1e-6 < p < 1 - 1e-6)
 
+    def rough_quantile(self, p: Real) -> Real:
+        return np.interp(p, self._cdf, self.points)
+
     def quantile(self, p: Real) -> tuple[Real, float]:
         """For one that it holds. A bound on the error comes with it."""
         return crossing(self.panels, self._cdf, float(p), int(self._cdf.searchsorted(p)) - 1, self._missing)
