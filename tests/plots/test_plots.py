@@ -105,3 +105,10 @@ def test_a_plan_shows_its_target():
         )
     )
     assert {"Target 60%", "First reached at 43", "Stays above from 60"} <= set(found)
+
+
+def test_a_pole_with_no_mass_is_not_drawn():
+    data = {"n": 6, "log_mean": 1, "log_sd": 0.9}
+    curves = ask("lognormal", prior={"name": "reference"}, data=data, include=["curves"])["curves"]
+    heights = [height for height in curves["posterior"] if height is not None]
+    assert heights[0] == min(heights[:20]) < 0.01 * max(heights)

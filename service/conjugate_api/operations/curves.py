@@ -73,8 +73,10 @@ def grid(span: Span, distributions: Iterable[Distribution], points: Iterable[Rea
 
 def density(distribution: Distribution, x: Real) -> Real:
     y = np.exp(distribution.log_density(x))
-    if y[0] == np.inf and y[1] < y[2]:  # a pole too thin to see, such as a lognormal median's
-        y[0] = np.nan
+    if y[0] == np.inf:  # a pole with no width or mass to see, such as a lognormal median's, would only paint the axis
+        trough = np.argmax(y[1:] > y[:-1])
+        if x[trough] - x[0] < 0.005 * (x[-1] - x[0]) and distribution.tails(x[trough])[0] < 1e-3:
+            y[:trough] = np.nan
     return y
 
 
