@@ -51,13 +51,9 @@ class LognormalFamily(Family):
     quantities = ("median", "log_mean", "log_variance")
 
     def marginal(self, belief: NormalInverseGamma, quantity: str, data: Any) -> Distribution:
-        return (
-            LogStudentT(belief.mean)
-            if quantity == "median"
-            else belief.mean
-            if quantity == "log_mean"
-            else belief.variance
-        )
+        if quantity == "log_variance":
+            return belief.variance
+        return LogStudentT(belief.mean) if quantity == "median" else belief.mean
 
     def draw(self, belief: NormalInverseGamma, data: Any, rng: np.random.Generator, n: int) -> dict[str, Real]:
         means, variances = belief.draw(rng, n)

@@ -95,13 +95,9 @@ class NormalFamily(Family):
     quantities = ("mean", "variance", "sd")
 
     def marginal(self, belief: NormalInverseGamma, quantity: str, data: Any) -> Distribution:
-        return (
-            belief.mean
-            if quantity == "mean"
-            else belief.variance
-            if quantity == "variance"
-            else belief.variance.raised(ONE / 2)
-        )
+        if quantity == "mean":
+            return belief.mean
+        return belief.variance if quantity == "variance" else belief.variance.raised(ONE / 2)
 
     def draw(self, belief: NormalInverseGamma, data: Any, rng: np.random.Generator, n: int) -> dict[str, Real]:
         means, variances = belief.draw(rng, n)

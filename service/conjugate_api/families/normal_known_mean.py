@@ -4,10 +4,9 @@ from typing import Any
 from conjugate_api.distributions.gamma import InverseGamma
 from conjugate_api.distributions.normal_inverse_gamma import scale_mixed_normal
 from conjugate_api.distributions.student_t import StudentT
-from conjugate_api.errors import require
 from conjugate_api.families.base import ITSELF, Power, Prediction, ScalarFamily
+from conjugate_api.families.gamma_totals import Totals
 from conjugate_api.forms.base import optional
-from conjugate_api.forms.data import Columns, TabularData
 from conjugate_api.forms.numbers import Count, Finite, Maybe, NonNegative, Values
 from conjugate_api.forms.priors import InverseGammaPrior
 from conjugate_api.likelihoods import checks
@@ -20,7 +19,7 @@ from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
 POWERS = {"variance": ITSELF, "sd": Power(ONE / 2), "precision": Power(-ONE)}
 
 
-class NormalKnownMeanData(TabularData):
+class NormalKnownMeanData(Totals):
     """Measurements about a known mean."""
 
     forms = ("n", "sum_squared_deviations"), ("values",)
@@ -31,11 +30,9 @@ class NormalKnownMeanData(TabularData):
     sum_squared_deviations: Maybe[NonNegative] = optional("Σ (value - known_mean)², in the data's unit squared.")
     values: Maybe[Values] = optional("The measurements.")
 
-    def each_value(self) -> Columns:
-        return {"n": 1, "sum_squared_deviations": (self.values - self.known_mean) ** 2}
-
-    def check_summary(self) -> None:
-        require((self.n > 0) | (self.sum_squared_deviations == 0), "must be 0 when n is 0", "sum_squared_deviations")
+    @property
+    def transformed(self) -> Real:
+        return (self.values - self.known_mean) ** 2
 
     def likelihood(self) -> Spread:
         return squares(self.n, self.sum_squared_deviations)

@@ -17,6 +17,12 @@ def squares(n: Real, sum_of_squares: Real) -> Spread:
     return Spread(n, sum_of_squares / 2, ONE / 2)
 
 
+def pooled_mean(mu: Real, kappa: Real, mean: Real, n: Real) -> Real:
+    """Steps from whichever side is worth more, so that the other's size costs no digits."""
+    total, gap = kappa + n, mean - mu
+    return where(n > kappa, mean - gap * (kappa / total), mu + gap * (n / total))
+
+
 @dataclass
 class NormalSample(Likelihood[NormalInverseGamma]):
     """n normal values of unknown mean and variance."""
@@ -31,11 +37,8 @@ class NormalSample(Likelihood[NormalInverseGamma]):
         return where(prior.kappa * self.n > 0, prior.kappa / (prior.kappa + self.n) * self.n * gap * gap / 2, ZERO)
 
     def update(self, prior: NormalInverseGamma) -> NormalInverseGamma:
-        kappa, gap = prior.kappa + self.n, self.mean - prior.mu
-        mu = where(self.n > prior.kappa, self.mean - gap * (prior.kappa / kappa), prior.mu + gap * (self.n / kappa))
-        return NormalInverseGamma(
-            mu, kappa, prior.variance.gaining(self.n / 2, self.sum_of_squares / 2 + self._disagreement(prior))
-        )
+        variance = prior.variance.gaining(self.n / 2, self.sum_of_squares / 2 + self._disagreement(prior))
+        return NormalInverseGamma(pooled_mean(prior.mu, prior.kappa, self.mean, self.n), prior.kappa + self.n, variance)
 
     def weighted(self, weight: Real) -> Self:
         return replace(self, n=weight * self.n, sum_of_squares=weight * self.sum_of_squares)

@@ -13,7 +13,7 @@ from conjugate_api.distributions.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.errors import require
 from conjugate_api.likelihoods.base import Estimate, Likelihood
 from conjugate_api.likelihoods.gaussian import Gaussian
-from conjugate_api.likelihoods.normal_sample import NormalSample, squares
+from conjugate_api.likelihoods.normal_sample import NormalSample, pooled_mean, squares
 from conjugate_api.numerics.elementwise import Real
 from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI, log_gamma_ratio
 
@@ -64,10 +64,8 @@ class UnknownBoth(VectorSample):
         return self.like(prior)._rows_with(prior.mu, prior.kappa / (prior.kappa + self.n) * self.n)
 
     def update(self, prior: NormalInverseWishart) -> NormalInverseWishart:
-        kappa, mean = prior.kappa + self.n, self.like(prior).mean
-        gap = mean - prior.mu
-        mu = mean - gap * (prior.kappa / kappa) if self.n > prior.kappa else prior.mu + gap * (self.n / kappa)
-        return NormalInverseWishart(mu, kappa, _widened(prior.covariance, self.n, self._rows(prior)))
+        mu = pooled_mean(prior.mu, prior.kappa, self.like(prior).mean, self.n)
+        return NormalInverseWishart(mu, prior.kappa + self.n, _widened(prior.covariance, self.n, self._rows(prior)))
 
     def log_evidence(self, prior: NormalInverseWishart) -> Real:
         narrowing = len(self.variables) / 2 * np.log1p(self.n / prior.kappa)

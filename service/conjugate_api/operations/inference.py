@@ -26,6 +26,11 @@ class Inference:
     prior: Belief
     posterior: Belief
 
+    @property
+    def informative(self) -> bool:
+        """Whether the data say anything. Zero trials are observed, and say nothing."""
+        return bool(self.observed and self.likelihood.has_data)
+
     def marginal(self, quantity: str, belief: Belief | None = None) -> Distribution:
         """The quantity's distribution, by default under the posterior."""
         return self.family.marginal(belief or self.posterior, quantity, self.data)

@@ -44,8 +44,7 @@ def threshold_marks(thresholds: Sequence[Real] | None) -> list[Mark]:
 
 
 def _profile(inference: Inference, quantity: str) -> Profile | None:
-    informative = inference.observed and inference.likelihood.has_data
-    return inference.family.profile(inference.likelihood, quantity, inference.data) if informative else None
+    return inference.family.profile(inference.likelihood, quantity, inference.data) if inference.informative else None
 
 
 def _prior(inference: Inference, quantity: str) -> Distribution | None:

@@ -153,8 +153,7 @@ def _draw(inference: Inference, draws: Draws) -> dict[str, Real]:
 def _evidence(inference: Inference) -> Real:
     if inference.data.weight not in (None, 1):
         return NAN
-    informative = inference.observed and inference.likelihood.has_data
-    return inference.log_evidence() + (inference.data.log_constant() if informative else ZERO)
+    return inference.log_evidence() + (inference.data.log_constant() if inference.informative else ZERO)
 
 
 UPDATE = Operation(
