@@ -11,9 +11,8 @@ import numpy as np
 from benchmarks.headline import batch, counts, rng, update
 from benchmarks.load import connect, duration, encode, megabytes, receive, seconds_each, table
 from benchmarks.wide import BETA, GAMMA, MIXTURE, RULE, SITES, arms, csv_file, regression, request_to, xlsx_file
-from conjugate_api.api.router import ROUTES
 from conjugate_api.families import FAMILIES
-from tests.calls import mixture
+from tests.calls import ROUTES, mixture
 from tests.servers import serve
 
 

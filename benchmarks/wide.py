@@ -12,10 +12,9 @@ import xlsxwriter
 
 from benchmarks.headline import compare, counts, rng, update
 from benchmarks.load import duration, encode, seconds_each, table
-from conjugate_api.api.router import ROUTES
 from conjugate_api.families import FAMILIES
 from conjugate_api.operations.catalogue import OPERATIONS
-from tests.calls import mixture
+from tests.calls import ROUTES, mixture
 from tests.servers import serve
 
 MIXTURE = mixture((0.5, {"alpha": 4, "beta": 16}), (0.3, {"alpha": 20, "beta": 50}), (0.2, {"alpha": 1, "beta": 1}))

@@ -6,12 +6,21 @@ import httpx
 import pytest
 
 from conjugate_api.api.jobs import Job, perform
+from conjugate_api.families import FAMILIES
+from conjugate_api.operations.catalogue import OPERATIONS
+
+ROUTES = {
+    (name, path): operation
+    for name, family in FAMILIES.items()
+    for path, operation in OPERATIONS.items()
+    if operation.serves(family)
+}
 
 
 def send(family, operation, body, output_format="json", content_type="application/json"):
     content = body if isinstance(body, bytes) else json.dumps(body).encode()
     reply = perform(Job(family, operation, output_format, content_type), content)
-    return httpx.Response(reply.status, content=b"".join(reply.chunks), headers={"content-type": reply.media_type})
+    return httpx.Response(reply.status, content=reply.content, headers={"content-type": reply.media_type})
 
 
 def ask(family, operation="update", **body):

@@ -14,8 +14,9 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _arithmetic_as_in_the_service():
-    with np.errstate(all="ignore"):
+def _arithmetic_as_in_an_operation(request):
+    """The library's own tests go without it, to show that no NumPy warning reaches a caller."""
+    with np.errstate(all="warn" if "library" in request.path.parts else "ignore"):
         yield
 
 

@@ -11,7 +11,8 @@ import uvicorn
 from pydantic import ValidationError
 
 from conjugate_api import __version__
-from conjugate_api.api.logs import configure_logging
+from conjugate_api.api.app import create_app
+from conjugate_api.api.logs import logging_config
 from conjugate_api.api.settings import PREFIX, Settings
 
 
@@ -28,9 +29,7 @@ def main() -> None:
     commands.add_parser("openapi", help="print the OpenAPI document")
     options = vars(parser.parse_args())
     if options.pop("command") == "openapi":
-        from conjugate_api.api.openapi import document  # noqa: PLC0415 - `serve` must set its environment before this loads
-
-        print(json.dumps(document(), indent=1))
+        print(json.dumps(create_app().openapi(), indent=1))
     else:
         os.environ.update({PREFIX + name.upper(): value for name, value in options.items() if value is not None})
         serve(read_settings())
@@ -49,7 +48,6 @@ def read_settings() -> Settings:
 
 
 def serve(settings: Settings) -> None:
-    configure_logging(settings.log_level)
     # Processes are the parallelism here. BLAS threads on top of them would only contend.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with contextlib.ExitStack() as stack:
@@ -59,7 +57,7 @@ def serve(settings: Settings) -> None:
                 tempfile.TemporaryDirectory(prefix="conjugate-api-")
             )
         uvicorn.run(
-            "conjugate_api.api.app:from_environment",
+            "conjugate_api.api:create_app",
             factory=True,
             host=settings.host,
             port=settings.port,
@@ -68,10 +66,10 @@ def serve(settings: Settings) -> None:
             timeout_lame_duck=settings.shutdown_delay,
             timeout_graceful_shutdown=int(settings.deadline) + 5,
             timeout_keep_alive=75,  # longer than a proxy's, so that the proxy is the one to close
-            log_config=None,
+            log_config=logging_config(settings.log_level),
             access_log=False,
             server_header=False,
             proxy_headers=False,
-            http="conjugate_api.api.protocol:Protocol",
+            http="zttp",  # httptools drops the body of a request that offers to upgrade to HTTP/2, as Java's do
             ws="none",
         )

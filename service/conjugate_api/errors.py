@@ -1,8 +1,11 @@
-"""The one way that any layer says no to a request."""
+"""The ways that any layer says no. Any other exception is a bug."""
 
-from typing import Any, Self
+from typing import Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
+
+Path: TypeAlias = tuple[str | int, ...]
 
 
 class Refusal(ValueError):
@@ -12,9 +15,13 @@ class Refusal(ValueError):
     When the input is columns, `rows` is a mask of the rows at fault.
     """
 
-    def __init__(self, detail: str, *path: str | int, rows: Any = None) -> None:
+    def __init__(self, detail: str, *path: str | int, rows: NDArray[np.bool_] | None = None) -> None:
         super().__init__(detail)
         self.detail, self.path, self.rows = detail, path, rows
+        self.others: list[Refusal] = []  # further faults in the same request
+
+    def __str__(self) -> str:
+        return self.sentence
 
     @property
     def sentence(self) -> str:
@@ -25,6 +32,10 @@ class Refusal(ValueError):
         """The same refusal, seen from further up the request."""
         self.path = (*path, *self.path)
         return self
+
+
+class NumericalError(ArithmeticError):
+    """A method found that it cannot reach the promised accuracy. Callers get a `Refusal`."""
 
 
 class within:  # a generator-based context manager would cost several microseconds a request
@@ -41,7 +52,7 @@ class within:  # a generator-based context manager would cost several microsecon
             error.under(*self.path)
 
 
-def require(holds: Any, detail: str, *path: str | int) -> None:
+def require(holds: bool | np.bool_ | NDArray[np.bool_], detail: str, *path: str | int) -> None:
     """Refuse unless the condition holds, for one request or for every row of a column."""
     if isinstance(holds, np.ndarray):
         if not holds.all():

@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from conjugate_api.api.openapi import document
-from conjugate_api.api.router import ROUTES
+from conjugate_api.api.app import create_app
+from conjugate_api.api.jobs import takes_form
 from conjugate_api.families import FAMILIES
+from tests.calls import ROUTES
 from tests.servers import ROOT
 
 UPDATE = {"prior": {"alpha": 1, "beta": 1}, "data": {"successes": 1, "trials": 2}}
@@ -12,7 +13,7 @@ SPEC = json.loads((ROOT / "openapi/openapi.json").read_text())
 
 
 def test_the_committed_openapi_file_is_current(server):
-    assert SPEC == document() == server.client.get("/openapi.json").json(), "run `make openapi`"
+    assert SPEC == create_app().openapi() == server.client.get("/openapi.json").json(), "run `make openapi`"
 
 
 def test_every_field_is_described_and_every_name_is_readable():
@@ -27,8 +28,8 @@ def test_every_field_is_described_and_every_name_is_readable():
 def test_every_example_runs_in_every_format(server, family, path):
     operation, url = ROUTES[family, path], f"/v1/{family}/{path}"
     for example in operation.examples(FAMILIES[family]).values():
-        for output_format in operation.runs:
-            if "form" in operation.carriers:
+        for output_format in operation.formats:
+            if takes_form(operation):
                 fields = {
                     name: (None, value if isinstance(value, str) else json.dumps(value))
                     for name, value in example.items()

@@ -1,8 +1,10 @@
 """What an operator relies on: settings, tokens, logs, metrics, bounds and clean stops."""
 
+import contextlib
 import json
 import os
 import re
+import select
 import socket
 import subprocess
 import threading
@@ -86,7 +88,10 @@ def test_tokens_cors_and_a_path_prefix():
         )
         assert preflight.headers["access-control-allow-origin"] == "https://a.example"
         spec = client.get("/openapi.json").json()
-        assert (spec["servers"], spec["security"]) == ([{"url": "/bayes"}], [{"token": []}])
+        update, health = spec["paths"][UPDATE]["post"], spec["paths"]["/healthz"]["get"]
+        assert (spec["servers"], update["security"]) == ([{"url": "/bayes"}], [{"token": []}])
+        assert {"401", "408"} <= update["responses"].keys()
+        assert "security" not in health
         assert client.get("/").headers["location"] == "/bayes/docs"
         links = re.findall(r"""["']/bayes(/[\w./-]+\.\w+)""", client.get("/docs").text)
         assert [client.get(link).status_code for link in links] == [200] * 4
@@ -141,14 +146,14 @@ def test_overload_is_refused_at_once_and_small_requests_go_on():
         assert reply.result().status_code == plot(server).status_code == 200
 
 
-def test_uploads_share_a_memory_budget(server):
-    uploads = [begin_upload(server, 64 * 2**20) for _ in range(5)]
-    try:
-        assert sorted(upload.recv(12)[9:] for upload in uploads) == [b"100"] * 4 + [b"503"]
-    finally:
+def test_only_bytes_that_arrive_count_against_the_memory_budget():
+    with serve(max_body="1MiB") as server, contextlib.ExitStack() as stack:
+        uploads = [stack.enter_context(begin_upload(server, 2**20)) for _ in range(5)]
+        assert [upload.recv(100)[9:12] for upload in uploads] == [b"100"] * 5
+        assert plot(server).status_code == 200
         for upload in uploads:
-            upload.close()
-    wait_until(lambda: plot(server).status_code == 200)
+            upload.sendall(b" " * (2**20 - 1))
+        assert select.select(uploads, [], [], 30)[0][0].recv(100)[9:12] == b"503"
 
 
 def test_a_dead_worker_gives_a_clean_error_and_is_replaced():
@@ -161,6 +166,7 @@ def test_a_dead_worker_gives_a_clean_error_and_is_replaced():
 
 def test_the_deadline_ends_a_job_and_a_stalled_upload():
     with serve(deadline=0.2) as server:
+        wait_until(lambda: plot(server).status_code == 200)
         assert "0.2 s" in server.client.post("/v1/beta-binomial/plan", json=SLOW).json()["detail"]
         wait_until(lambda: not server.children())
         with begin_upload(server, 1_000_000) as upload, upload.makefile("rb") as replies:

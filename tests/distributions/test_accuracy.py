@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conjugate_api.distributions.beta import Beta
-from conjugate_api.distributions.gamma import Gamma, GammaPower, InverseGamma
-from conjugate_api.distributions.mixture import Mixture
-from conjugate_api.distributions.student_t import StudentT
+from conjugate_api.distributions.continuous.beta import Beta
+from conjugate_api.distributions.continuous.gamma import Gamma, GammaPower, InverseGamma
+from conjugate_api.distributions.continuous.student_t import StudentT
+from conjugate_api.distributions.mixtures.mixture import Mixture
 from tests.reference import exact
 from tests.reference.errors import DISTRIBUTIONS, errors, load, row_errors
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import integrate, stats
 
 from conjugate_api.families import FAMILIES
-from conjugate_api.operations.batch_request import takes_rows
+from conjugate_api.operations.batch.request import takes_rows
 from tests.calls import ask, close_to, leaves, mixture, refused, send, upload
 from tests.families.models import MODELS, part_of, sample
 

@@ -9,14 +9,14 @@ import zipfile
 
 import pytest
 
-from conjugate_api.api.router import ROUTES
 from conjugate_api.families import FAMILIES
-from tests.calls import send, upload
+from tests.calls import ROUTES, send, upload
 from tests.tables.test_table import ROWS, counts, workbook
 
 ROUNDS = 2 * int(os.environ.get("FUZZ_EXAMPLES", "3"))
 NUMBERS = [0, 1, 2, -1, 0.5, 1e-3, 1e-12, 1e-160, 5e-324, 1 - 1e-16, 1e9, 1e15, 1e160, 1.7e308, -1.7e308]
 OTHERS = [None, "", "jeffreys", True, [], {}, [0], [1, 1], [[]], {"name": "jeffreys"}]
+SCALED = {"alpha", "beta", "shape", "rate", "kappa", "n", "successes", "trials", "failures", "events", "exposure", "sd"}
 EXTRAS = {
     "update": {
         "include": ["hdi", "evidence", "checks", "explanation", "curves"],
@@ -54,7 +54,7 @@ def test_no_request_gives_a_500(family, path):
         example = rng.choice(list(operation.examples(FAMILIES[family]).values()))
         extras = {"level": 0.9, "thresholds": [1]} if "plan" not in path else {"true_value": 0.5}
         body = mutated(extras | EXTRAS.get(path, {}) | example, rng)
-        output_format = rng.choice(list(operation.runs))
+        output_format = rng.choice(list(operation.formats))
         if path == "table":
             text = re.sub(
                 r"\d+",
@@ -83,3 +83,29 @@ def test_no_damage_inside_a_workbook_gives_a_500():
                 )
                 archive.writestr(name, content[:start] + swap + content[end:] if name == victim else content)
         assert counts(file.getvalue()).status_code in (200, 422)
+
+
+def rescaled(tree, rng):
+    """Priors and data of another ordinary size. Whole numbers share one factor, so that their order holds."""
+    factor = rng.randint(1, 30)
+
+    def walk(value):
+        if isinstance(value, dict):
+            return {key: walk(item) if key in SCALED or isinstance(item, dict) else item for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(walk, value))
+        return value * factor if type(value) is int else value * rng.uniform(0.5, 2) if type(value) is float else value
+
+    return walk(tree)
+
+
+@pytest.mark.parametrize(("family", "path"), [route for route in ROUTES if route[1] != "table"])
+def test_ordinary_requests_are_answered(family, path):
+    operation, rng = ROUTES[family, path], random.Random(family + path)
+    for _ in range(ROUNDS // 2):
+        example = rng.choice(list(operation.examples(FAMILIES[family]).values()))
+        body = EXTRAS.get(path, {}) | {"level": rng.uniform(0.5, 0.999)} | rescaled(example, rng)
+        if "plan" in path:  # other data could meet the rule already
+            body = example
+        response = send(family, path, body, rng.choice(list(operation.formats)))
+        assert response.status_code == 200, (body, response.text)

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from conjugate_api.distributions.beta import Beta
-from conjugate_api.distributions.beta_binomial import BetaBinomial
-from conjugate_api.distributions.beta_negative_binomial import BetaNegativeBinomial
-from conjugate_api.distributions.gamma import Gamma, InverseGamma
-from conjugate_api.distributions.gamma_ratio import GammaRatio
-from conjugate_api.distributions.negative_binomial import NegativeBinomial
-from conjugate_api.distributions.normal import Normal
-from conjugate_api.distributions.pareto import Pareto
-from conjugate_api.distributions.student_t import StudentT
+from conjugate_api.distributions.continuous.beta import Beta
+from conjugate_api.distributions.continuous.gamma import Gamma, InverseGamma
+from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio
+from conjugate_api.distributions.continuous.normal import Normal
+from conjugate_api.distributions.continuous.pareto import Pareto
+from conjugate_api.distributions.continuous.student_t import StudentT
+from conjugate_api.distributions.discrete.beta_binomial import BetaBinomial
+from conjugate_api.distributions.discrete.beta_negative_binomial import BetaNegativeBinomial
+from conjugate_api.distributions.discrete.negative_binomial import NegativeBinomial
 
 VALUES = Path(__file__).with_name("values.json")
 ROUNDING = 2 * np.finfo(float).eps  # half an ulp each for x, two shapes and a scale

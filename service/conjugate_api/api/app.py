@@ -1,27 +1,34 @@
 """Puts the service together."""
 
+import logging
+import re
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cache
+from typing import Annotated
 
 import orjson
-from fastapi import FastAPI, Request, Response
-from fastapi.responses import RedirectResponse
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.responses import PlainTextResponse, RedirectResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.routing import Route
 from starlette.types import Scope
+from typing_extensions import TypedDict
 
+from conjugate_api import __version__
 from conjugate_api.api import metrics, openapi
-from conjugate_api.api.logs import AccessLog, configure_logging
-from conjugate_api.api.middleware import Observe, RequireToken
-from conjugate_api.api.pool import Pool
-from conjugate_api.api.replies import problem
-from conjugate_api.api.router import Router
+from conjugate_api.api.executor import Executor, as_response
+from conjugate_api.api.middleware import Observe
+from conjugate_api.api.problems import problem
+from conjugate_api.api.routers import router
+from conjugate_api.api.security import token_check
 from conjugate_api.api.settings import Settings
-from conjugate_api.operations.catalogue import catalogue
+from conjugate_api.errors import Refusal
+from conjugate_api.families import find_family
+from conjugate_api.operations.catalogue import OPERATIONS
+from conjugate_api.operations.common.answers import about
 
 SWAGGER_UI = {
     "docExpansion": "none",
@@ -30,32 +37,21 @@ SWAGGER_UI = {
     "displayRequestDuration": True,
     "validatorUrl": None,
 }
-BODIES_IN_MEMORY = 4  # of the largest size
+_DOCUMENT_LOCK = threading.Lock()
+service = APIRouter(tags=["service"])
 
 
-def create_app(settings: Settings) -> FastAPI:
-    pool, log = Pool(settings.job_processes, settings.job_queue, BODIES_IN_MEMORY * settings.max_body), AccessLog()
-
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        await pool.close()
-        log.flush()
-
-    @cache
-    def schema(root_path: str) -> bytes:
-        return orjson.dumps(
-            openapi.document(bool(settings.tokens)) | ({"servers": [{"url": root_path}]} if root_path else {})
-        )
-
-    def openapi_json(request: Request) -> Response:
-        return Response(schema(request.scope.get("root_path", "")), media_type="application/json")
-
+def create_app(settings: Settings | None = None) -> FastAPI:
+    """The whole service. Its settings come from the environment unless they are given."""
+    settings = settings or Settings()
     traced = settings.telemetry
     app = FastAPIOffline(
         title="conjugate-api",
+        version=__version__,
+        description=openapi.INTRODUCTION,
+        openapi_tags=openapi.TAGS,
         redoc_url=None,
-        lifespan=lifespan,
+        lifespan=_lifespan,
         swagger_ui_parameters=SWAGGER_UI,
         exception_handlers={HTTPException: _as_problem},
         # Its logs would carry exception messages, which can quote a caller's data.
@@ -67,34 +63,28 @@ def create_app(settings: Settings) -> FastAPI:
             "exclude": _has_data_in_url,
         },
     )
-    app.router.routes[:0] = [
-        Route("/v1/families", families),
-        Route("/healthz", healthz),
-        Route("/metrics", metrics_page, name="metrics"),
-        Route("/openapi.json", openapi_json),
-        Route("/", home),
-    ]
-    app.add_middleware(Router, settings=settings, pool=pool)
-    if settings.tokens:
-        app.add_middleware(RequireToken, tokens=[token.get_secret_value() for token in settings.tokens])
+    app.state.conjugate_api_executor = Executor(settings)
+    pages = len(app.routes)
+    if settings.tokens:  # the docs stay open so that Swagger UI can ask for a token, and so do probes and metrics
+        unauthorised = openapi.problem_response("The bearer token is missing or wrong.")
+        app.include_router(router, dependencies=[token_check(settings.tokens)], responses={401: unauthorised})
+    else:
+        app.include_router(router)
+    app.include_router(service)
+    app.routes[:] = app.routes[pages:] + app.routes[:pages]  # routes are tried in order, so the busiest go first
     if settings.cors_origins:
         exposed = ["Retry-After", "X-Request-ID"]
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=settings.cors_origins,
-            allow_methods=["GET", "POST"],
-            allow_headers=["*"],
-            expose_headers=exposed,
-        )
-    app.add_middleware(Observe, log=log if settings.log_level in ("debug", "info") else None)
+        app.add_middleware(CORSMiddleware, settings.cors_origins, ["GET", "POST"], ["*"], expose_headers=exposed)
+    app.add_middleware(Observe, logged=settings.log_level in ("debug", "info"))
     return app
 
 
-def from_environment() -> FastAPI:
-    """The factory that each uvicorn worker calls."""
-    settings = Settings()
-    configure_logging(settings.log_level)
-    return create_app(settings)
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    with app.state.conjugate_api_executor.warming_up():
+        yield
+    for handler in logging.root.handlers:  # uvicorn ends by raising its signal again, so no exit hook runs
+        handler.flush()
 
 
 def _has_data_in_url(scope: Scope) -> bool:
@@ -102,22 +92,50 @@ def _has_data_in_url(scope: Scope) -> bool:
     return scope.get("method") != "POST" and bool(scope.get("query_string"))
 
 
-async def families(_: Request) -> Response:
-    return Response(orjson.dumps(catalogue()), media_type="application/json")
+class Health(TypedDict):
+    status: Annotated[str, about("Always `ok`.")]
 
 
-async def healthz(_: Request) -> Response:
-    return Response(b'{"status":"ok"}', media_type="application/json")
+@service.get("/healthz", operation_id="health", summary="Check that the service is up")
+async def healthz() -> Health:
+    return {"status": "ok"}
 
 
-def metrics_page(_: Request) -> Response:
+@service.get(
+    "/metrics", name="metrics", operation_id="metrics", summary="Prometheus metrics", response_class=PlainTextResponse
+)
+def metrics_page() -> Response:
     return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
 
 
+@service.get("/", include_in_schema=False)
 async def home(request: Request) -> Response:
     return RedirectResponse(request.scope.get("root_path", "") + "/docs")
 
 
-async def _as_problem(_: Request, error: HTTPException) -> Response:
-    reply = problem(error.status_code, f"{error.detail}. /docs lists every route.")
-    return Response(reply.chunks[0], reply.status, error.headers, reply.media_type)
+@service.get("/openapi.json", include_in_schema=False)
+def openapi_json(request: Request) -> Response:
+    """FastAPI's own page would make the document on the event loop, and that takes seconds."""
+    root_path = request.scope.get("root_path")
+    with _DOCUMENT_LOCK:
+        document = request.app.openapi() | ({"servers": [{"url": root_path}]} if root_path else {})
+    return Response(orjson.dumps(document), media_type="application/json")
+
+
+async def _as_problem(request: Request, error: HTTPException) -> Response:
+    detail = error.detail if error.status_code == 401 else f"{error.detail}. /docs lists every route."
+    if route := re.search("/v1/([^/]+)/(.+)", request.scope["path"]):
+        if error.status_code == 405 and error.headers:
+            detail = f"This route takes {error.headers['Allow']}."
+        elif error.status_code == 404:
+            detail = _not_found(route[1])
+    return as_response(problem(error.status_code, detail, error.headers))
+
+
+def _not_found(name: str) -> str:
+    try:
+        family = find_family(name)
+    except Refusal as refusal:
+        return f"The {refusal.sentence} GET /v1/families lists them all."
+    offered = (path for path, operation in OPERATIONS.items() if operation.serves(family))
+    return f"{name} has no such operation. It has: {', '.join(offered)}."

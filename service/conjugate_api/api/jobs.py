@@ -1,67 +1,50 @@
-"""One request, from its bytes to its reply's bytes. The same code runs on the event loop and in a worker."""
+"""One request, from its bytes to its reply's bytes. The same code runs on the event loop and in a job process."""
 
-import logging
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
-from pydantic import ValidationError
 
-from conjugate_api.api.parsing import faults, parse_form, parse_json
-from conjugate_api.api.replies import MEDIA_TYPES, Rejection, Reply, invalid, problem
+from conjugate_api.api.bodies import gunzip, parse_form, parse_json
+from conjugate_api.api.problems import Rejection, Reply, invalid
 from conjugate_api.errors import Refusal
 from conjugate_api.families import FAMILIES
+from conjugate_api.families.base import Family
+from conjugate_api.operations.base import Format, Operation, Request
 from conjugate_api.operations.catalogue import OPERATIONS
-from conjugate_api.plots.chart import Chart
+from conjugate_api.operations.table import TABLE
 
-TOO_EXTREME = (
-    "holds numbers too extreme for an accurate answer. Use units that keep them nearer to 1, or a less vague prior"
-)
+MEDIA_TYPES = {"json": "application/json", "csv": "text/csv; charset=utf-8", "png": "image/png", "svg": "image/svg+xml"}
 
 
 class Job(NamedTuple):
     family: str
     operation: str
-    format: str
-    content_type: str
+    format: Format
+    content_type: str = ""
+    unpack_limit: int = 0  # for a gzip body
 
 
-def perform(job: Job, body: bytes, *, only_if_quick: bool = False) -> Reply | None:
-    """None if the request is sound but must wait for a worker."""
+def perform(job: Job, body: bytes, admit: Callable[[Family, Request], None] = lambda *_: None) -> Reply:
+    """`admit` sees the validated request, and may raise to stop it from running here."""
     family, operation = FAMILIES[job.family], OPERATIONS[job.operation]
-    model = operation.request(family)
     try:
-        # Infinities and NaNs are part of the arithmetic, and are written as null.
-        with np.errstate(all="ignore"):
-            request = model.model_validate(
-                parse_form(job.content_type, body) if "form" in operation.carriers else parse_json(body)
-            )
-            if only_if_quick and not request.is_quick(family):
-                return None
-            return Reply(
-                200, MEDIA_TYPES[job.format], [_encode(operation.runs[job.format](family, request), job.format)]
-            )
-    except ValidationError as error:
-        return invalid(*faults(error, model))
+        body = gunzip(body, job.unpack_limit) if job.unpack_limit else body
+        fields = parse_form(job.content_type, body) if takes_form(operation) else parse_json(body)
+        request = operation.validate(family, fields)
+        del fields  # as Python objects, they are many times the size of the arrays made from them
+        admit(family, request)
+        result = operation.run(family, request, job.format)
     except Refusal as refusal:
         return invalid(refusal)
     except Rejection as rejection:
         return rejection.reply
-    except (ArithmeticError, np.linalg.LinAlgError):
-        return invalid(Refusal(TOO_EXTREME))
-    except Exception:
-        logging.getLogger(__name__).exception("%s/%s failed", job.family, job.operation)
-        return problem(500, "This is a fault in the service, not in the request. It has been logged.")
+    if not isinstance(result, bytes):
+        # orjson writes only contiguous arrays by itself.
+        result = orjson.dumps(result, np.ascontiguousarray, orjson.OPT_SERIALIZE_NUMPY)
+    return Reply(200, MEDIA_TYPES[job.format], result)
 
 
-def _encode(result: Any, output_format: str) -> bytes:
-    if isinstance(result, Chart):
-        from conjugate_api.plots.render import render  # noqa: PLC0415 - only workers draw, so only they load Matplotlib
-
-        return render(result, output_format)
-    return result if isinstance(result, bytes) else orjson.dumps(result, _plain, orjson.OPT_SERIALIZE_NUMPY)
-
-
-def _plain(array: Any) -> Any:
-    """orjson writes only contiguous arrays by itself."""
-    return np.ascontiguousarray(array) if array.ndim else array.item()
+def takes_form(operation: Operation[Any]) -> bool:
+    return operation is TABLE

@@ -6,6 +6,7 @@ from functools import cache
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
 
 REQUESTS = Counter("conjugate_api_requests", "Requests answered.", ["family", "operation", "status"])
+DROPPED_LINES = Counter("conjugate_api_dropped_log_lines", "Log lines lost because standard output was not read.")
 SECONDS = Histogram(
     "conjugate_api_request_duration_seconds",
     "Time from a request's first byte to its reply's last.",

@@ -1,6 +1,6 @@
 """Settings, from CONJUGATE_API_… environment variables."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BeforeValidator, ByteSize, Field, SecretStr, StringConstraints
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -8,7 +8,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 PREFIX = "CONJUGATE_API_"
 
 
-def _split(value: Any) -> Any:
+def _split(value: object) -> object:
     return [item.strip() for item in value.split(",")] if isinstance(value, str) and value else value or []
 
 

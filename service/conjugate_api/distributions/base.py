@@ -1,14 +1,19 @@
 """What every operation may ask of a distribution."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from conjugate_api import limits
 from conjugate_api.distributions.links import IDENTITY, Link
-from conjugate_api.distributions.quadrature import Landmarks
-from conjugate_api.numerics.elementwise import NAN, Real, Tails
+from conjugate_api.numerics.elementwise import NAN, Array, Mask, Real, Tails, absolute
+from conjugate_api.numerics.integration.quadrature import Breakpoints
+
+Tree: TypeAlias = "Real | str | Sequence[Tree] | Mapping[str, Tree]"  # JSON, where a list of numbers may be an array
+Support: TypeAlias = tuple[Real, Real]
+Params: TypeAlias = Mapping[str, Tree]
 
 
 class Belief(ABC):
@@ -18,17 +23,17 @@ class Belief(ABC):
 
     @property
     @abstractmethod
-    def params(self) -> dict[str, Any]:
+    def params(self) -> Params:
         """The parameters, spelt as a request's `prior`. Callers store these, so the spelling never changes."""
 
     @property
     @abstractmethod
-    def proper(self) -> Any:
+    def proper(self) -> Mask:
         """Whether it integrates to 1."""
 
     @property
     @abstractmethod
-    def in_range(self) -> Any:
+    def in_range(self) -> Mask:
         """Whether a request could send these parameters back as a prior."""
 
     @property
@@ -46,7 +51,7 @@ class Distribution(ABC):
 
     discrete = False
     link: Link = IDENTITY
-    support: tuple[Real, Real] = (-np.inf, np.inf)
+    support: Support = (-np.inf, np.inf)
 
     @abstractmethod
     def tails(self, x: Real) -> Tails:
@@ -77,7 +82,7 @@ class Distribution(ABC):
         return NAN
 
     @property
-    def proper(self) -> Any:
+    def proper(self) -> Mask:
         """False for an improper prior, and where a known constant is missing (NaN)."""
         return True
 
@@ -96,7 +101,7 @@ class Distribution(ABC):
         raise NotImplementedError
 
     @property
-    def landmarks(self) -> Landmarks:
+    def breakpoints(self) -> Breakpoints:
         raise NotImplementedError
 
     @property
@@ -110,14 +115,14 @@ class Distribution(ABC):
     def turning_points(self) -> list[float] | None:
         """Where the density turns, as ascending linked values. None if it has no highest-density region."""
         mode = self.mode
-        return [self.link.forward(mode)] if self.support[0] < mode < self.support[1] else []
+        return [float(self.link.forward(mode))] if self.support[0] < mode < self.support[1] else []
 
     @property
     def flat(self) -> bool:
         return False
 
     @property
-    def relief(self) -> "Distribution":
+    def without_flat_parts(self) -> "Distribution":
         """A density that ranks all points as this one does, without any flat floor to round its low parts away."""
         return self
 
@@ -128,9 +133,9 @@ class Distribution(ABC):
         tail = (1 - level) / 2
         return self.inverse(tail, 1 - tail), self.inverse(1 - tail, tail)
 
-    def draw(self, rng: np.random.Generator, n: int) -> Real:
+    def draw(self, rng: np.random.Generator, n: int) -> Array:
         p = rng.random(n) + 2.0**-54  # never 0
-        return self.quantile(p)
+        return np.asarray(self.quantile(p))
 
 
 class Conjugate(Belief, Distribution):
@@ -144,12 +149,12 @@ class Conjugate(Belief, Distribution):
 
 def brief(value: Real) -> str:
     """Six digits, but a large count in full."""
-    return f"{value:.0f}" if 1e5 <= abs(value) < 1e13 else f"{value:.6g}"
+    return f"{value:.0f}" if 1e5 <= absolute(value) < 1e13 else f"{value:.6g}"
 
 
-def is_shape(value: Real) -> Any:
+def is_shape(value: Real) -> Mask:
     return (value >= limits.SMALLEST_SHAPE) & (value <= limits.LARGEST_SHAPE)
 
 
-def is_scale(value: Real) -> Any:
+def is_scale(value: Real) -> Mask:
     return (value > 0) & (value < np.inf)

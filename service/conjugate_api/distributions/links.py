@@ -6,27 +6,27 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from conjugate_api.numerics.elementwise import Real, clip
+from conjugate_api.numerics.elementwise import Real, absolute, clip
 
 
 @dataclass(frozen=True)
 class Link:
     forward: Callable[[Real], Real]  # x to u; outside the support, ±infinity
     inverse: Callable[[Real], Real]
-    log_stretch: Callable[[Real], Real]  # log(dx / du), at u
-    log_stretch_slope: Callable[[Real], Real]
+    log_jacobian: Callable[[Real], Real]  # log(dx / du), at u
+    log_jacobian_slope: Callable[[Real], Real]
 
     def is_sharp(self, u: Real, error: float) -> bool:
         """Whether a linked value with this error gives the value itself to ten digits."""
         low, high = self.inverse(u - error), self.inverse(u + error)
-        return bool(high - low < 2e-10 * abs(low))
+        return bool(high - low < 2e-10 * absolute(low))
 
 
 IDENTITY = Link(lambda x: x, lambda u: u, lambda _: 0.0, lambda _: 0.0)
 LOG = Link(lambda x: np.log(clip(x, 0, np.inf)), np.exp, lambda u: u, lambda _: 1.0)
 LOGIT = Link(
     lambda x: special.logit(clip(x, 0, 1)),
-    special.expit,
-    lambda u: -abs(u) - 2 * np.log1p(np.exp(-abs(u))),
+    lambda u: special.expit(u),
+    lambda u: -absolute(u) - 2 * np.log1p(np.exp(-absolute(u))),
     lambda u: 1 - 2 * special.expit(u),
 )

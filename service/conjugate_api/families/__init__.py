@@ -1,5 +1,9 @@
 """The catalogue, in the order of the docs. To add a family, write its file and list it here."""
 
+from difflib import get_close_matches
+from typing import cast
+
+from conjugate_api.errors import Refusal
 from conjugate_api.families.base import Family
 from conjugate_api.families.beta_binomial import BetaBinomialFamily
 from conjugate_api.families.beta_negative_binomial import BetaNegativeBinomialFamily
@@ -21,27 +25,35 @@ from conjugate_api.families.revenue import RevenueFamily
 from conjugate_api.families.uniform import UniformFamily
 from conjugate_api.families.weibull_known_shape import WeibullKnownShapeFamily
 
+# Operations see only the base types. That is sound because each request model takes only its own family's forms.
 FAMILIES: dict[str, Family] = {
-    family.name: family
+    family.name: cast(Family, family())
     for family in (
-        BetaBinomialFamily(),
-        GammaPoissonFamily(),
-        NormalFamily(),
-        NormalKnownVarianceFamily(),
-        NormalKnownMeanFamily(),
-        LognormalFamily(),
-        GammaExponentialFamily(),
-        WeibullKnownShapeFamily(),
-        GammaKnownShapeFamily(),
-        InverseGammaKnownShapeFamily(),
-        ParetoKnownMinimumFamily(),
-        UniformFamily(),
-        BetaNegativeBinomialFamily(),
-        DirichletMultinomialFamily(),
-        RevenueFamily(),
-        LinearRegressionFamily(),
-        MultivariateNormalFamily(),
-        MultivariateNormalKnownCovarianceFamily(),
-        MultivariateNormalKnownMeanFamily(),
+        BetaBinomialFamily,
+        GammaPoissonFamily,
+        NormalFamily,
+        NormalKnownVarianceFamily,
+        NormalKnownMeanFamily,
+        LognormalFamily,
+        GammaExponentialFamily,
+        WeibullKnownShapeFamily,
+        GammaKnownShapeFamily,
+        InverseGammaKnownShapeFamily,
+        ParetoKnownMinimumFamily,
+        UniformFamily,
+        BetaNegativeBinomialFamily,
+        DirichletMultinomialFamily,
+        RevenueFamily,
+        LinearRegressionFamily,
+        MultivariateNormalFamily,
+        MultivariateNormalKnownCovarianceFamily,
+        MultivariateNormalKnownMeanFamily,
     )
 }
+
+
+def find_family(name: str) -> Family:
+    if name not in FAMILIES:
+        (nearest,) = get_close_matches(name[:100].lower(), FAMILIES, 1, cutoff=0)
+        raise Refusal(f"is not known (did you mean {nearest}?)", "family")
+    return FAMILIES[name]

@@ -1,24 +1,20 @@
-from typing import Annotated, Any
-
-from pydantic import Field
-
-from conjugate_api import limits
 from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.beta import Beta
-from conjugate_api.distributions.beta_binomial import BetaBinomial
+from conjugate_api.distributions.continuous.beta import Beta
+from conjugate_api.distributions.discrete.beta_binomial import BetaBinomial
 from conjugate_api.errors import require
-from conjugate_api.families.base import CountPrediction, ScalarFamily
-from conjugate_api.forms.base import optional
-from conjugate_api.forms.data import Columns, TabularData
-from conjugate_api.forms.numbers import BinaryValues, Count, Maybe, whole_numbers
-from conjugate_api.forms.priors import BetaPrior
+from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.empirical import beta_priors
 from conjugate_api.likelihoods.studies import Trials
-from conjugate_api.numerics.elementwise import ONE, Real
+from conjugate_api.numerics.elementwise import Real
+from conjugate_api.schemas.base import optional
+from conjugate_api.schemas.numbers import BinaryValues, Count, Maybe
+from conjugate_api.schemas.prediction import FurtherTrials
+from conjugate_api.schemas.scalar_priors import BetaPrior
+from conjugate_api.schemas.tabular import Columns, TabularData
 
 
-class BetaBinomialData(TabularData):
+class BetaBinomialData(TabularData[Binomial]):
     """Successes in independent yes-or-no trials."""
 
     forms = ("successes", "trials"), ("values",)
@@ -42,22 +38,14 @@ class BetaBinomialData(TabularData):
         return self.likelihood().log_total_peak if self.values is None else self.likelihood().log_peak
 
 
-class TrialsPrediction(CountPrediction):
+class TrialsPrediction(FurtherTrials[Beta, BetaBinomialData]):
     """Predicts the successes in further trials."""
 
-    trials: Annotated[Real, whole_numbers(1, limits.PREDICTED_TRIALS)] = Field(
-        ONE, description="How many further trials."
-    )
-
-    def distribution(self, belief: Beta, data: Any, quantity: str) -> Distribution:
+    def distribution(self, belief: Beta, data: BetaBinomialData, quantity: str) -> Distribution:
         return BetaBinomial(self.trials, belief.alpha, belief.beta)
 
-    @property
-    def terms(self) -> Real:
-        return self.trials
 
-
-class BetaBinomialFamily(ScalarFamily):
+class BetaBinomialFamily(ScalarFamily[BetaBinomialData]):
     name = "beta-binomial"
     measures = "Successes out of trials: conversions, defects, votes, survival"
     model = "Each trial succeeds independently with the same probability, which has a beta prior."

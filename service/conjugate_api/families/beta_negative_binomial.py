@@ -1,22 +1,23 @@
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.beta import Beta
-from conjugate_api.distributions.beta_negative_binomial import BetaNegativeBinomial
-from conjugate_api.families.base import CountPrediction, ScalarFamily
-from conjugate_api.forms.base import optional
-from conjugate_api.forms.data import Columns, TabularData
-from conjugate_api.forms.numbers import Count, CountValues, Maybe, whole_numbers
-from conjugate_api.forms.priors import BetaPrior
+from conjugate_api.distributions.continuous.beta import Beta
+from conjugate_api.distributions.discrete.beta_negative_binomial import BetaNegativeBinomial
+from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.numerics.elementwise import ONE, ZERO, Real
 from conjugate_api.numerics.groups import Groups
-from conjugate_api.numerics.incomplete_beta import log_kernel
+from conjugate_api.numerics.special.incomplete_beta import log_kernel
+from conjugate_api.schemas.base import optional
+from conjugate_api.schemas.numbers import Count, CountValues, Maybe, whole_numbers
+from conjugate_api.schemas.prediction import CountPrediction
+from conjugate_api.schemas.scalar_priors import BetaPrior
+from conjugate_api.schemas.tabular import Columns, TabularData
 
 
 class UntilSuccesses(Binomial):
@@ -26,7 +27,7 @@ class UntilSuccesses(Binomial):
         return Beta(ZERO, ONE / 2) if name == "jeffreys" else super().named_prior(name)
 
 
-class BetaNegativeBinomialData(TabularData):
+class BetaNegativeBinomialData(TabularData[UntilSuccesses]):
     """Trials that were repeated until a set number of successes."""
 
     forms = ("successes", "failures"), ("values",)
@@ -62,14 +63,14 @@ class BetaNegativeBinomialData(TabularData):
         yield checks.negative_binomial_dispersion(self.values, groups.max(self.per_run), groups)
 
 
-class FailuresPrediction(CountPrediction):
+class FailuresPrediction(CountPrediction[Beta, BetaNegativeBinomialData]):
     """Predicts the failures before further successes."""
 
-    successes: Annotated[Real, whole_numbers(1, 10_000)] = Field(
-        ONE, description="How many further successes are needed."
+    successes: Annotated[float, whole_numbers(1, 10_000)] = Field(
+        1.0, description="How many further successes are needed."
     )
 
-    def distribution(self, belief: Beta, data: Any, quantity: str) -> Distribution:
+    def distribution(self, belief: Beta, data: BetaNegativeBinomialData, quantity: str) -> Distribution:
         return BetaNegativeBinomial(self.successes, belief.alpha, belief.beta)
 
     @property
@@ -78,7 +79,7 @@ class FailuresPrediction(CountPrediction):
         return 100 * (3000 + self.successes) * (3 + len(self.quantiles or ()) + len(self.thresholds or ()) / 50)
 
 
-class BetaNegativeBinomialFamily(ScalarFamily):
+class BetaNegativeBinomialFamily(ScalarFamily[BetaNegativeBinomialData]):
     name = "beta-negative-binomial"
     measures = "Failures before a set number of successes: retries, attempts, cycles"
     model = "Trials are repeated until a set number succeed. Each has the same probability, which has a beta prior."
@@ -91,6 +92,6 @@ class BetaNegativeBinomialFamily(ScalarFamily):
             "prior": {"alpha": 2, "beta": 2},
             "data": {"values": [0, 2, 1, 0, 0, 4, 1, 0]},
             "predict": {"successes": 1, "thresholds": [3]},
-        },
+        }
     }
     example_groups = {"wired": {"successes": 50, "failures": 12}, "wireless": {"successes": 50, "failures": 31}}

@@ -1,24 +1,28 @@
 from collections import Counter
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import field_validator
 
 from conjugate_api import limits
-from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.dirichlet import Dirichlet
+from conjugate_api.analysis.ranking import probabilities_largest
+from conjugate_api.distributions.base import Distribution, Params
+from conjugate_api.distributions.discrete.beta_binomial import BetaBinomial
+from conjugate_api.distributions.joint.dirichlet import Dirichlet
 from conjugate_api.errors import require
-from conjugate_api.families.base import ITSELF, Family, Profile
-from conjugate_api.families.beta_binomial import TrialsPrediction
-from conjugate_api.forms.base import Name, optional
-from conjugate_api.forms.data import Data
-from conjugate_api.forms.numbers import Count, Shape
-from conjugate_api.forms.priors import Prior
+from conjugate_api.families.base import Family, Profile
+from conjugate_api.families.scalar import ITSELF
 from conjugate_api.likelihoods.multinomial import Multinomial
-from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.elementwise import Array, Real
+from conjugate_api.schemas.base import Form, Name, optional
+from conjugate_api.schemas.data import Data
+from conjugate_api.schemas.numbers import Count, Shape
+from conjugate_api.schemas.prediction import FurtherTrials
+from conjugate_api.schemas.prior import NamedPrior
 
 
-class DirichletPrior(Prior):
+class DirichletPrior(NamedPrior[Multinomial]):
     """A Dirichlet distribution for shares that sum to 1."""
 
     forms = ("alpha",), ("name",)
@@ -30,11 +34,11 @@ class DirichletPrior(Prior):
         "A prior count of 1, or of 0.5, for each category in the data."
     )
 
-    def distribution(self, likelihood: Any) -> Dirichlet:
+    def distribution(self, likelihood: Multinomial) -> Dirichlet:
         return Dirichlet(self.alpha or {})
 
 
-class DirichletMultinomialData(Data):
+class DirichletMultinomialData(Data[Multinomial]):
     """Outcomes that each fall in one category."""
 
     forms = ("counts",), ("values",)
@@ -46,21 +50,19 @@ class DirichletMultinomialData(Data):
 
     @field_validator("values", mode="before")
     @classmethod
-    def _numbers_as_labels(cls, sent: Any) -> Any:
+    def _numbers_as_labels(cls, sent: object) -> object:
         """Such as the faces of a die."""
         return [str(label) if type(label) is int else label for label in sent] if type(sent) is list else sent
 
-    def summarise(self, observed: bool) -> bool:
-        if self.values is not None:
-            self.counts = {name: np.float64(count) for name, count in Counter(self.values).items()}
-            require(
-                len(self.counts) <= limits.CATEGORIES,
-                f"has over the limit of {limits.CATEGORIES:,} categories",
-                "values",
-            )
-        return observed
+    def reduced(self, prior: Form) -> Self:
+        data = super().reduced(prior)
+        if self.values is None:
+            return data
+        counts = {name: np.float64(count) for name, count in Counter(self.values).items()}
+        require(len(counts) <= limits.CATEGORIES, f"has over the limit of {limits.CATEGORIES:,} categories", "values")
+        return data.model_copy(update={"counts": counts})
 
-    def echo(self) -> dict[str, Any]:
+    def summary(self) -> Params:
         counts = {name: int(count) for name, count in sorted((self.counts or {}).items())}
         return {"counts": counts} | ({"weight": self.weight} if self.weight else {})
 
@@ -73,39 +75,37 @@ class DirichletMultinomialData(Data):
         return np.sum(splits.log_total_peak if self.values is None else splits.log_peak)
 
 
-class CategoryPrediction(TrialsPrediction):
+class CategoryPrediction(FurtherTrials[Dirichlet, DirichletMultinomialData]):
     """Predicts how many further outcomes fall in the category that `quantity` names."""
 
-    def distribution(self, belief: Any, data: Any, quantity: str) -> Distribution:
-        return super().distribution(belief.shares[quantity], data, quantity)
+    def distribution(self, belief: Dirichlet, data: DirichletMultinomialData, quantity: str) -> Distribution:
+        return BetaBinomial(self.trials, belief.shares[quantity].alpha, belief.shares[quantity].beta)
 
 
-class DirichletMultinomialFamily(Family):
+class DirichletMultinomialFamily(Family[Dirichlet, DirichletMultinomialData]):
     name = "dirichlet-multinomial"
     measures = "Outcomes in several categories: polls, species, error types"
     model = "Each outcome falls independently in one category. The categories' shares have a Dirichlet prior."
     rule = "each category's alpha gains its count"
     prior_form, data_form, prediction_form = DirichletPrior, DirichletMultinomialData, CategoryPrediction
     quantities = ("<category>",)
-    quick = False
 
     def quantities_of(self, belief: Dirichlet) -> list[str]:
         return belief.categories
 
-    def marginal(self, belief: Dirichlet, quantity: str, data: Any) -> Distribution:
+    def marginal(self, belief: Dirichlet, quantity: str, data: DirichletMultinomialData) -> Distribution:
         return belief.shares[quantity]
 
-    def marginal_extras(self, belief: Dirichlet) -> dict[str, dict[str, Real]]:
-        return {
-            name: {"probability_largest": p}
-            for name, p in zip(belief.categories, belief.probabilities_largest(), strict=True)
-        }
+    def probabilities_largest(self, belief: Dirichlet) -> Mapping[str, float]:
+        return dict(zip(belief.categories, probabilities_largest(belief), strict=True))
 
-    def draw(self, belief: Dirichlet, data: Any, rng: np.random.Generator, n: int) -> dict[str, Real]:
+    def draw(
+        self, belief: Dirichlet, data: DirichletMultinomialData, rng: np.random.Generator, n: int
+    ) -> dict[str, Array]:
         return dict(zip(belief.categories, rng.dirichlet(belief.alpha, n).T, strict=True))
 
-    def profile(self, likelihood: Multinomial, quantity: str, data: Any) -> Profile:
-        return ITSELF.profile(likelihood.against_the_rest(quantity))
+    def profile(self, quantity: str, data: DirichletMultinomialData) -> Profile:
+        return ITSELF.profile(data.weighted_likelihood().against_the_rest(quantity))
 
     def axis_label(self, quantity: str) -> str:
         return f"Share of {quantity}"
@@ -116,7 +116,7 @@ class DirichletMultinomialFamily(Family):
             "data": {"counts": {"yes": 486, "no": 441, "undecided": 73}},
             "quantity": "yes",
             "thresholds": [0.5],
-        },
+        }
     }
     example_groups = {
         "north": {"counts": {"yes": 240, "no": 221, "undecided": 39}},

@@ -1,18 +1,18 @@
-from typing import Any
-
-from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.gamma import Gamma
-from conjugate_api.distributions.gamma_ratio import GammaRatio
-from conjugate_api.families.base import ITSELF, Power, Prediction, ScalarFamily
+from conjugate_api.distributions.base import Belief, Distribution
+from conjugate_api.distributions.continuous.gamma import Gamma
+from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio
 from conjugate_api.families.gamma_totals import Lifetimes
-from conjugate_api.forms.base import optional
-from conjugate_api.forms.numbers import Maybe, NonNegative
-from conjugate_api.forms.priors import GammaPrior
+from conjugate_api.families.scalar import ITSELF, Power, ScalarFamily
+from conjugate_api.likelihoods.gamma import GammaRate
 from conjugate_api.likelihoods.studies import Exposure
-from conjugate_api.numerics.elementwise import ONE, Real
+from conjugate_api.numerics.elementwise import ONE, Array, Real
+from conjugate_api.schemas.base import optional
+from conjugate_api.schemas.numbers import Maybe, NonNegative
+from conjugate_api.schemas.prediction import Prediction
+from conjugate_api.schemas.scalar_priors import GammaPrior
 
 
-class GammaExponentialData(Lifetimes):
+class GammaExponentialData(Lifetimes[GammaRate]):
     """Lifetimes or waiting times, with right-censoring."""
 
     forms = ("events", "total_time"), ("values",), ("values", "observed")
@@ -26,21 +26,24 @@ class GammaExponentialData(Lifetimes):
     )
 
     @property
-    def transformed(self) -> Real:
+    def transformed(self) -> Array:
         return self.values
+
+    def likelihood(self) -> GammaRate:
+        return GammaRate(self.events, self.total_time)
 
     def log_constant(self) -> Real:
         return self.likelihood().log_peak
 
 
-class LifetimePrediction(Prediction):
+class LifetimePrediction(Prediction[Gamma, GammaExponentialData]):
     """Predicts one further lifetime. At a threshold, `above` is the probability of surviving past that time."""
 
-    def distribution(self, belief: Gamma, data: Any, quantity: str) -> Distribution:
+    def distribution(self, belief: Gamma, data: GammaExponentialData, quantity: str) -> Distribution:
         return GammaRatio(ONE, belief.shape, belief.rate)
 
 
-class GammaExponentialFamily(ScalarFamily):
+class GammaExponentialFamily(ScalarFamily[GammaExponentialData]):
     name = "gamma-exponential"
     measures = "Lifetimes or waiting times with a constant hazard, some perhaps censored"
     model = "Lifetimes are exponential with a constant rate, which has a gamma prior."
@@ -49,7 +52,7 @@ class GammaExponentialFamily(ScalarFamily):
     quantities = ("rate", "mean_time")
     study = Exposure("time on test")
 
-    def transform(self, quantity: str, belief: Any, data: Any) -> Power:
+    def transform(self, quantity: str, belief: Belief | None, data: GammaExponentialData) -> Power:
         return ITSELF if quantity == "rate" else Power(-ONE)
 
     examples = {

@@ -1,14 +1,13 @@
-from typing import Any
-
-from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.gamma import Gamma
-from conjugate_api.distributions.gamma_ratio import GammaRatio
-from conjugate_api.families.base import ITSELF, NextValue, Power, ScalarFamily
+from conjugate_api.distributions.base import Belief, Distribution
+from conjugate_api.distributions.continuous.gamma import Gamma
+from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio
 from conjugate_api.families.gamma_totals import KnownShape
-from conjugate_api.forms.base import optional
-from conjugate_api.forms.numbers import Maybe, NonNegative
-from conjugate_api.forms.priors import GammaPrior
-from conjugate_api.numerics.elementwise import ONE, Real
+from conjugate_api.families.scalar import ITSELF, Power, ScalarFamily
+from conjugate_api.numerics.elementwise import ONE, Array
+from conjugate_api.schemas.base import optional
+from conjugate_api.schemas.numbers import Maybe, NonNegative
+from conjugate_api.schemas.prediction import NextValue
+from conjugate_api.schemas.scalar_priors import GammaPrior
 
 
 class GammaKnownShapeData(KnownShape):
@@ -19,16 +18,16 @@ class GammaKnownShapeData(KnownShape):
     sum: Maybe[NonNegative] = optional("The sum of the values. The rate is per unit of this.")
 
     @property
-    def transformed(self) -> Real:
+    def transformed(self) -> Array:
         return self.values
 
 
-class GammaValuePrediction(NextValue):
+class GammaValuePrediction(NextValue[Gamma, GammaKnownShapeData]):
     def distribution(self, belief: Gamma, data: GammaKnownShapeData, quantity: str) -> Distribution:
         return GammaRatio(data.known_shape, belief.shape, belief.rate)
 
 
-class GammaKnownShapeFamily(ScalarFamily):
+class GammaKnownShapeFamily(ScalarFamily[GammaKnownShapeData]):
     name = "gamma-known-shape"
     measures = "Positive, skewed amounts of known relative spread: rainfall, claims, repair times"
     model = "The values are gamma with a known shape and a rate, which has a gamma prior."
@@ -36,7 +35,7 @@ class GammaKnownShapeFamily(ScalarFamily):
     prior_form, data_form, prediction_form = GammaPrior, GammaKnownShapeData, GammaValuePrediction
     quantities = ("rate", "mean")
 
-    def transform(self, quantity: str, belief: Any, data: Any) -> Power:
+    def transform(self, quantity: str, belief: Belief | None, data: GammaKnownShapeData) -> Power:
         return ITSELF if quantity == "rate" else Power(-ONE, data.known_shape)
 
     examples = {
@@ -44,7 +43,7 @@ class GammaKnownShapeFamily(ScalarFamily):
             "prior": {"shape": 3, "rate": 20},
             "data": {"known_shape": 2, "values": [8.5, 21.0, 13.2, 4.4, 17.9, 30.1, 11.6]},
             "quantity": "mean",
-        },
+        }
     }
     example_groups = {
         "coast": {"known_shape": 2, "n": 24, "sum": 410},

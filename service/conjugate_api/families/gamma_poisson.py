@@ -1,27 +1,27 @@
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from conjugate_api.distributions.gamma import Gamma
-from conjugate_api.distributions.negative_binomial import NegativeBinomial
+from conjugate_api.distributions.continuous.gamma import Gamma
+from conjugate_api.distributions.discrete.negative_binomial import NegativeBinomial
 from conjugate_api.errors import require
-from conjugate_api.families.base import CountPrediction, ScalarFamily
-from conjugate_api.forms.base import optional
-from conjugate_api.forms.data import Columns, TabularData
-from conjugate_api.forms.numbers import Count, CountValues, Maybe, NonNegative, NonNegativeValues, Positive
-from conjugate_api.forms.priors import GammaPrior
+from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.empirical import gamma_priors
 from conjugate_api.likelihoods.gamma import Poisson
 from conjugate_api.likelihoods.studies import Exposure
-from conjugate_api.numerics.elementwise import ONE, Real
+from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.groups import Groups
-from conjugate_api.numerics.saddle_point import deviance, log_poisson_peak
+from conjugate_api.numerics.special.saddle_point import deviance, log_poisson_peak
+from conjugate_api.schemas.base import optional
+from conjugate_api.schemas.numbers import Count, CountValues, Maybe, NonNegative, NonNegativeValues, Positive
+from conjugate_api.schemas.prediction import CountPrediction
+from conjugate_api.schemas.scalar_priors import GammaPrior
+from conjugate_api.schemas.tabular import Columns, TabularData
 
 
-class GammaPoissonData(TabularData):
+class GammaPoissonData(TabularData[Poisson]):
     """Counts of events over some exposure: time, area, effort."""
 
     forms = ("events", "exposure"), ("values",), ("values", "exposures")
@@ -32,7 +32,7 @@ class GammaPoissonData(TabularData):
     exposures: Maybe[NonNegativeValues] = optional("Each count's exposure; 1 each if left out.")
 
     @property
-    def each_exposure(self) -> Real:
+    def each_exposure(self) -> Array:
         return np.ones_like(self.values) if self.exposures is None else self.exposures
 
     def each_value(self) -> Columns:
@@ -59,18 +59,18 @@ class GammaPoissonData(TabularData):
         yield checks.poisson_zeros(self.values, self.each_exposure, groups)
 
 
-class ExposurePrediction(CountPrediction):
+class ExposurePrediction(CountPrediction[Gamma, GammaPoissonData]):
     """Predicts the events in a further exposure."""
 
-    exposure: Positive = Field(ONE, description="The further exposure, in the data's unit.")
+    exposure: Positive = Field(1.0, description="The further exposure, in the data's unit.")
 
-    def distribution(self, belief: Gamma, data: Any, quantity: str) -> NegativeBinomial:
+    def distribution(self, belief: Gamma, data: GammaPoissonData, quantity: str) -> NegativeBinomial:
         events = NegativeBinomial(belief.shape, belief.rate, self.exposure)
         require(events.mean + events.odds < 1e18, "is so large that the predicted counts pass 1e18", "exposure")
         return events
 
 
-class GammaPoissonFamily(ScalarFamily):
+class GammaPoissonFamily(ScalarFamily[GammaPoissonData]):
     name = "gamma-poisson"
     measures = "Counts over time, area or effort: incidents, sightings, arrivals"
     model = "Events happen independently at a constant rate per unit of exposure, which has a gamma prior."

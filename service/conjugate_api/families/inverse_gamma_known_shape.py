@@ -1,12 +1,13 @@
 from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.gamma import Gamma
-from conjugate_api.distributions.gamma_ratio import GammaRatio
-from conjugate_api.families.base import NextValue, ScalarFamily
+from conjugate_api.distributions.continuous.gamma import Gamma
+from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio
 from conjugate_api.families.gamma_totals import KnownShape
-from conjugate_api.forms.base import optional
-from conjugate_api.forms.numbers import Maybe, NonNegative
-from conjugate_api.forms.priors import GammaPrior
-from conjugate_api.numerics.elementwise import Real
+from conjugate_api.families.scalar import ScalarFamily
+from conjugate_api.numerics.elementwise import Array
+from conjugate_api.schemas.base import optional
+from conjugate_api.schemas.numbers import Maybe, NonNegative
+from conjugate_api.schemas.prediction import NextValue
+from conjugate_api.schemas.scalar_priors import GammaPrior
 
 
 class InverseGammaKnownShapeData(KnownShape):
@@ -17,16 +18,16 @@ class InverseGammaKnownShapeData(KnownShape):
     sum_reciprocals: Maybe[NonNegative] = optional("Σ 1 / value.")
 
     @property
-    def transformed(self) -> Real:
+    def transformed(self) -> Array:
         return 1 / self.values
 
 
-class InverseGammaValuePrediction(NextValue):
+class InverseGammaValuePrediction(NextValue[Gamma, InverseGammaKnownShapeData]):
     def distribution(self, belief: Gamma, data: InverseGammaKnownShapeData, quantity: str) -> Distribution:
         return GammaRatio(belief.shape, data.known_shape, 1 / belief.rate)
 
 
-class InverseGammaKnownShapeFamily(ScalarFamily):
+class InverseGammaKnownShapeFamily(ScalarFamily[InverseGammaKnownShapeData]):
     name = "inverse-gamma-known-shape"
     measures = "Positive values with a heavy tail, whose reciprocals are gamma"
     model = "The values are inverse-gamma with a known shape and a scale, which has a gamma prior."
@@ -39,7 +40,7 @@ class InverseGammaKnownShapeFamily(ScalarFamily):
             "prior": {"mean": 4, "sd": 3},
             "data": {"known_shape": 3, "values": [1.1, 2.4, 0.9, 1.6, 5.8, 1.3, 2.0]},
             "predict": {"thresholds": [5]},
-        },
+        }
     }
     example_groups = {
         "before": {"known_shape": 3, "n": 40, "sum_reciprocals": 26.5},

@@ -1,29 +1,30 @@
 from collections.abc import Iterable
-from typing import Any
+from typing import Self
 
 import numpy as np
 from pydantic import Field
 
 from conjugate_api import limits
 from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.coefficients import INTERCEPT, Coefficients
+from conjugate_api.distributions.joint.coefficients import INTERCEPT, Coefficients
 from conjugate_api.errors import require
-from conjugate_api.families.base import Family, Prediction
-from conjugate_api.forms.base import Name, optional
-from conjugate_api.forms.numbers import Finite, Maybe, Values
-from conjugate_api.forms.regression_prior import NOISE, RegressionPrior
-from conjugate_api.forms.vectors import NamedColumns, VectorData, VectorSummary, centred, stack
+from conjugate_api.families.base import Family
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.regression import Regression, upper_root
-from conjugate_api.numerics.elementwise import ONE, ZERO, Real
+from conjugate_api.numerics.elementwise import ONE, ZERO, Array
 from conjugate_api.numerics.groups import Groups
+from conjugate_api.schemas.base import Form, Name, optional
+from conjugate_api.schemas.numbers import Finite, Maybe, Values
+from conjugate_api.schemas.prediction import Prediction
+from conjugate_api.schemas.regression_prior import NOISE, RegressionPrior
+from conjugate_api.schemas.vectors import NamedColumns, VectorData, VectorSummary, centred, require_rows, stack
 
 
-class LinearRegressionData(VectorData):
+class LinearRegressionData(VectorData[Regression]):
     """An outcome, and the predictors that explain it."""
 
     forms = ("x", "y"), ("y",)
-    extras = ("intercept",)
+    extras, raw_field = ("intercept",), "y"
 
     x: NamedColumns | None = optional("A column of numbers for each predictor, by name.")
     y: Maybe[Values] = optional("The outcome, one for each row of `x`.")
@@ -37,20 +38,17 @@ class LinearRegressionData(VectorData):
     def sample_size(self) -> int:
         return 0 if self.y is None else int(self.y.size)
 
-    def summarise(self, observed: bool) -> bool:
+    def reduced(self, prior: Form) -> Self:
+        data, x = super().reduced(prior), self.x or {}
         for name in (INTERCEPT, *NOISE):
-            require(name not in (self.x or {}), "is a reserved name: rename this column", "x", name)
-        require(bool(self.names) or not observed, "needs a column when there is no intercept", "x")
-        stack(
-            {name: column for name, column in (self.x or {}).items() if column.size != self.sample_size},
-            self.sample_size,
-            "x",
-        )
-        return self.sample_size > 0
+            require(name not in x, "is a reserved name: rename this column", "x", name)
+        require(bool(self.names) or self.y is None, "needs a column when there is no intercept", "x")
+        require_rows(x, self.sample_size, "x")
+        return data
 
-    def _columns(self) -> tuple[Real, Real]:
+    def _columns(self) -> tuple[Array, Array]:
         """The origins of the terms and of y, and the columns measured from them."""
-        columns = stack({**dict(sorted((self.x or {}).items())), None: self.y}, self.sample_size, "x")
+        columns = stack({**dict(sorted((self.x or {}).items())), "": self.y}, self.sample_size, "x")
         means, deviations = centred(columns)
         if self.intercept:
             return np.append(0, means), np.vstack([np.ones(self.sample_size), deviations])
@@ -71,12 +69,12 @@ class LinearRegressionData(VectorData):
                 yield checks.normality(residuals, groups, "residuals")
 
 
-class RegressionPrediction(Prediction):
+class RegressionPrediction(Prediction[Coefficients, LinearRegressionData]):
     """Predicts y for one further row."""
 
     x: dict[Name, Finite] | None = optional("The value of each predictor.", max_length=limits.TERMS)
 
-    def distribution(self, belief: Coefficients, data: Any, quantity: str) -> Distribution:
+    def distribution(self, belief: Coefficients, data: LinearRegressionData, quantity: str) -> Distribution:
         row, names = self.x or {}, [term for term in belief.terms if term != INTERCEPT]
         require(
             row.keys() == set(names),
@@ -86,7 +84,7 @@ class RegressionPrediction(Prediction):
         return belief.next_value(np.array([row.get(term, ONE) for term in belief.terms]))
 
 
-class LinearRegressionFamily(Family):
+class LinearRegressionFamily(Family[Coefficients, LinearRegressionData]):
     name = "linear-regression"
     measures = "An outcome that depends linearly on predictors: trends, calibrations"
     model = (
@@ -100,17 +98,18 @@ class LinearRegressionFamily(Family):
     prior_form, data_form, prediction_form = RegressionPrior, LinearRegressionData, RegressionPrediction
     summary_form = VectorSummary
     quantities = (INTERCEPT, "<name>", *NOISE)
-    quick = False
 
     def quantities_of(self, belief: Coefficients) -> list[str]:
         return [*belief.terms, *NOISE]
 
-    def marginal(self, belief: Coefficients, quantity: str, data: Any) -> Distribution:
+    def marginal(self, belief: Coefficients, quantity: str, data: LinearRegressionData) -> Distribution:
         if quantity in NOISE:
             return belief.variance if quantity == "noise_variance" else belief.variance.raised(ONE / 2)
         return belief.coefficient(quantity)
 
-    def draw(self, belief: Coefficients, data: Any, rng: np.random.Generator, n: int) -> dict[str, Real]:
+    def draw(
+        self, belief: Coefficients, data: LinearRegressionData, rng: np.random.Generator, n: int
+    ) -> dict[str, Array]:
         coefficients, variances = belief.draw(rng, n)
         return dict(zip(self.quantities_of(belief), [*coefficients, variances, np.sqrt(variances)], strict=True))
 

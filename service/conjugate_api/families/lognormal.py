@@ -1,18 +1,18 @@
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
 from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.normal_inverse_gamma import NormalInverseGamma
-from conjugate_api.distributions.transformed import LogStudentT
-from conjugate_api.families.base import Family, NextValue
+from conjugate_api.distributions.continuous.transformed import LogStudentT
+from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
+from conjugate_api.families.base import Family
 from conjugate_api.families.normal import MeanAndSd, NormalInverseGammaPrior
-from conjugate_api.forms.base import optional
-from conjugate_api.forms.numbers import Finite, Maybe, NonNegative, PositiveValues
 from conjugate_api.likelihoods import checks
-from conjugate_api.numerics.elementwise import ONE, Real
+from conjugate_api.numerics.elementwise import ONE, Array, Real
 from conjugate_api.numerics.groups import Groups
+from conjugate_api.schemas.base import optional
+from conjugate_api.schemas.numbers import Finite, Maybe, NonNegative, PositiveValues
+from conjugate_api.schemas.prediction import NextValue
 
 
 class LognormalData(MeanAndSd):
@@ -25,7 +25,7 @@ class LognormalData(MeanAndSd):
     values: Maybe[PositiveValues] = optional("The values themselves, each above 0.")
 
     @property
-    def normal_values(self) -> Real:
+    def normal_values(self) -> Array:
         return np.log(self.values)
 
     def log_constant(self) -> Real:
@@ -35,12 +35,12 @@ class LognormalData(MeanAndSd):
         yield checks.normality(self.normal_values, groups, "logs of the values")
 
 
-class LognormalPrediction(NextValue):
-    def distribution(self, belief: NormalInverseGamma, data: Any, quantity: str) -> Distribution:
+class LognormalPrediction(NextValue[NormalInverseGamma, LognormalData]):
+    def distribution(self, belief: NormalInverseGamma, data: LognormalData, quantity: str) -> Distribution:
         return LogStudentT(belief.mean_of_next(ONE))
 
 
-class LognormalFamily(Family):
+class LognormalFamily(Family[NormalInverseGamma, LognormalData]):
     name = "lognormal"
     measures = "Positive values that vary by factors: concentrations, latencies, incomes"
     model = (
@@ -50,12 +50,14 @@ class LognormalFamily(Family):
     prior_form, data_form, prediction_form = NormalInverseGammaPrior, LognormalData, LognormalPrediction
     quantities = ("median", "log_mean", "log_variance")
 
-    def marginal(self, belief: NormalInverseGamma, quantity: str, data: Any) -> Distribution:
+    def marginal(self, belief: NormalInverseGamma, quantity: str, data: LognormalData) -> Distribution:
         if quantity == "log_variance":
             return belief.variance
         return LogStudentT(belief.mean) if quantity == "median" else belief.mean
 
-    def draw(self, belief: NormalInverseGamma, data: Any, rng: np.random.Generator, n: int) -> dict[str, Real]:
+    def draw(
+        self, belief: NormalInverseGamma, data: LognormalData, rng: np.random.Generator, n: int
+    ) -> dict[str, Array]:
         means, variances = belief.draw(rng, n)
         return {"median": np.exp(means), "log_mean": means, "log_variance": variances}
 
@@ -65,7 +67,7 @@ class LognormalFamily(Family):
             "data": {"values": [42, 118, 65, 29, 210, 87, 54, 73]},
             "thresholds": [100],
             "predict": {"thresholds": [200]},
-        },
+        }
     }
     example_groups = {
         "park": {"n": 12, "log_mean": 3.9, "log_sd": 0.55},

@@ -1,24 +1,24 @@
-from collections.abc import Iterable
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping
+from typing import Literal
 
 import numpy as np
 
 from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.gamma import InverseGamma
-from conjugate_api.distributions.normal_inverse_gamma import NormalInverseGamma
+from conjugate_api.distributions.continuous.gamma import InverseGamma
+from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.families.base import Family
-from conjugate_api.families.normal_known_variance import MeanPrediction
-from conjugate_api.forms.base import optional
-from conjugate_api.forms.data import Columns, TabularData
-from conjugate_api.forms.numbers import Count, Finite, Maybe, NonNegative, Positive, Shape, Values
-from conjugate_api.forms.priors import Prior
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.normal_sample import NormalSample
-from conjugate_api.numerics.elementwise import ONE, Real, clip
+from conjugate_api.numerics.elementwise import ONE, Array, Real, clip
 from conjugate_api.numerics.groups import Groups
+from conjugate_api.schemas.base import optional
+from conjugate_api.schemas.numbers import Count, Finite, Maybe, NonNegative, Positive, Shape, Values
+from conjugate_api.schemas.prediction import FurtherValues
+from conjugate_api.schemas.prior import NamedPrior
+from conjugate_api.schemas.tabular import Columns, TabularData
 
 
-class NormalInverseGammaPrior(Prior):
+class NormalInverseGammaPrior(NamedPrior[NormalSample]):
     """The variance is inverse-gamma. Given it, the mean is normal about `mu` with that variance over `kappa`."""
 
     forms = ("mu", "kappa", "shape", "scale"), ("name",)
@@ -33,23 +33,23 @@ class NormalInverseGammaPrior(Prior):
         "Density ∝ 1 / variance. It is improper, and needs two different values."
     )
 
-    def distribution(self, likelihood: Any) -> NormalInverseGamma:
+    def distribution(self, likelihood: NormalSample) -> NormalInverseGamma:
         return NormalInverseGamma(self.mu, self.kappa, InverseGamma(self.shape, self.scale))
 
 
-class MeanAndSd(TabularData):
+class MeanAndSd(TabularData[NormalSample]):
     """The summary is a count, a mean and an sd, in that order."""
 
     n: Maybe[Count] = optional("How many values there are.")
 
     @property
-    def normal_values(self) -> Real:
+    def normal_values(self) -> Array:
         return self.values
 
     def each_value(self) -> Columns:
         return dict(zip(self.forms[0], (1, self.normal_values, 0), strict=True))
 
-    def pool(self, rows: Columns, groups: Groups) -> Columns:
+    def pool(self, rows: Columns, groups: Groups) -> Mapping[str, Array]:
         n, mean, sd = (rows[name] for name in self.forms[0])
         total = groups.sum(n)
         squares = groups.sum(np.maximum(n - 1, 0) * sd**2 + n * groups.centre(mean, n) ** 2)
@@ -78,15 +78,14 @@ class NormalData(MeanAndSd):
         yield checks.normality(self.values, groups)
 
 
-class NormalPrediction(MeanPrediction):
+class NormalPrediction(FurtherValues[NormalInverseGamma, NormalData]):
     """Predicts the mean of further measurements."""
 
-    def distribution(self, belief: Any, data: Any, quantity: str) -> Distribution:
-        mean: Distribution = belief.mean_of_next(self.n)
-        return mean
+    def distribution(self, belief: NormalInverseGamma, data: NormalData, quantity: str) -> Distribution:
+        return belief.mean_of_next(self.n)
 
 
-class NormalFamily(Family):
+class NormalFamily(Family[NormalInverseGamma, NormalData]):
     name = "normal"
     measures = "Measurements whose mean and spread are both unknown"
     model = "The values are normal with a mean and a variance, which have a normal-inverse-gamma prior."
@@ -94,12 +93,12 @@ class NormalFamily(Family):
     prior_form, data_form, prediction_form = NormalInverseGammaPrior, NormalData, NormalPrediction
     quantities = ("mean", "variance", "sd")
 
-    def marginal(self, belief: NormalInverseGamma, quantity: str, data: Any) -> Distribution:
+    def marginal(self, belief: NormalInverseGamma, quantity: str, data: NormalData) -> Distribution:
         if quantity == "mean":
             return belief.mean
         return belief.variance if quantity == "variance" else belief.variance.raised(ONE / 2)
 
-    def draw(self, belief: NormalInverseGamma, data: Any, rng: np.random.Generator, n: int) -> dict[str, Real]:
+    def draw(self, belief: NormalInverseGamma, data: NormalData, rng: np.random.Generator, n: int) -> dict[str, Array]:
         means, variances = belief.draw(rng, n)
         return {"mean": means, "variance": variances, "sd": np.sqrt(variances)}
 

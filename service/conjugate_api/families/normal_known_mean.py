@@ -1,25 +1,26 @@
 from collections.abc import Iterable
-from typing import Any
 
-from conjugate_api.distributions.gamma import InverseGamma
-from conjugate_api.distributions.normal_inverse_gamma import scale_mixed_normal
-from conjugate_api.distributions.student_t import StudentT
-from conjugate_api.families.base import ITSELF, Power, Prediction, ScalarFamily
+from conjugate_api.distributions.base import Belief
+from conjugate_api.distributions.continuous.gamma import InverseGamma
+from conjugate_api.distributions.continuous.student_t import StudentT
+from conjugate_api.distributions.joint.normal_inverse_gamma import scale_mixed_normal
 from conjugate_api.families.gamma_totals import Totals
-from conjugate_api.forms.base import optional
-from conjugate_api.forms.numbers import Count, Finite, Maybe, NonNegative, Values
-from conjugate_api.forms.priors import InverseGammaPrior
+from conjugate_api.families.scalar import ITSELF, Power, ScalarFamily
 from conjugate_api.likelihoods import checks
-from conjugate_api.likelihoods.gamma import Spread
+from conjugate_api.likelihoods.gamma import GammaScale
 from conjugate_api.likelihoods.normal_sample import squares
-from conjugate_api.numerics.elementwise import ONE, Real
+from conjugate_api.numerics.elementwise import ONE, Array, Real
 from conjugate_api.numerics.groups import Groups
-from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
+from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
+from conjugate_api.schemas.base import optional
+from conjugate_api.schemas.numbers import Count, Finite, Maybe, NonNegative, Values
+from conjugate_api.schemas.prediction import Prediction
+from conjugate_api.schemas.scalar_priors import InverseGammaPrior
 
 POWERS = {"variance": ITSELF, "sd": Power(ONE / 2), "precision": Power(-ONE)}
 
 
-class NormalKnownMeanData(Totals):
+class NormalKnownMeanData(Totals[GammaScale]):
     """Measurements about a known mean."""
 
     forms = ("n", "sum_squared_deviations"), ("values",)
@@ -31,10 +32,10 @@ class NormalKnownMeanData(Totals):
     values: Maybe[Values] = optional("The measurements.")
 
     @property
-    def transformed(self) -> Real:
+    def transformed(self) -> Array:
         return (self.values - self.known_mean) ** 2
 
-    def likelihood(self) -> Spread:
+    def likelihood(self) -> GammaScale:
         return squares(self.n, self.sum_squared_deviations)
 
     def log_constant(self) -> Real:
@@ -44,14 +45,14 @@ class NormalKnownMeanData(Totals):
         yield checks.known_mean(self.values, self.known_mean, groups)
 
 
-class NormalKnownMeanPrediction(Prediction):
+class NormalKnownMeanPrediction(Prediction[InverseGamma, NormalKnownMeanData]):
     """Predicts one further measurement."""
 
     def distribution(self, belief: InverseGamma, data: NormalKnownMeanData, quantity: str) -> StudentT:
         return scale_mixed_normal(belief, data.known_mean, ONE)
 
 
-class NormalKnownMeanFamily(ScalarFamily):
+class NormalKnownMeanFamily(ScalarFamily[NormalKnownMeanData]):
     name = "normal-known-mean"
     measures = "The spread of measurements about a known mean: precision, volatility"
     model = "The values are normal about a known mean with a variance, which has an inverse-gamma prior."
@@ -59,7 +60,7 @@ class NormalKnownMeanFamily(ScalarFamily):
     prior_form, data_form, prediction_form = InverseGammaPrior, NormalKnownMeanData, NormalKnownMeanPrediction
     quantities = tuple(POWERS)
 
-    def transform(self, quantity: str, belief: Any, data: Any) -> Power:
+    def transform(self, quantity: str, belief: Belief | None, data: NormalKnownMeanData) -> Power:
         return POWERS[quantity]
 
     examples = {

@@ -1,28 +1,27 @@
-from collections.abc import Iterable
-from typing import Annotated
+from collections.abc import Iterable, Mapping
+from typing import cast
 
 import numpy as np
-from pydantic import Field
 
-from conjugate_api import limits
 from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.normal import Normal
+from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.errors import require
-from conjugate_api.families.base import Prediction, ScalarFamily
-from conjugate_api.forms.base import optional
-from conjugate_api.forms.data import Columns, TabularData
-from conjugate_api.forms.numbers import Count, Finite, Maybe, Positive, Values, whole_numbers
-from conjugate_api.forms.priors import NormalPrior
+from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.empirical import normal_priors
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.likelihoods.studies import Measurements
-from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Real, where
+from conjugate_api.numerics.elementwise import NAN, ZERO, Array, Real, where
 from conjugate_api.numerics.groups import Groups
-from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
+from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
+from conjugate_api.schemas.base import optional
+from conjugate_api.schemas.numbers import Count, Finite, Maybe, Positive, Values
+from conjugate_api.schemas.prediction import FurtherValues
+from conjugate_api.schemas.scalar_priors import NormalPrior
+from conjugate_api.schemas.tabular import Columns, TabularData
 
 
-class NormalKnownVarianceData(TabularData):
+class NormalKnownVarianceData(TabularData[Gaussian]):
     """Measurements whose spread is known."""
 
     forms = ("n", "mean"), ("n", "sum"), ("values",)
@@ -42,7 +41,7 @@ class NormalKnownVarianceData(TabularData):
     def each_value(self) -> Columns:
         return {"n": 1, "mean": self.values}
 
-    def pool(self, rows: Columns, groups: Groups) -> Columns:
+    def pool(self, rows: Columns, groups: Groups) -> Mapping[str, Array]:
         if "sum" in rows:
             return super().pool(rows, groups)
         return {"n": groups.sum(rows["n"]), "mean": groups.mean(rows["mean"], rows["n"])}
@@ -58,24 +57,20 @@ class NormalKnownVarianceData(TabularData):
         if self.values is None:
             return NAN
         deviations = Groups([self.values.size]).centre(self.values) / self.sd
-        return -0.5 * np.sum(deviations**2) - self.n * (np.log(self.sd) + LOG_ROOT_TWO_PI)
+        return cast(Real, -0.5 * np.sum(deviations**2) - self.n * (np.log(self.sd) + LOG_ROOT_TWO_PI))
 
     def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.known_sd(self.values, self.sd, groups)
 
 
-class MeanPrediction(Prediction):
+class MeanPrediction(FurtherValues[Normal, NormalKnownVarianceData]):
     """Predicts the mean of further measurements."""
-
-    n: Annotated[Real, whole_numbers(1, limits.LARGEST_SHAPE)] = Field(
-        ONE, description="How many further measurements are averaged."
-    )
 
     def distribution(self, belief: Normal, data: NormalKnownVarianceData, quantity: str) -> Distribution:
         return Normal(belief.mean, np.hypot(belief.sd, data.sd / self.n**0.5))
 
 
-class NormalKnownVarianceFamily(ScalarFamily):
+class NormalKnownVarianceFamily(ScalarFamily[NormalKnownVarianceData]):
     name = "normal-known-variance"
     measures = "Measurements with a known sd, or estimates with standard errors"
     model = "The values are normal with a known sd about a mean, which has a normal prior."

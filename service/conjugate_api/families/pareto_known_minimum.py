@@ -3,21 +3,23 @@ from collections.abc import Iterable
 import numpy as np
 
 from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.gamma import Gamma
-from conjugate_api.distributions.gamma_ratio import LogLomax
-from conjugate_api.distributions.pareto import log_ratio
+from conjugate_api.distributions.continuous.gamma import Gamma
+from conjugate_api.distributions.continuous.gamma_ratio import LogLomax
+from conjugate_api.distributions.continuous.pareto import log_ratio
 from conjugate_api.errors import require
-from conjugate_api.families.base import NextValue, ScalarFamily
 from conjugate_api.families.gamma_totals import Totals
-from conjugate_api.forms.base import optional
-from conjugate_api.forms.numbers import Count, Maybe, NonNegative, Positive, PositiveValues
-from conjugate_api.forms.priors import GammaPrior
+from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
-from conjugate_api.numerics.elementwise import Real
+from conjugate_api.likelihoods.gamma import GammaRate
+from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.groups import Groups
+from conjugate_api.schemas.base import optional
+from conjugate_api.schemas.numbers import Count, Maybe, NonNegative, Positive, PositiveValues
+from conjugate_api.schemas.prediction import NextValue
+from conjugate_api.schemas.scalar_priors import GammaPrior
 
 
-class ParetoKnownMinimumData(Totals):
+class ParetoKnownMinimumData(Totals[GammaRate]):
     """Values above a known minimum, with a power-law tail."""
 
     forms = ("n", "sum_log_ratios"), ("values",)
@@ -29,11 +31,14 @@ class ParetoKnownMinimumData(Totals):
     values: Maybe[PositiveValues] = optional("The values, none below known_minimum.")
 
     @property
-    def transformed(self) -> Real:
-        return log_ratio(self.values, self.known_minimum)
+    def transformed(self) -> Array:
+        return np.asarray(log_ratio(self.values, self.known_minimum))
 
     def check_values(self) -> None:
         require(self.values >= self.known_minimum, "must not be below known_minimum", "values")
+
+    def likelihood(self) -> GammaRate:
+        return GammaRate(self.n, self.sum_log_ratios)
 
     def log_constant(self) -> Real:
         return self.likelihood().log_peak - self.sum_log_ratios - self.n * np.log(self.known_minimum)
@@ -46,12 +51,12 @@ class ParetoKnownMinimumData(Totals):
         yield checks.constant_hazard(self.transformed, 1, groups, message)
 
 
-class ParetoValuePrediction(NextValue):
+class ParetoValuePrediction(NextValue[Gamma, ParetoKnownMinimumData]):
     def distribution(self, belief: Gamma, data: ParetoKnownMinimumData, quantity: str) -> Distribution:
         return LogLomax(data.known_minimum, belief.shape, belief.rate)
 
 
-class ParetoKnownMinimumFamily(ScalarFamily):
+class ParetoKnownMinimumFamily(ScalarFamily[ParetoKnownMinimumData]):
     name = "pareto-known-minimum"
     measures = "Sizes with a power-law tail above a threshold: losses, file sizes, fires"
     model = "The values are Pareto above a known minimum with a tail index, which has a gamma prior."
@@ -65,7 +70,7 @@ class ParetoKnownMinimumFamily(ScalarFamily):
             "data": {"known_minimum": 10, "values": [12.1, 15.7, 10.9, 48.0, 22.3, 11.4, 130.5, 17.2]},
             "thresholds": [1],
             "predict": {"thresholds": [100]},
-        },
+        }
     }
     example_groups = {
         "fire": {"known_minimum": 10, "n": 45, "sum_log_ratios": 33.1},

@@ -2,17 +2,23 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from conjugate_api.distributions.matrices import InverseWishart, VectorBelief
+from conjugate_api.distributions.joint.matrices import InverseWishart, VectorBelief
 from conjugate_api.errors import Refusal, require
 from conjugate_api.families.base import Family
-from conjugate_api.forms.base import optional
-from conjugate_api.forms.numbers import Maybe, Shape
-from conjugate_api.forms.priors import Prior
-from conjugate_api.forms.vectors import (
+from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.likelihoods.regression import upper_root
+from conjugate_api.likelihoods.vectors import V, VectorSample
+from conjugate_api.numerics.elementwise import ZERO, Array
+from conjugate_api.numerics.groups import Groups
+from conjugate_api.schemas.base import Form, optional
+from conjugate_api.schemas.numbers import Maybe, Shape
+from conjugate_api.schemas.prior import Prior
+from conjugate_api.schemas.vectors import (
     Matrix,
     NamedColumns,
     Names,
@@ -22,14 +28,9 @@ from conjugate_api.forms.vectors import (
     positive_definite,
     stack,
 )
-from conjugate_api.likelihoods import checks
-from conjugate_api.likelihoods.regression import upper_root
-from conjugate_api.likelihoods.vectors import VectorSample
-from conjugate_api.numerics.elementwise import ZERO, Real
-from conjugate_api.numerics.groups import Groups
 
 
-class VariablesPrior(Prior):
+class VariablesPrior(Prior[Likelihood]):
     variables: Names | None = optional(
         "The variables' names. Every vector and matrix, in the data too, follows this order."
     )
@@ -48,27 +49,21 @@ class WishartPrior(VariablesPrior):
         return InverseWishart(self.variables or [], self.df, positive_definite(self.scale or [], self.size, "scale"))
 
 
-class VariablesData(VectorData):
+class VariablesData(VectorData[VectorSample[V]]):
     forms = (("values",),)
-    sample_type: ClassVar[type[VectorSample]]
+    sample_type: ClassVar[type[VectorSample[Any]]]
 
     values: NamedColumns | None = optional("A column of numbers for each variable, by name. A row is one observation.")
 
-    def follow(self, prior: Any) -> None:
-        names, sent = prior.variables or [], self.values
-        for name in sorted((sent or {}).keys() ^ names) if sent and names else ():
-            raise Refusal(
-                "is required: it is one of the prior's variables"
-                if name in names
-                else "is not among the prior's variables",
-                "values",
-                name,
-            )
-        self.values = (
-            {name: sent[name] if sent else np.zeros(0) for name in names}
-            if sent or self.sent().keys() - {"weight"}
-            else None
-        )
+    def reduced(self, prior: Form) -> Self:
+        assert isinstance(prior, VariablesPrior)
+        data, names, sent = super().reduced(prior), prior.variables or [], self.values
+        for name in sorted(sent.keys() ^ names) if sent and names else ():
+            cause = "is required: it is one of" if name in names else "is not among"
+            raise Refusal(f"{cause} the prior's variables", "values", name)
+        if not self.model_fields_set - {"weight"}:
+            return data
+        return data.model_copy(update={"values": {name: sent[name] if sent else np.zeros(0) for name in names}})
 
     @property
     def names(self) -> list[str]:
@@ -78,15 +73,12 @@ class VariablesData(VectorData):
     def sample_size(self) -> int:
         return max((column.size for column in (self.values or {}).values()), default=0)
 
-    def summarise(self, observed: bool) -> bool:
-        return self.sample_size > 0
+    def known(self, names: list[str]) -> Array:
+        return np.zeros(0)
 
-    def known(self, names: list[str]) -> Real:
-        return None
-
-    def likelihood(self) -> VectorSample:
+    def likelihood(self) -> VectorSample[V]:
         names = self.names
-        known = self.known(names) if names else None
+        known = self.known(names) if names else np.zeros(0)
         if not self.sample_size:
             return self.sample_type(names, ZERO, np.zeros(0), np.zeros(0), known)
         means, deviations = centred(stack(self.values or {}, self.sample_size, "values"))
@@ -102,7 +94,7 @@ class VariablesData(VectorData):
         )
 
     @abstractmethod
-    def check(self, column: Real, known: Real, index: int, groups: Groups) -> checks.Check: ...
+    def check(self, column: Array, known: Array, index: int, groups: Groups) -> checks.Check: ...
 
 
 def split(quantity: str, belief: VectorBelief) -> tuple[str, int]:
@@ -111,14 +103,13 @@ def split(quantity: str, belief: VectorBelief) -> tuple[str, int]:
     return kind, belief.variables.index(name[:-1])
 
 
-class VariablesFamily(Family):
+class VariablesFamily(Family[V, VariablesData[V]]):
     summary_form = VectorSummary
-    quick = False
 
     def quantities_of(self, belief: VectorBelief) -> list[str]:
         return [kind.replace("<name>", name) for kind in self.quantities for name in belief.variables]
 
-    def draw(self, belief: VectorBelief, data: Any, rng: np.random.Generator, n: int) -> dict[str, Real]:
+    def draw(self, belief: VectorBelief, data: VariablesData[V], rng: np.random.Generator, n: int) -> dict[str, Array]:
         return dict(zip(self.quantities_of(belief), belief.draw(rng, n), strict=True))
 
     def axis_label(self, quantity: str) -> str:

@@ -1,21 +1,22 @@
-from collections.abc import Iterable
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping
+from typing import Literal
 
 from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.pareto import Pareto, UniformUnderPareto
+from conjugate_api.distributions.continuous.pareto import Pareto, UniformUnderPareto
 from conjugate_api.errors import require
-from conjugate_api.families.base import NextValue, ScalarFamily
-from conjugate_api.forms.base import optional
-from conjugate_api.forms.data import Columns, TabularData
-from conjugate_api.forms.numbers import Count, Maybe, NonNegative, NonNegativeValues, Positive, Shape
-from conjugate_api.forms.priors import Component, Prior, components
+from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.uniform import Maximum
-from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.groups import Groups
+from conjugate_api.schemas.base import optional
+from conjugate_api.schemas.numbers import Count, Maybe, NonNegative, NonNegativeValues, Positive, Shape
+from conjugate_api.schemas.prediction import NextValue
+from conjugate_api.schemas.prior import MixturePrior, NamedPrior
+from conjugate_api.schemas.tabular import Columns, TabularData
 
 
-class PlainParetoPrior(Prior):
+class PlainParetoPrior(NamedPrior[Maximum]):
     """A Pareto distribution for an upper bound."""
 
     forms = ("minimum", "shape"), ("name",), ("mixture",)
@@ -24,17 +25,15 @@ class PlainParetoPrior(Prior):
     shape: Maybe[Shape] = optional("Prior observations. The density is ∝ bound^(-shape - 1) above the minimum.")
     name: Literal["jeffreys"] | None = optional("Density ∝ 1 / bound. It is improper, so it needs data.")
 
-    def distribution(self, likelihood: Any) -> Pareto:
+    def distribution(self, likelihood: Maximum) -> Pareto:
         return Pareto(self.minimum, self.shape)
 
 
-class ParetoPrior(PlainParetoPrior):
+class ParetoPrior(MixturePrior[PlainParetoPrior], PlainParetoPrior):
     """A Pareto prior, or a mixture of them."""
 
-    mixture: list[Component[PlainParetoPrior]] | None = components()
 
-
-class UniformData(TabularData):
+class UniformData(TabularData[Maximum]):
     """Values spread evenly from 0 to an unknown bound."""
 
     forms = ("n", "maximum"), ("values",)
@@ -46,7 +45,7 @@ class UniformData(TabularData):
     def each_value(self) -> Columns:
         return {"n": 1, "maximum": self.values}
 
-    def pool(self, rows: Columns, groups: Groups) -> Columns:
+    def pool(self, rows: Columns, groups: Groups) -> Mapping[str, Array]:
         return {"n": groups.sum(rows["n"]), "maximum": groups.max(rows["maximum"])}
 
     def check_summary(self) -> None:
@@ -62,12 +61,12 @@ class UniformData(TabularData):
         yield checks.uniformity(self.values, groups)
 
 
-class UniformValuePrediction(NextValue):
-    def distribution(self, belief: Pareto, data: Any, quantity: str) -> Distribution:
+class UniformValuePrediction(NextValue[Pareto, UniformData]):
+    def distribution(self, belief: Pareto, data: UniformData, quantity: str) -> Distribution:
         return UniformUnderPareto(belief)
 
 
-class UniformFamily(ScalarFamily):
+class UniformFamily(ScalarFamily[UniformData]):
     name = "uniform"
     measures = "Values spread evenly from 0 to an unknown bound: serial numbers, waits for a periodic event"
     model = "The values are uniform from 0 to an upper bound, which has a Pareto prior."
@@ -80,6 +79,6 @@ class UniformFamily(ScalarFamily):
             "prior": {"minimum": 5, "shape": 1},
             "data": {"values": [3.5, 11.0, 7.2, 1.4, 12.6, 9.1]},
             "thresholds": [15],
-        },
+        }
     }
     example_groups = {"route 4": {"n": 6, "maximum": 12.6}, "route 9": {"n": 9, "maximum": 14.1}}

@@ -1,23 +1,25 @@
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, TypeAlias, cast
 
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Belief, Distribution
-from conjugate_api.distributions.gamma import InverseGamma
-from conjugate_api.distributions.gamma_ratio import GammaRatio
-from conjugate_api.distributions.mixture import Mixture
+from conjugate_api.distributions.base import Belief, Distribution, Params
+from conjugate_api.distributions.continuous.gamma import InverseGamma
+from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio
+from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.errors import require
-from conjugate_api.families.base import Power, Prediction, ScalarFamily
 from conjugate_api.families.gamma_totals import Lifetimes
-from conjugate_api.forms.base import optional
-from conjugate_api.forms.numbers import Domain, Maybe, NonNegative
-from conjugate_api.forms.priors import Component, PlainInverseGammaPrior, components
-from conjugate_api.likelihoods.gamma import Spread
-from conjugate_api.numerics.elementwise import NAN, ONE, Real
+from conjugate_api.families.scalar import Power, ScalarFamily
+from conjugate_api.likelihoods.gamma import GammaScale
+from conjugate_api.numerics.elementwise import NAN, ONE, Array, Real
+from conjugate_api.schemas.base import optional
+from conjugate_api.schemas.numbers import Domain, Maybe, NonNegative
+from conjugate_api.schemas.prediction import Prediction
+from conjugate_api.schemas.prior import MixturePrior
+from conjugate_api.schemas.scalar_priors import PlainInverseGammaPrior
 
-WeibullShape = Annotated[Real, Domain("a number from 0.01 to 1,000", 0.01, 1000, "[]")]
+WeibullShape: TypeAlias = Annotated[Real, Domain("a number from 0.01 to 1,000", 0.01, 1000, "[]")]
 
 
 class LifePower(InverseGamma):
@@ -27,16 +29,16 @@ class LifePower(InverseGamma):
         super().__init__(belief.shape, belief.scale)
         self.known_shape = known_shape
 
-    def gaining(self, count: Real, total: Real) -> "LifePower":
-        return LifePower(super().gaining(count, total), self.known_shape)
+    def plus(self, count: Real, total: Real) -> "LifePower":
+        return LifePower(super().plus(count, total), self.known_shape)
 
     @property
-    def params(self) -> dict[str, Any]:
-        return super().params | ({"known_shape": self.known_shape} if np.all(self.known_shape > 0) else {})
+    def params(self) -> Params:
+        return {**super().params, **({"known_shape": self.known_shape} if np.all(self.known_shape > 0) else {})}
 
 
 @dataclass
-class Powers(Spread):
+class Powers(GammaScale):
     known_shape: Real = NAN
 
     def named_prior(self, name: str) -> LifePower:
@@ -52,9 +54,12 @@ class PlainWeibullPrior(PlainInverseGammaPrior):
         "The Weibull shape that this prior is for. Data with another are refused."
     )
 
-    def build(self, likelihood: Powers) -> Belief:
-        stated = [form.known_shape for form in (self, *(part.prior for part in self.__dict__.get("mixture") or ()))]
-        for shape in (shape for shape in stated if shape is not None):
+    def stated_shapes(self) -> list[Real]:
+        return [] if self.known_shape is None else [self.known_shape]
+
+    def build(self, likelihood: GammaScale) -> Belief:
+        assert isinstance(likelihood, Powers)
+        for shape in self.stated_shapes():
             agrees = (shape == likelihood.known_shape) | np.isnan(likelihood.known_shape)
             require(
                 agrees,
@@ -64,17 +69,19 @@ class PlainWeibullPrior(PlainInverseGammaPrior):
             likelihood = replace(likelihood, known_shape=shape)
         return super().build(likelihood)
 
-    def distribution(self, likelihood: Powers) -> LifePower:
+    def distribution(self, likelihood: GammaScale) -> LifePower:
+        assert isinstance(likelihood, Powers)
         return LifePower(super().distribution(likelihood), likelihood.known_shape)
 
 
-class WeibullPrior(PlainWeibullPrior):
+class WeibullPrior(MixturePrior[PlainWeibullPrior], PlainWeibullPrior):
     """An inverse-gamma prior on characteristic_life^known_shape, or a mixture of them."""
 
-    mixture: list[Component[PlainWeibullPrior]] | None = components()
+    def stated_shapes(self) -> list[Real]:
+        return super().stated_shapes() + [shape for part in self.mixture or () for shape in part.prior.stated_shapes()]
 
 
-class WeibullKnownShapeData(Lifetimes):
+class WeibullKnownShapeData(Lifetimes[Powers]):
     """Lifetimes with a known pattern of ageing, and right-censoring."""
 
     forms = ("events", "sum_powers"), ("values",), ("values", "observed")
@@ -90,7 +97,7 @@ class WeibullKnownShapeData(Lifetimes):
     sum_powers: Maybe[NonNegative] = optional("Σ time^k over all units, censored ones included.")
 
     @property
-    def transformed(self) -> Real:
+    def transformed(self) -> Array:
         return self.values**self.known_shape
 
     def likelihood(self) -> Powers:
@@ -100,21 +107,22 @@ class WeibullKnownShapeData(Lifetimes):
         if self.values is None:
             return NAN
         k = self.known_shape
-        return (
+        return cast(
+            Real,
             self.likelihood().log_peak
             + self.events * np.log(k)
-            + special.xlogy(self.counted * (k - 1), self.values).sum()
+            + special.xlogy(self.counted * (k - 1), self.values).sum(),
         )
 
 
-class WeibullPrediction(Prediction):
+class WeibullPrediction(Prediction[LifePower, WeibullKnownShapeData]):
     """Predicts one further lifetime. At a threshold, `above` is the probability of surviving past that time."""
 
-    def distribution(self, belief: LifePower, data: Any, quantity: str) -> Distribution:
+    def distribution(self, belief: LifePower, data: WeibullKnownShapeData, quantity: str) -> Distribution:
         return GammaRatio(ONE, belief.shape, belief.scale, 1 / belief.known_shape)
 
 
-class WeibullKnownShapeFamily(ScalarFamily):
+class WeibullKnownShapeFamily(ScalarFamily[WeibullKnownShapeData]):
     name = "weibull-known-shape"
     measures = "Lifetimes that age in a known way, some perhaps censored"
     model = (
@@ -124,8 +132,9 @@ class WeibullKnownShapeFamily(ScalarFamily):
     prior_form, data_form, prediction_form = WeibullPrior, WeibullKnownShapeData, WeibullPrediction
     quantities = ("characteristic_life", "mean_time")
 
-    def transform(self, quantity: str, belief: Any, data: Any) -> Power:
-        power = 1 / (belief.components[0] if isinstance(belief, Mixture) else belief or data).known_shape
+    def transform(self, quantity: str, belief: Belief | None, data: WeibullKnownShapeData) -> Power:
+        first = belief.components[0] if isinstance(belief, Mixture) else belief
+        power = 1 / (first if isinstance(first, LifePower) else data).known_shape
         return Power(power, special.gamma(1 + power) if quantity == "mean_time" else ONE)
 
     examples = {
@@ -133,7 +142,7 @@ class WeibullKnownShapeFamily(ScalarFamily):
             "prior": {"name": "jeffreys"},
             "data": {"known_shape": 1.5, "values": [410, 780, 950, 1200, 1500, 1500], "observed": [1, 1, 1, 1, 0, 0]},
             "predict": {"thresholds": [500]},
-        },
+        }
     }
     example_groups = {
         "steel": {"known_shape": 1.5, "events": 8, "sum_powers": 290000},

@@ -1,14 +1,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from scipy import special
 
-from conjugate_api.distributions.beta import Beta
-from conjugate_api.likelihoods.base import Estimate, ScalarLikelihood
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.continuous.beta import Beta
+from conjugate_api.likelihoods.base import Estimate
+from conjugate_api.likelihoods.scalar import ScalarLikelihood
 from conjugate_api.numerics.elementwise import NAN, ONE, Real
-from conjugate_api.numerics.incomplete_beta import log_kernel, split_logit
-from conjugate_api.numerics.saddle_point import log_poisson_peak
+from conjugate_api.numerics.special.incomplete_beta import log_kernel, split_logit
+from conjugate_api.numerics.special.saddle_point import log_poisson_peak
 
 
 @dataclass
@@ -21,7 +23,10 @@ class Binomial(ScalarLikelihood[Beta]):
     def update_one(self, prior: Beta) -> Beta:
         return Beta(prior.alpha + self.successes, prior.beta + self.failures)
 
-    def weighted(self, weight: Real) -> Self:
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.successes + other.successes, self.failures + other.failures)
+
+    def scaled(self, weight: Real) -> Self:
         return type(self)(weight * self.successes, weight * self.failures)
 
     def log_relative(self, parameter: Real) -> Real:
@@ -63,6 +68,6 @@ class Binomial(ScalarLikelihood[Beta]):
     def prior_worth(self, mean: Real, size: Real) -> Beta:
         return Beta(mean * size, (1 - mean) * size)
 
-    def estimates(self, prior: Any, posterior: Any) -> Iterable[Estimate]:
+    def estimates(self, prior: Distribution, posterior: Distribution) -> Iterable[Estimate]:
         mean = prior.mean
         yield Estimate(self.best_fit, (mean * (1 - mean) - prior.variance) / self.size, prior, posterior)

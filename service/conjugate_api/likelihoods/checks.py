@@ -8,22 +8,22 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.elementwise import Array, Indices, Mask, Real
 from conjugate_api.numerics.groups import Groups
 
 
 class Check(NamedTuple):
     code: str
     name: str
-    statistic: Real
-    p_value: Real  # NaN in a group that is too small to test
+    statistic: Array
+    p_value: Array  # NaN in a group that is too small to test
     message: str
 
 
 _CLUSTERED = "The interval is too narrow. Count larger independent units, analyse the clusters apart, or widen it with"
 
 
-def poisson_dispersion(counts: Real, exposures: Real, groups: Groups) -> Check:
+def poisson_dispersion(counts: Array, exposures: Array, groups: Groups) -> Check:
     """Pearson's statistic given the total, against its first three exact moments (Haldane 1937)."""
     exposed = exposures > 0
     total, k = groups.sum(counts), groups.sum(exposed)
@@ -39,7 +39,7 @@ def poisson_dispersion(counts: Real, exposures: Real, groups: Groups) -> Check:
     return Check("overdispersion", "variance over mean", pearson / (k - 1), _if((total > 1) & (k > 1), p), message)
 
 
-def poisson_zeros(counts: Real, exposures: Real, groups: Groups) -> Check:
+def poisson_zeros(counts: Array, exposures: Array, groups: Groups) -> Check:
     """The number of zeros given the total. A Poisson tail of the same variance bounds its skew."""
     total, k = groups.sum(counts), groups.sum(exposures > 0)
     share = exposures / groups.spread(groups.sum(exposures))
@@ -56,13 +56,15 @@ def poisson_zeros(counts: Real, exposures: Real, groups: Groups) -> Check:
     return Check("excess-zeros", "zeros less expected zeros", zeros - expected, _if((total > 1) & (k > 1), p), message)
 
 
-def negative_binomial_dispersion(failures: Real, successes: Real, groups: Groups) -> Check:
+def negative_binomial_dispersion(failures: Array, successes: Real, groups: Groups) -> Check:
     """Σ y(y - 1) given the total, against its exact mean and variance."""
     total, n, r = groups.sum(failures), groups.sizes, successes
 
-    def moment(*orders: int) -> Real:
+    def moment(*orders: int) -> Array:
         steps = [step for order in orders for step in range(order)]
-        return np.prod([(total - done) * (r + step) / (n * r + done) for done, step in enumerate(steps)], axis=0)
+        return np.asarray(
+            np.prod([(total - done) * (r + step) / (n * r + done) for done, step in enumerate(steps)], axis=0)
+        )
 
     mean = n * moment(2)
     sd = np.sqrt(n * (moment(4) + 4 * moment(3) + 2 * moment(2)) + n * (n - 1) * moment(2, 2) - mean**2)
@@ -75,7 +77,7 @@ def negative_binomial_dispersion(failures: Real, successes: Real, groups: Groups
     )
 
 
-def known_sd(values: Real, sd: Real, groups: Groups) -> Check:
+def known_sd(values: Array, sd: Real, groups: Groups) -> Check:
     df = groups.sizes - 1
     chi_square = groups.sum((groups.centre(values) / sd) ** 2)
     message = (
@@ -91,7 +93,7 @@ def known_sd(values: Real, sd: Real, groups: Groups) -> Check:
     )
 
 
-def known_mean(values: Real, mean: Real, groups: Groups) -> Check:
+def known_mean(values: Array, mean: Real, groups: Groups) -> Check:
     n = groups.sizes
     t = groups.mean(values - mean) / np.sqrt(groups.sum(groups.centre(values) ** 2) / (n * (n - 1)))
     message = (
@@ -102,7 +104,7 @@ def known_mean(values: Real, mean: Real, groups: Groups) -> Check:
     return Check("poor-fit", "t statistic of the known mean", t, 2 * special.stdtr(n - 1, -abs(t)), message)
 
 
-def normality(values: Real, groups: Groups, what: str = "values") -> Check:
+def normality(values: Array, groups: Groups, what: str = "values") -> Check:
     """Skewness (D'Agostino 1970) and heavy tails (Anscombe and Glynn 1983). Moments shrug off rounded values."""
     n = groups.sizes.astype(float)
     deviations = groups.centre(values)
@@ -131,7 +133,7 @@ def normality(values: Real, groups: Groups, what: str = "values") -> Check:
     )
 
 
-def constant_hazard(times: Real, observed: Real, groups: Groups, message: str) -> Check:
+def constant_hazard(times: Array, observed: Real, groups: Groups, message: str) -> Check:
     """Under a constant hazard, events are spread evenly over the total time on test, with or without censoring."""
     order = np.lexsort((times, groups.spread(groups.starts)))
     times, observed = times[order], np.broadcast_to(observed, times.shape)[order]
@@ -144,20 +146,20 @@ def constant_hazard(times: Real, observed: Real, groups: Groups, message: str) -
     return _evenly_spread(on_test, groups.sum(observed), groups, "z of the trend in the hazard", message)
 
 
-def uniformity(values: Real, groups: Groups) -> Check:
+def uniformity(values: Array, groups: Groups) -> Check:
     message = (
         "The values are not spread evenly from 0, so the bound and its interval are unsound. Choose another family."
     )
     return _evenly_spread(values, groups.sizes, groups, "z of the mean over the maximum", message)
 
 
-def _evenly_spread(points: Real, count: Real, groups: Groups, name: str, message: str) -> Check:
+def _evenly_spread(points: Array, count: Array | Indices, groups: Groups, name: str, message: str) -> Check:
     """Whether the points below the largest average half of it."""
     z = (groups.sum(points) / groups.max(points) - 1 - (count - 1) / 2) / np.sqrt((count - 1) / 12)
     return Check("poor-fit", name, z, _if(count > 2, 2 * special.ndtr(-abs(z))), message)
 
 
-def known_shape(values: Real, shape: Real, groups: Groups) -> Check:
+def known_shape(values: Array, shape: Real, groups: Groups) -> Check:
     """Bartlett's statistic on the positive values, against its exact mean and variance."""
     present = values > 0
     n = groups.sum(present)
@@ -179,15 +181,15 @@ def worst_of(checks: list[Check]) -> Check:
     return worst._replace(p_value=np.minimum(worst.p_value * len(checks), 1))
 
 
-def _skewed_tail(z: Real, skew: Real) -> Real:
+def _skewed_tail(z: Array, skew: Array) -> Array:
     """The upper tail of the gamma distribution with this skewness, z sds above its mean."""
     shape = 4 / np.maximum(skew, 0.01) ** 2
-    return special.gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0))
+    return np.asarray(special.gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0)))
 
 
-def _gamma_both_tails(shape: Real, x: Real) -> Real:
+def _gamma_both_tails(shape: Array, x: Array) -> Array:
     return _if(shape > 0, 2 * np.minimum(special.gammainc(shape, x), special.gammaincc(shape, x)))
 
 
-def _if(testable: Real, p_value: Real) -> Real:
+def _if(testable: Mask, p_value: Array) -> Array:
     return np.where(testable, p_value, np.nan)

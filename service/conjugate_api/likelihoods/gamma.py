@@ -2,21 +2,25 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.gamma import Gamma, InverseGamma
-from conjugate_api.distributions.mixture import per_component
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.continuous.gamma import Gamma, InverseGamma
+from conjugate_api.distributions.mixtures.mixture import MixtureBelief, raised
 from conjugate_api.errors import require
-from conjugate_api.likelihoods.base import Estimate, ScalarLikelihood
-from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Real, clip, where
-from conjugate_api.numerics.saddle_point import deviance
+from conjugate_api.likelihoods.base import Estimate
+from conjugate_api.likelihoods.scalar import ScalarLikelihood
+from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Mask, Real, clip, where
+from conjugate_api.numerics.special.saddle_point import deviance
+
+G = TypeVar("G", Gamma, InverseGamma)
 
 
 @dataclass
-class GammaKernel(ScalarLikelihood[Any]):
+class GammaKernel(ScalarLikelihood[G]):
     n: Real
     total: Real
     shape: Real = ONE  # what each of the n observations adds to the count
@@ -26,13 +30,16 @@ class GammaKernel(ScalarLikelihood[Any]):
         return self.n * self.shape
 
     @property
-    def has_data(self) -> Any:
+    def has_data(self) -> Mask:
         return (self.n > 0) | (self.total > 0)
 
-    def update_one(self, prior: Any) -> Any:
-        return prior.gaining(self.count, self.total)
+    def update_one(self, prior: G) -> G:
+        return prior.plus(self.count, self.total)
 
-    def weighted(self, weight: Real) -> Self:
+    def __add__(self, other: Self) -> Self:
+        return replace(self, n=self.n + other.n, total=self.total + other.total)
+
+    def scaled(self, weight: Real) -> Self:
         return replace(self, n=weight * self.n, total=weight * self.total)
 
     def log_relative(self, parameter: Real) -> Real:
@@ -50,7 +57,7 @@ class GammaKernel(ScalarLikelihood[Any]):
         return self.count / self.total
 
 
-class Poisson(GammaKernel):
+class Poisson(GammaKernel[Gamma]):
     """n events in a fixed total exposure."""
 
     @property
@@ -62,7 +69,7 @@ class Poisson(GammaKernel):
 
     def local_size_of(self, prior: Gamma) -> Real:
         # A shape of 1 has no curvature, and below 1 the ratio diverges.
-        return NAN if prior.shape < 1 else prior.rate * (prior.shape > 1)
+        return NAN if prior.shape < 1 else where(prior.shape > 1, prior.rate, ZERO)
 
     def information(self, u: Real) -> Real:
         return np.exp(u)
@@ -73,42 +80,48 @@ class Poisson(GammaKernel):
     def prior_worth(self, mean: Real, size: Real) -> Gamma:
         return Gamma(mean * size, size)
 
-    def estimates(self, prior: Any, posterior: Any) -> Iterable[Estimate]:
+    def estimates(self, prior: Distribution, posterior: Distribution) -> Iterable[Estimate]:
         yield Estimate(self.best_fit, prior.mean / self.total, prior, posterior)
 
 
-class Waiting(GammaKernel):
-    """The total of n gamma values of known shape, as a likelihood for their rate."""
+class GammaTotal(GammaKernel[G]):
+    """The total of n gamma values of known shape."""
 
-    power = -ONE  # the power of the parameter that is the values' scale
+    power: ClassVar[float]  # of the parameter, that gives the values' scale
 
     @property
     def size(self) -> Real:
         return self.n
 
-    def size_of(self, prior: Any) -> Real:
+    def size_of(self, prior: G) -> Real:
         return prior.shape / self.shape
 
     def information(self, u: Real) -> Real:
         return self.shape
 
-    def named_prior(self, name: str) -> Any:
-        return Gamma(ZERO, ZERO)
-
-    def prior_worth(self, mean: Real, size: Real) -> Gamma:
-        require(np.all(self.shape > 0), "needs data.known_shape, to say what one observation is worth", "sample_size")
-        return Gamma(size * self.shape, size * self.shape / mean)
-
-    def estimates(self, prior: Any, posterior: Any) -> Iterable[Estimate]:
-        before, after = (per_component(belief, lambda part: part.raised(self.power)) for belief in (prior, posterior))
+    def estimates(self, prior: G | MixtureBelief[G], posterior: G | MixtureBelief[G]) -> Iterable[Estimate]:
+        before, after = (raised(belief, self.power) for belief in (prior, posterior))
         # With no event yet, the total only says that the first lifetime is at least this long.
         count = where(self.n > 0, self.count, ONE)
         scale = clip(self.total / count, where(self.n > 0, ZERO, before.mean), np.inf)
         yield Estimate(scale, (before.variance + before.mean**2) / count, before, after)
 
 
-class Spread(Waiting):
-    """The same, as a likelihood for their scale, such as a variance."""
+class GammaRate(GammaTotal[Gamma]):
+    """As a likelihood for the values' rate."""
+
+    power = -ONE
+
+    def named_prior(self, name: str) -> Gamma:
+        return Gamma(ZERO, ZERO)
+
+    def prior_worth(self, mean: Real, size: Real) -> Gamma:
+        require(np.all(self.shape > 0), "needs data.known_shape, to say what one observation is worth", "sample_size")
+        return Gamma(size * self.shape, size * self.shape / mean)
+
+
+class GammaScale(GammaTotal[InverseGamma]):
+    """As a likelihood for the values' scale, such as a variance."""
 
     power = ONE
 
@@ -119,5 +132,5 @@ class Spread(Waiting):
     def best_fit(self) -> Real:
         return self.total / self.count
 
-    def named_prior(self, name: str) -> Any:
+    def named_prior(self, name: str) -> InverseGamma:
         return InverseGamma(ZERO, ZERO)

@@ -1,12 +1,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from conjugate_api.distributions.normal import Normal
-from conjugate_api.likelihoods.base import Estimate, ScalarLikelihood
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.continuous.normal import Normal
+from conjugate_api.likelihoods.base import Estimate
+from conjugate_api.likelihoods.scalar import ScalarLikelihood
 from conjugate_api.numerics.elementwise import INFINITY, ONE, ZERO, Real, where
+from conjugate_api.numerics.groups import pooled_mean
 
 
 @dataclass
@@ -30,13 +33,16 @@ class Gaussian(ScalarLikelihood[Normal]):
         other = where(prior_leads, self.mean, prior.mean)
         return Normal(mean + (other - mean) * (odds / (1 + odds)), sd / (1 + odds) ** 0.5)
 
-    def weighted(self, weight: Real) -> Self:
+    def __add__(self, other: Self) -> Self:
+        return replace(self, n=self.n + other.n, mean=pooled_mean(self.mean, self.n, other.mean, other.n))
+
+    def scaled(self, weight: Real) -> Self:
         return replace(self, n=weight * self.n)
 
     def log_relative(self, parameter: Real) -> Real:
         return -0.5 * ((parameter - self.mean) / self.standard_error) ** 2
 
-    def weigh(self, prior: Normal, posterior: Normal) -> Real:
+    def log_evidence_from(self, prior: Normal, posterior: Normal) -> Real:
         # The closed form needs no posterior mean, whose rounding would show when the values are far from zero.
         widening = np.hypot(1, prior.sd / self.standard_error)
         return self.log_relative(prior.mean) / widening / widening - np.log(widening)
@@ -58,5 +64,5 @@ class Gaussian(ScalarLikelihood[Normal]):
     def named_prior(self, name: str) -> Normal:
         return Normal(ZERO, INFINITY)
 
-    def estimates(self, prior: Any, posterior: Any) -> Iterable[Estimate]:
+    def estimates(self, prior: Distribution, posterior: Distribution) -> Iterable[Estimate]:
         yield Estimate(self.mean, self.standard_error**2, prior, posterior)

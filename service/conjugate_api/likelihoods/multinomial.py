@@ -1,11 +1,11 @@
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Self, cast
 
 import numpy as np
 
-from conjugate_api.distributions.beta import Beta
-from conjugate_api.distributions.dirichlet import Dirichlet, later_sums
+from conjugate_api.distributions.continuous.beta import Beta
+from conjugate_api.distributions.joint.dirichlet import Dirichlet, later_sums
 from conjugate_api.errors import Refusal, require
 from conjugate_api.likelihoods.base import Estimate, Likelihood
 from conjugate_api.likelihoods.binomial import Binomial
@@ -20,9 +20,15 @@ class Multinomial(Likelihood[Dirichlet]):
     def update(self, prior: Dirichlet) -> Dirichlet:
         if unknown := sorted(self.counts.keys() - prior.categories):
             raise Refusal(f"has the category '{unknown[0]}', which the prior lacks: add it to prior.alpha", self.field)
-        return Dirichlet({name: alpha + self.counts.get(name, 0) for name, alpha in prior.params["alpha"].items()})
+        return Dirichlet(
+            {name: alpha + self.counts.get(name, 0) for name, alpha in zip(prior.categories, prior.alpha, strict=True)}
+        )
 
-    def weighted(self, weight: Real) -> Self:
+    def __add__(self, other: Self) -> Self:
+        summed = {name: self.counts.get(name, 0) + count for name, count in other.counts.items()}
+        return replace(self, counts=self.counts | summed)
+
+    def scaled(self, weight: Real) -> Self:
         return type(self)({name: weight * count for name, count in self.counts.items()}, self.field)
 
     def splits(self, categories: Iterable[str]) -> Binomial:
@@ -35,14 +41,16 @@ class Multinomial(Likelihood[Dirichlet]):
         return Binomial(own, self.size - own)
 
     def log_evidence(self, prior: Dirichlet) -> Real:
-        return self.splits(prior.categories).log_evidence_of(Beta(prior.alpha[:-1], later_sums(prior.alpha)[:-1])).sum()
+        return np.sum(
+            self.splits(prior.categories).log_evidence_of(Beta(prior.alpha[:-1], later_sums(prior.alpha)[:-1]))
+        )
 
     @property
     def size(self) -> Real:
-        return np.sum(list(self.counts.values()), dtype=float)
+        return sum(self.counts.values(), ZERO)
 
     def prior_size(self, prior: Dirichlet) -> Real:
-        return prior.alpha.sum()
+        return cast(Real, prior.alpha.sum())
 
     def named_prior(self, name: str) -> Dirichlet:
         require(

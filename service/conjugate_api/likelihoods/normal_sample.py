@@ -4,23 +4,18 @@ from typing import Self
 
 import numpy as np
 
-from conjugate_api.distributions.gamma import InverseGamma
-from conjugate_api.distributions.normal_inverse_gamma import NormalInverseGamma
+from conjugate_api.distributions.continuous.gamma import InverseGamma
+from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.likelihoods.base import Estimate, Likelihood
-from conjugate_api.likelihoods.gamma import Spread
+from conjugate_api.likelihoods.gamma import GammaScale
 from conjugate_api.numerics.elementwise import ONE, ZERO, Real, clip, where
-from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
+from conjugate_api.numerics.groups import pooled_mean
+from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 
 
-def squares(n: Real, sum_of_squares: Real) -> Spread:
+def squares(n: Real, sum_of_squares: Real) -> GammaScale:
     """n normal deviations, as a likelihood for their variance."""
-    return Spread(n, sum_of_squares / 2, ONE / 2)
-
-
-def pooled_mean(mu: Real, kappa: Real, mean: Real, n: Real) -> Real:
-    """Steps from whichever side is worth more, so that the other's size costs no digits."""
-    total, gap = kappa + n, mean - mu
-    return where(n > kappa, mean - gap * (kappa / total), mu + gap * (n / total))
+    return GammaScale(n, sum_of_squares / 2, ONE / 2)
 
 
 @dataclass
@@ -31,21 +26,25 @@ class NormalSample(Likelihood[NormalInverseGamma]):
     mean: Real
     sum_of_squares: Real  # about their own mean
 
-    def _disagreement(self, prior: NormalInverseGamma) -> Real:
-        """What the gap between the two means adds to the variance's scale."""
-        gap = self.mean - prior.mu
-        return where(prior.kappa * self.n > 0, prior.kappa / (prior.kappa + self.n) * self.n * gap * gap / 2, ZERO)
+    def _between(self, mu: Real, kappa: Real) -> Real:
+        """What the gap to another mean, worth kappa values, adds to the sum of squares."""
+        gap = self.mean - mu
+        return where(kappa * self.n > 0, kappa / (kappa + self.n) * self.n * gap * gap, ZERO)
+
+    def __add__(self, other: Self) -> Self:
+        sum_of_squares = self.sum_of_squares + other.sum_of_squares + self._between(other.mean, other.n)
+        return type(self)(self.n + other.n, pooled_mean(self.mean, self.n, other.mean, other.n), sum_of_squares)
 
     def update(self, prior: NormalInverseGamma) -> NormalInverseGamma:
-        variance = prior.variance.gaining(self.n / 2, self.sum_of_squares / 2 + self._disagreement(prior))
+        variance = prior.variance.plus(self.n / 2, self.sum_of_squares / 2 + self._between(prior.mu, prior.kappa) / 2)
         return NormalInverseGamma(pooled_mean(prior.mu, prior.kappa, self.mean, self.n), prior.kappa + self.n, variance)
 
-    def weighted(self, weight: Real) -> Self:
+    def scaled(self, weight: Real) -> Self:
         return replace(self, n=weight * self.n, sum_of_squares=weight * self.sum_of_squares)
 
     def log_evidence(self, prior: NormalInverseGamma) -> Real:
-        extra, variance = self._disagreement(prior), prior.variance
-        within = squares(self.n, self.sum_of_squares).log_evidence_of(variance.gaining(0, extra))
+        extra, variance = self._between(prior.mu, prior.kappa) / 2, prior.variance
+        within = squares(self.n, self.sum_of_squares).log_evidence_of(variance.plus(0, extra))
         return within - variance.shape * np.log1p(extra / variance.scale) - 0.5 * np.log1p(self.n / prior.kappa)
 
     @property

@@ -2,10 +2,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from conjugate_api.distributions.revenue import ConversionAndSpend
+from conjugate_api.distributions.joint.revenue import ConversionAndSpend
 from conjugate_api.likelihoods.base import Estimate, Likelihood
 from conjugate_api.likelihoods.binomial import Binomial
-from conjugate_api.likelihoods.gamma import Waiting
+from conjugate_api.likelihoods.gamma import GammaRate
 from conjugate_api.numerics.elementwise import Real
 
 
@@ -14,13 +14,16 @@ class Orders(Likelihood[ConversionAndSpend]):
     """Who ordered and how much they spent are independent, so this is two likelihoods side by side."""
 
     conversion: Binomial
-    spend: Waiting
+    spend: GammaRate
 
     def update(self, prior: ConversionAndSpend) -> ConversionAndSpend:
         return ConversionAndSpend(self.conversion.update_one(prior.conversion), self.spend.update_one(prior.spend))
 
-    def weighted(self, weight: Real) -> Self:
-        return type(self)(self.conversion.weighted(weight), self.spend.weighted(weight))
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.conversion + other.conversion, self.spend + other.spend)
+
+    def scaled(self, weight: Real) -> Self:
+        return type(self)(self.conversion.scaled(weight), self.spend.scaled(weight))
 
     def log_evidence(self, prior: ConversionAndSpend) -> Real:
         return self.conversion.log_evidence_of(prior.conversion) + self.spend.log_evidence_of(prior.spend)

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from conjugate_api.distributions.coefficients import INTERCEPT, Centred, Coefficients
-from conjugate_api.distributions.gamma import InverseGamma
+from conjugate_api.distributions.continuous.gamma import InverseGamma
+from conjugate_api.distributions.joint.coefficients import INTERCEPT, Centred, Coefficients
 from conjugate_api.errors import Refusal, require
 from conjugate_api.likelihoods.base import Estimate, Likelihood
 from conjugate_api.likelihoods.normal_sample import squares
-from conjugate_api.numerics.elementwise import EPSILON, ZERO, Real
-from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI
+from conjugate_api.numerics.elementwise import EPSILON, ZERO, Array, Real
+from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 
 
-def upper_root(rows: Real) -> Real:
+def upper_root(rows: Array) -> Array:
     """The square upper-triangular R, with no negative diagonal, such that R'R = rows' · rows."""
     root = np.zeros((rows.shape[1],) * 2)
     factor = np.linalg.qr(rows, mode="r")
@@ -28,10 +28,10 @@ def upper_root(rows: Real) -> Real:
 class Regression(Likelihood[Coefficients]):
     terms: list[str]
     n: Real
-    origin: Real  # of each term, and then of y
-    root: Real  # of the columns [terms, y], measured from the origin
+    origin: Array  # of each term, and then of y
+    root: Array  # of the columns [terms, y], measured from the origin
 
-    def _solve(self, prior: Coefficients) -> tuple[Centred, Real]:
+    def _solve(self, prior: Coefficients) -> tuple[Centred, float]:
         """The posterior coefficients, and the sum of squares left over from the data and the prior."""
         self._require_terms(prior.terms)
         order = [*map(self.terms.index, prior.terms), -1]
@@ -75,14 +75,19 @@ class Regression(Likelihood[Coefficients]):
         centred, left_over = self._solve(prior)
         return Coefficients(prior.terms, centred, squares(self.n, left_over).update_one(prior.variance))
 
-    def weighted(self, weight: Real) -> Self:
+    def __add__(self, other: Self) -> Self:
+        # Moving the other's origin adds a multiple of the intercept's column to each of the rest.
+        moved = other.root + np.outer(other.root[:, 0], other.origin - self.origin)
+        return replace(self, n=self.n + other.n, root=upper_root(np.vstack([self.root, moved])))
+
+    def scaled(self, weight: Real) -> Self:
         return replace(self, n=weight * self.n, root=np.sqrt(weight) * self.root)
 
     def log_evidence(self, prior: Coefficients) -> Real:
         centred, left_over = self._solve(prior)
         noise = squares(self.n, left_over)
         narrowing = np.log(centred.root.diagonal() / prior.centred.root.diagonal()).sum()
-        return noise.log_evidence_of(prior.variance) + noise.log_peak - self.n * LOG_ROOT_TWO_PI - narrowing
+        return cast(Real, noise.log_evidence_of(prior.variance) + noise.log_peak - self.n * LOG_ROOT_TWO_PI - narrowing)
 
     @property
     def size(self) -> Real:

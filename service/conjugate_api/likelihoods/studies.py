@@ -2,31 +2,35 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.mixture import Mixture, per_component
-from conjugate_api.distributions.negative_binomial import NegativeBinomial
-from conjugate_api.distributions.normal import Normal
+from conjugate_api.distributions.base import Conjugate
+from conjugate_api.distributions.continuous.beta import Beta
+from conjugate_api.distributions.continuous.gamma import Gamma
+from conjugate_api.distributions.continuous.normal import Normal
+from conjugate_api.distributions.discrete.negative_binomial import NegativeBinomial
+from conjugate_api.distributions.mixtures.mixture import Mixture, per_component
 from conjugate_api.errors import require
-from conjugate_api.likelihoods.base import ScalarLikelihood
+from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.gamma import Poisson
 from conjugate_api.likelihoods.gaussian import Gaussian
-from conjugate_api.numerics import incomplete_beta, incomplete_gamma
-from conjugate_api.numerics.elementwise import Real, Tails
+from conjugate_api.likelihoods.scalar import ScalarLikelihood
+from conjugate_api.numerics.elementwise import Array, Mask, Real, Tails
 from conjugate_api.numerics.roots import first_whole_number, solve
+from conjugate_api.numerics.special import incomplete_beta, incomplete_gamma
 
 
-class Goal:
+class SuccessRule:
     """A result is high enough when it leaves enough of the posterior above the parameter value `threshold`.
 
     A rule about low values wants the other results. A tie counts toward whichever side is wanted.
     """
 
-    def __init__(self, belief: Any, threshold: Real, probability: Real, wants_high: bool) -> None:
+    def __init__(self, belief: Conjugate, threshold: float, probability: float, wants_high: bool) -> None:
         self.belief, self.threshold, self.probability, self.wants_high = belief, threshold, probability, wants_high
         self.z = special.ndtri(probability) * (1 if wants_high else -1)
 
@@ -39,7 +43,7 @@ class Goal:
         """Rises with the result, and passes 0 at the boundary."""
         return self._margin(result.update(self.belief))
 
-    def _margin(self, posterior: Any) -> Real:
+    def _margin(self, posterior: Conjugate) -> Real:
         below, above = posterior.tails(self.threshold)
         miss, allowed = (below if self.wants_high else above), (1 - self.probability) * (1 + 1e-13)
         return (allowed - miss if self.wants_high else miss - allowed) / min(allowed, self.probability)
@@ -50,23 +54,23 @@ class Study(ABC):
     whole_sizes = True
     empty_result = 0.0  # of a study of size 0
 
-    def work(self, sizes: Real) -> Real:
+    def work(self, sizes: Array) -> float:
         return sizes.size
 
     @abstractmethod
-    def cutoffs(self, goal: Goal, sizes: Real, today: Any) -> Real:
+    def cutoffs(self, rule: SuccessRule, sizes: Array, today: Likelihood) -> Array:
         """The least result that is high enough at each size. `today` is the likelihood of the data so far."""
 
     @abstractmethod
-    def chances(self, belief: Any, truth: Real | None, sizes: Real, cutoffs: Real, today: Any) -> Tails:
+    def chances(self, belief: Conjugate, truth: float | None, sizes: Array, cutoffs: Array, today: Likelihood) -> Tails:
         """The probabilities of a result below, and at or above, each cutoff. Sizes ascend."""
 
-    def boundaries(self, sizes: Real, cutoffs: Real, wants_high: bool) -> Real:
+    def boundaries(self, sizes: Array, cutoffs: Array, wants_high: bool) -> Array:
         """The least extreme result that succeeds, or NaN."""
         return cutoffs if wants_high else np.where(cutoffs > 0, cutoffs - 1, np.nan)
 
 
-def _least_counts(high_enough: Callable[[Real, Real], Real], sizes: Real, rate: Real) -> Real:
+def _least_counts(high_enough: Callable[[Real, Real], Mask], sizes: Array, rate: float) -> Array:
     """Search every 32nd size first, and start the rest from the curve through those."""
     if sizes.size > 128:
         coarse = np.append(sizes[:-1:32], sizes[-1])
@@ -74,23 +78,23 @@ def _least_counts(high_enough: Callable[[Real, Real], Real], sizes: Real, rate: 
         stride = np.ones_like(sizes)
     else:
         guess, stride = np.round(sizes * rate), np.ceil(np.sqrt(sizes * rate) + 1)
-    return first_whole_number(lambda counts: high_enough(counts, sizes), guess, stride)
+    return np.asarray(first_whole_number(lambda counts: high_enough(counts, sizes), guess, stride))
 
 
 class Trials(Study):
     size_unit = "trials"
 
-    def work(self, sizes: Real) -> Real:
-        return sizes.max(initial=0)
+    def work(self, sizes: Array) -> float:
+        return float(sizes.max(initial=0))
 
-    def cutoffs(self, goal: Goal, sizes: Real, today: Any) -> Real:
-        def high_enough(successes: Real, trials: Real) -> Real:
+    def cutoffs(self, rule: SuccessRule, sizes: Array, today: Likelihood) -> Array:
+        def high_enough(successes: Real, trials: Real) -> Mask:
             possible = np.minimum(successes, trials)
-            return (successes > trials) | (goal.margin(Binomial(possible, trials - possible)) >= 0)
+            return (successes > trials) | (rule.margin(Binomial(possible, trials - possible)) >= 0)
 
-        return _least_counts(high_enough, sizes, goal.threshold)
+        return _least_counts(high_enough, sizes, rule.threshold)
 
-    def chances(self, belief: Any, truth: Real | None, sizes: Real, cutoffs: Real, today: Any) -> Tails:
+    def chances(self, belief: Conjugate, truth: float | None, sizes: Array, cutoffs: Array, today: Likelihood) -> Tails:
         if truth is not None:
             inner = cutoffs.clip(1, np.maximum(sizes, 1))
             high, low = incomplete_beta.tails(inner, np.maximum(sizes - inner + 1, 1), truth, 1 - truth)
@@ -100,17 +104,17 @@ class Trials(Study):
         sure = [cutoffs == 0, cutoffs > sizes]
         return np.select(sure, [0.0, 1.0], low), np.select(sure, [1.0, 0.0], high)
 
-    def _walk(self, belief: Any, sizes: Real, cutoffs: Real) -> Real:
+    def _walk(self, belief: Conjugate, sizes: Array, cutoffs: Array) -> Array:
         """Add one trial at a time. The cutoff stays or rises by 1, so the tail changes by one term, not a whole sum."""
         start = min(cutoffs[0], 1)
         trials = np.arange(sizes[-1] + 1)
         path = np.floor(np.interp(trials, np.append(-1e-9, sizes), np.append(start, cutoffs)) + 0.5)
         result = Binomial(path[:-1], trials[1:] - path[:-1])
-        mass = np.exp(result.log_total_peak + result.log_evidence(belief))
+        mass = np.exp(result.log_total_peak + result.log_evidence(cast(Beta, belief)))
         steps = mass * (path[:-1] / trials[1:] - np.diff(path))
-        return np.append(1 - start, steps).cumsum()[sizes.astype(int)]
+        return np.asarray(np.append(1 - start, steps).cumsum()[sizes.astype(int)])
 
-    def boundaries(self, sizes: Real, cutoffs: Real, wants_high: bool) -> Real:
+    def boundaries(self, sizes: Array, cutoffs: Array, wants_high: bool) -> Array:
         boundaries = super().boundaries(sizes, cutoffs, wants_high)
         return np.where(boundaries > sizes, np.nan, boundaries)
 
@@ -123,18 +127,20 @@ class Exposure(Study):
     def __init__(self, size_unit: str) -> None:
         self.size_unit = size_unit
 
-    def cutoffs(self, goal: Goal, sizes: Real, today: Any) -> Real:
+    def cutoffs(self, rule: SuccessRule, sizes: Array, today: Likelihood) -> Array:
         require(
-            sizes[-1] * goal.threshold < 1e14,
+            sizes[-1] * rule.threshold < 1e14,
             "would need over 1e14 events at this threshold: use smaller sizes",
             "rule",
             "threshold",
         )
-        return _least_counts(lambda events, size: goal.margin(Poisson(events, size)) >= 0, sizes, goal.threshold)
+        return _least_counts(lambda events, size: rule.margin(Poisson(events, size)) >= 0, sizes, rule.threshold)
 
-    def chances(self, belief: Any, truth: Real | None, sizes: Real, cutoffs: Real, today: Any) -> Tails:
+    def chances(self, belief: Conjugate, truth: float | None, sizes: Array, cutoffs: Array, today: Likelihood) -> Tails:
         if truth is None:
-            return per_component(belief, lambda part: NegativeBinomial(part.shape, part.rate, sizes)).tails(cutoffs - 1)
+            return per_component(belief, Gamma, lambda part: NegativeBinomial(part.shape, part.rate, sizes)).tails(
+                cutoffs - 1
+            )
         high, low = incomplete_gamma.tails(np.maximum(cutoffs, 1), truth * sizes)
         return np.where(cutoffs > 0, low, 0.0), np.where(cutoffs > 0, high, 1.0)
 
@@ -143,27 +149,33 @@ class Measurements(Study):
     size_unit = "observations"
     empty_result = np.nan
 
-    def cutoffs(self, goal: Goal, sizes: Real, today: Gaussian) -> Real:
+    def cutoffs(self, rule: SuccessRule, sizes: Array, today: Likelihood) -> Array:
+        assert isinstance(today, Gaussian)
         require(today.sd > 0, "is required to plan a study", "data", "known_sd")
-        parts = [part for _, part in goal.belief.parts] if isinstance(goal.belief, Mixture) else [goal.belief]
+        parts = (
+            [part for _, part in rule.belief.parts] if isinstance(rule.belief, Mixture) else [cast(Normal, rule.belief)]
+        )
 
-        def alone(part: Normal) -> Real:
+        def alone(part: Normal) -> Array:
             worth = today.size_of(part)
             return (
-                goal.threshold
-                + ((goal.threshold - part.mean) * worth + goal.z * today.sd * np.sqrt(worth + sizes)) / sizes
+                rule.threshold
+                + ((rule.threshold - part.mean) * worth + rule.z * today.sd * np.sqrt(worth + sizes)) / sizes
             )
 
         # A mixture's cutoff lies among those of its components.
         each = np.array([alone(part) for part in parts])
         low, high = each.min(axis=0), each.max(axis=0)
-        return solve(lambda mean: (goal.margin(Gaussian(sizes, mean, today.sd)), np.nan), (low + high) / 2, low, high)
+        return np.asarray(
+            solve(lambda mean: (rule.margin(Gaussian(sizes, mean, today.sd)), np.nan), (low + high) / 2, low, high)
+        )
 
-    def chances(self, belief: Any, truth: Real | None, sizes: Real, cutoffs: Real, today: Gaussian) -> Tails:
+    def chances(self, belief: Conjugate, truth: float | None, sizes: Array, cutoffs: Array, today: Likelihood) -> Tails:
+        assert isinstance(today, Gaussian)
         error = today.sd / np.sqrt(sizes)
         if truth is not None:
             return Normal(truth, error).tails(cutoffs)
-        return per_component(belief, lambda part: Normal(part.mean, np.hypot(part.sd, error))).tails(cutoffs)
+        return per_component(belief, Normal, lambda part: Normal(part.mean, np.hypot(part.sd, error))).tails(cutoffs)
 
-    def boundaries(self, sizes: Real, cutoffs: Real, wants_high: bool) -> Real:
+    def boundaries(self, sizes: Array, cutoffs: Array, wants_high: bool) -> Array:
         return cutoffs

@@ -1,11 +1,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from conjugate_api.distributions.pareto import Pareto, log_ratio
-from conjugate_api.likelihoods.base import Estimate, ScalarLikelihood
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.continuous.pareto import Pareto, log_ratio
+from conjugate_api.likelihoods.base import Estimate
+from conjugate_api.likelihoods.scalar import ScalarLikelihood
 from conjugate_api.numerics.elementwise import ONE, ZERO, Real, where
 
 
@@ -19,7 +21,10 @@ class Maximum(ScalarLikelihood[Pareto]):
     def update_one(self, prior: Pareto) -> Pareto:
         return Pareto(np.maximum(prior.minimum, self.maximum), prior.shape + self.n)
 
-    def weighted(self, weight: Real) -> Self:
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.n + other.n, np.maximum(self.maximum, other.maximum))
+
+    def scaled(self, weight: Real) -> Self:
         return replace(self, n=weight * self.n)
 
     @property
@@ -30,7 +35,7 @@ class Maximum(ScalarLikelihood[Pareto]):
     def log_relative(self, parameter: Real) -> Real:
         return where(parameter < self.maximum, -np.inf, -self.n * log_ratio(parameter, self._reference))
 
-    def weigh(self, prior: Pareto, posterior: Pareto) -> Real:
+    def log_evidence_from(self, prior: Pareto, posterior: Pareto) -> Real:
         bound = posterior.minimum
         return self.log_relative(bound) - prior.shape * log_ratio(bound, prior.minimum) - np.log1p(self.n / prior.shape)
 
@@ -52,6 +57,6 @@ class Maximum(ScalarLikelihood[Pareto]):
     def named_prior(self, name: str) -> Pareto:
         return Pareto(ZERO, ZERO)
 
-    def estimates(self, prior: Any, posterior: Any) -> Iterable[Estimate]:
+    def estimates(self, prior: Distribution, posterior: Distribution) -> Iterable[Estimate]:
         noise = (prior.variance + prior.mean**2) / (self.n * (self.n + 2))
         yield Estimate(self.maximum * (1 + 1 / self.n), noise, prior, posterior)

@@ -2,69 +2,83 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self, TypeVar, cast
 
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 
-from conjugate_api.distributions.matrices import InverseWishart, MultivariateNormal, NormalInverseWishart
-from conjugate_api.distributions.normal import Normal
-from conjugate_api.distributions.normal_inverse_gamma import NormalInverseGamma
+from conjugate_api.distributions.continuous.normal import Normal
+from conjugate_api.distributions.joint.matrices import (
+    InverseWishart,
+    MultivariateNormal,
+    NormalInverseWishart,
+    VectorBelief,
+)
+from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.errors import require
 from conjugate_api.likelihoods.base import Estimate, Likelihood
 from conjugate_api.likelihoods.gaussian import Gaussian
-from conjugate_api.likelihoods.normal_sample import NormalSample, pooled_mean, squares
-from conjugate_api.numerics.elementwise import Real
-from conjugate_api.numerics.saddle_point import LOG_ROOT_TWO_PI, log_gamma_ratio
+from conjugate_api.likelihoods.normal_sample import NormalSample, squares
+from conjugate_api.likelihoods.regression import upper_root
+from conjugate_api.numerics.elementwise import Array, Real
+from conjugate_api.numerics.groups import pooled_mean
+from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI, log_gamma_ratio
+
+V = TypeVar("V", bound=VectorBelief)
 
 
 @dataclass
-class VectorSample(Likelihood[Any]):
+class VectorSample(Likelihood[V]):
     variables: list[str]
     n: Real
-    mean: Real
-    root: Real  # of the deviations from that mean: root' · root is their scatter matrix
-    known: Real = None
+    mean: Array
+    root: Array  # of the deviations from that mean: root' · root is their scatter matrix
+    known: Array  # the mean or the covariance, and otherwise empty
 
-    def weighted(self, weight: Real) -> Self:
+    def __add__(self, other: Self) -> Self:
+        n = self.n + other.n
+        rows = np.vstack([other.root, self._rows_with(other.mean, self.n * other.n / n)])
+        return replace(self, n=n, mean=self.mean + (other.mean - self.mean) * (other.n / n), root=upper_root(rows))
+
+    def scaled(self, weight: Real) -> Self:
         return replace(self, n=weight * self.n, root=np.sqrt(weight) * self.root)
 
     @property
     def size(self) -> Real:
         return self.n
 
-    def like(self, prior: Any) -> Self:
+    def like(self, prior: V) -> Self:
         """With the variables in the prior's order."""
         require(
             set(self.variables) == set(prior.variables), f"must have just the variables {', '.join(self.variables)}"
         )
         order = [self.variables.index(name) for name in prior.variables]
-        known = None if self.known is None else self.known[np.ix_(*[order] * self.known.ndim)]
+        known = self.known[np.ix_(*[order] * self.known.ndim)] if self.known.size else self.known
         return type(self)(prior.variables, self.n, self.mean[order], self.root[:, order], known)
 
-    def _rows_with(self, centre: Real, pull: Real) -> Real:
+    def _rows_with(self, centre: Real, pull: Real) -> Array:
         """Rows whose scatter is the sample's own, plus its mean's distance from a centre."""
         return np.vstack([self.root, np.sqrt(pull) * (self.mean - centre)])
 
 
-def _widened(prior: InverseWishart, n: Real, rows: Real) -> InverseWishart:
+def _widened(prior: InverseWishart, n: Real, rows: Array) -> InverseWishart:
     return InverseWishart(prior.variables, prior.df + n, prior.scale + rows.T @ rows)
 
 
-def _log_wishart_evidence(prior: InverseWishart, n: Real, rows: Real) -> Real:
+def _log_wishart_evidence(prior: InverseWishart, n: Real, rows: Array) -> Real:
     root, size = np.linalg.cholesky(prior.scale), len(prior.variables)
     growth = np.log1p(np.linalg.svd(solve_triangular(root, rows.T, lower=True), compute_uv=False) ** 2).sum()
     shapes = (prior.df - np.arange(size)) / 2
     gammas = np.sum(log_gamma_ratio(shapes, n / 2) + n / 2 * np.log(shapes / np.pi))
-    return gammas - n * np.log(root.diagonal()).sum() - (prior.df + n) / 2 * growth
+    return cast(Real, gammas - n * np.log(root.diagonal()).sum() - (prior.df + n) / 2 * growth)
 
 
-class UnknownBoth(VectorSample):
-    def _rows(self, prior: NormalInverseWishart) -> Real:
+class UnknownBoth(VectorSample[NormalInverseWishart]):
+    def _rows(self, prior: NormalInverseWishart) -> Array:
         return self.like(prior)._rows_with(prior.mu, prior.kappa / (prior.kappa + self.n) * self.n)
 
     def update(self, prior: NormalInverseWishart) -> NormalInverseWishart:
-        mu = pooled_mean(prior.mu, prior.kappa, self.like(prior).mean, self.n)
+        mu = np.asarray(pooled_mean(prior.mu, prior.kappa, self.like(prior).mean, self.n))
         return NormalInverseWishart(mu, prior.kappa + self.n, _widened(prior.covariance, self.n, self._rows(prior)))
 
     def log_evidence(self, prior: NormalInverseWishart) -> Real:
@@ -86,8 +100,8 @@ def one_variable(belief: NormalInverseWishart, index: int) -> NormalInverseGamma
     return NormalInverseGamma(belief.mu[index], belief.kappa, belief.covariance.variance(index))
 
 
-class KnownMean(VectorSample):
-    def _rows(self, prior: InverseWishart) -> Real:
+class KnownMean(VectorSample[InverseWishart]):
+    def _rows(self, prior: InverseWishart) -> Array:
         sample = self.like(prior)
         return sample._rows_with(sample.known, self.n)
 
@@ -105,7 +119,7 @@ class KnownMean(VectorSample):
             yield from squares(self.n, column @ column).estimates(prior.variance(index), posterior.variance(index))
 
 
-class KnownCovariance(VectorSample):
+class KnownCovariance(VectorSample[MultivariateNormal]):
     def update(self, prior: MultivariateNormal) -> MultivariateNormal:
         # As a product, the posterior covariance has no difference in it to cancel.
         sample = self.like(prior)
@@ -118,10 +132,11 @@ class KnownCovariance(VectorSample):
     def log_evidence(self, prior: MultivariateNormal) -> Real:
         sample, size = self.like(prior), len(self.variables)
 
-        def log_kernel(covariance: Real, rows: Real, count: Real) -> Real:
+        def log_kernel(covariance: Array, rows: Array, count: Real) -> Real:
             root = np.linalg.cholesky(covariance)
-            return (
-                -0.5 * np.sum(solve_triangular(root, rows.T, lower=True) ** 2) - count * np.log(root.diagonal()).sum()
+            return cast(
+                Real,
+                -0.5 * np.sum(solve_triangular(root, rows.T, lower=True) ** 2) - count * np.log(root.diagonal()).sum(),
             )
 
         of_mean = log_kernel(prior.covariance + sample.known / self.n, sample.mean - prior.mean, 1)

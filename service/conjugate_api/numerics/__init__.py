@@ -1,1 +1,1 @@
-"""Special functions and root finding, mended where SciPy is silently wrong."""
+"""Elementwise helpers, root finding, special functions and quadrature. Nothing here knows a distribution."""

@@ -4,27 +4,36 @@ NumPy's masking costs microseconds on a single number, so each helper takes a pl
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy import ndarray
+from numpy.typing import NDArray
 
-# A NumPy float or an array of them. Which one is the caller's choice, and NumPy's types cannot say so.
-Real: TypeAlias = Any
+Array: TypeAlias = NDArray[np.floating]
+Flags: TypeAlias = NDArray[np.bool_]
+Indices: TypeAlias = NDArray[np.intp]
+# One number or a column. The number is a NumPy float wherever it may overflow or be divided by 0.
+Real: TypeAlias = float | np.floating | Array
+Mask: TypeAlias = bool | np.bool_ | Flags
 # The probabilities (at or below, above). Holding both keeps each accurate where the other rounds to 1.
 Tails: TypeAlias = tuple[Real, Real]
 
+T = TypeVar("T")
+
 EPSILON = float(np.finfo(float).eps)
-ZERO, ONE, INFINITY, NAN = np.array([0, 1, np.inf, np.nan])
+# The built-in, which mypy would type as `object` for a `Real`. `np.abs` takes ten times as long on one number.
+absolute = cast(Callable[[Real], Real], abs)
+ZERO, ONE, INFINITY, NAN = np.float64(0), np.float64(1), np.float64(np.inf), np.float64(np.nan)
 
 
-def where(condition: Any, if_true: Any, if_false: Any) -> Any:
+def where(condition: Mask, if_true: Real, if_false: Real) -> Real:
     if type(condition) is ndarray:
         return np.where(condition, if_true, if_false)
     return if_true if condition else if_false
 
 
-def swap(condition: Any, first: Real, second: Real) -> tuple[Real, Real]:
+def swap(condition: Mask, first: Real, second: Real) -> tuple[Real, Real]:
     if type(condition) is ndarray:
         return np.where(condition, second, first), np.where(condition, first, second)
     return (second, first) if condition else (first, second)
@@ -36,11 +45,11 @@ def clip(x: Real, low: Real, high: Real) -> Real:
     return np.float64(low) if x < low else np.float64(high) if x > high else x
 
 
-def every(condition: Any) -> bool:
+def every(condition: Mask) -> bool:
     return bool(np.count_nonzero(condition) == condition.size if type(condition) is ndarray else condition)
 
 
-def patch(value: Real, condition: Any, remedy: Callable[..., Real], *args: Real) -> Real:
+def patch(value: Real, condition: Mask, remedy: Callable[..., Real], *args: Real) -> Real:
     """`value`, with `remedy(*args)` worked out and put in only where the condition holds."""
     if type(value) is not ndarray and type(condition) is not ndarray:
         return remedy(*args) if condition else value
@@ -52,7 +61,7 @@ def patch(value: Real, condition: Any, remedy: Callable[..., Real], *args: Real)
     return value
 
 
-def branch(condition: Any, if_true: Callable[..., Real], if_false: Callable[..., Real], *args: Real) -> Real:
+def branch(condition: Mask, if_true: Callable[..., Real], if_false: Callable[..., Real], *args: Real) -> Real:
     """Like `where`, but each function sees only its own elements."""
     if type(condition) is not ndarray:
         return (if_true if condition else if_false)(*args)
@@ -63,9 +72,9 @@ def branch(condition: Any, if_true: Callable[..., Real], if_false: Callable[...,
     return patch(patch(blank, condition, if_true, *args), ~condition, if_false, *args)
 
 
-def apply(function: Callable[[Real], Any], points: Sequence[float]) -> Sequence[Any]:
+def apply(function: Callable[[Real], T], points: Sequence[float]) -> Sequence[T]:
     """The function at each point: one by one for a few, as an array for many."""
     if len(points) < 12:
         return [function(point) for point in points]
-    results: list[Any] = np.transpose(function(np.array(points))).tolist()
+    results: list[T] = np.array(function(np.array(points))).T.tolist()
     return results

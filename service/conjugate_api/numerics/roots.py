@@ -5,7 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.optimize import brentq
 
-from conjugate_api.numerics.elementwise import EPSILON, Real, Tails, clip, every, where
+from conjugate_api.errors import NumericalError
+from conjugate_api.numerics.elementwise import EPSILON, Mask, Real, Tails, absolute, clip, every, where
+from conjugate_api.numerics.time_limit import check_time
 
 
 def solve(function: Callable[[Real], tuple[Real, Real]], start: Real, low: Real, high: Real) -> Real:
@@ -14,33 +16,39 @@ def solve(function: Callable[[Real], tuple[Real, Real]], start: Real, low: Real,
     Newton's method, with bisection wherever that strays or stalls. The value should be of order 1
     over the root's natural scale, as a log probability is. Where it is NaN, so is the root.
     """
-    x, stride, done = clip(start, low, high), np.inf, np.False_
+    stride: Real = np.inf
+    done: Mask = np.False_
+    x = clip(start, low, high)
     for _ in range(300):
+        check_time()
         value, slope = function(x)
         low, high = where(value < 0, x, low), where(value > 0, x, high)
         step = value / slope
-        size, miss, target = abs(step), abs(value), x - step
+        size, miss, target = absolute(step), absolute(value), x - step
         # Newton's error squares, so a miss of 1e-6 leaves about 1e-12 after the step.
         close = (miss < 1e-6) & (size < 1e-6) & (slope < np.inf)
         trusted = close | ((low < target) & (target < high) & (size < 0.8 * stride))
-        if close is np.True_:
+        if type(close) is not np.ndarray and close:
             return target
-        stuck = (miss < 4 * EPSILON) | (high - low <= 2 * EPSILON * abs(x)) | (miss != miss)
+        stuck = (miss < 4 * EPSILON) | (high - low <= 2 * EPSILON * absolute(x)) | (miss != miss)
         moved = where(done, x, where(trusted, target, where(stuck, where(miss == miss, x, miss), 0.5 * (low + high))))
         x, stride, done = moved, where(trusted, size, high - low), done | close | stuck
         if every(done):
             return x
-    raise FloatingPointError("a root was not found")
+    raise NumericalError("a root was not found")
 
 
-def bracketed_root(function: Callable[[Real], Real], low: Real, high: Real, tolerance: Real) -> Real:
+def bracketed_root(function: Callable[[float], Real], low: Real, high: Real, tolerance: Real) -> float:
     """One root of a function with no known slope, which changes sign between low and high."""
+
+    def timed(x: float) -> float:
+        check_time()
+        return float(function(np.float64(x)))
+
     try:
-        return np.float64(
-            brentq(lambda x: function(np.float64(x)), low, high, xtol=max(tolerance, 1e-300), maxiter=500)
-        )
+        return np.float64(brentq(timed, float(low), float(high), xtol=max(float(tolerance), 1e-300), maxiter=500))
     except (ValueError, RuntimeError) as error:
-        raise FloatingPointError("a root was not found") from error
+        raise NumericalError("a root was not found") from error
 
 
 def invert_tails(
@@ -63,7 +71,7 @@ def invert_tails(
     return solve(gap, start, low, high)
 
 
-def first_whole_number(reached: Callable[[Real], Real], guess: Real, stride: Real) -> Real:
+def first_whole_number(reached: Callable[[Real], Mask], guess: Real, stride: Real) -> Real:
     """The least whole number, from 0, at which a condition turns true for good. Infinite if no double does."""
     low, high = guess - stride, guess
     while not every(found := reached(high) | np.logical_not(high < np.inf)):
@@ -73,7 +81,8 @@ def first_whole_number(reached: Callable[[Real], Real], guess: Real, stride: Rea
         low, high, stride = where(found, low, low - stride), where(found, high, low), 2 * stride
     low = clip(low, -1, np.inf)
     while True:
-        middle = np.floor(where(high > 1e6 * (low + 2), np.sqrt(low + 2) * np.sqrt(high), 0.5 * low + 0.5 * high))
+        check_time()
+        middle: Real = np.floor(where(high > 1e6 * (low + 2), np.sqrt(low + 2) * np.sqrt(high), 0.5 * low + 0.5 * high))
         settled = np.logical_not((low < middle) & (middle < high))
         if every(settled):
             return high

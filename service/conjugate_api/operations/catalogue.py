@@ -1,21 +1,19 @@
 """Every operation, and a description of every family."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typing_extensions import TypedDict
 
 from conjugate_api.families import FAMILIES
-from conjugate_api.operations.answers import about
+from conjugate_api.operations.base import Operation
 from conjugate_api.operations.batch import BATCH
-from conjugate_api.operations.compare import COMPARE
-from conjugate_api.operations.compare_plot import COMPARE_PLOT
-from conjugate_api.operations.plan import PLAN
-from conjugate_api.operations.plan_plot import PLAN_PLOT
-from conjugate_api.operations.plot import PLOT
+from conjugate_api.operations.common.answers import about
+from conjugate_api.operations.compare import COMPARE, COMPARE_PLOT
+from conjugate_api.operations.plan import PLAN, PLAN_PLOT
 from conjugate_api.operations.table import TABLE
-from conjugate_api.operations.update import UPDATE
+from conjugate_api.operations.update import PLOT, UPDATE
 
-OPERATIONS = {
+OPERATIONS: dict[str, Operation[Any]] = {
     operation.path: operation for operation in (UPDATE, PLOT, COMPARE, COMPARE_PLOT, PLAN, PLAN_PLOT, BATCH, TABLE)
 }
 

@@ -7,20 +7,17 @@ import io
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.colors import to_rgba
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox
+from numpy.typing import ArrayLike
 from PIL import Image
 
+from conjugate_api.numerics.elementwise import Real
 from conjugate_api.plots import lettering
-from conjugate_api.plots.chart import Array
-
-mpl.rcdefaults()  # a stray matplotlibrc must not change an answer
-mpl.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "conjugate-api"})  # real text, and repeatable ids
 
 INK = "#222222"
 
@@ -67,21 +64,21 @@ class Canvas:
             )
         return context
 
-    def stroke(self, x: Array, y: Array, pen: Pen, clip: Box | None = None) -> None:
+    def stroke(self, x: ArrayLike, y: ArrayLike, pen: Pen, clip: Box | None = None) -> None:
         """A NaN lifts the pen."""
         self._renderer.draw_path(self._context(pen, clip), Path(np.column_stack([x, y])), self._flip)
 
-    def segments(self, ends: Sequence[Array], pen: Pen, clip: Box | None = None) -> None:
+    def segments(self, ends: Sequence[Real], pen: Pen, clip: Box | None = None) -> None:
         """Separate straight lines. `ends` is (x0, y0, x1, y1), each a number or an array."""
         x0, y0, x1, y1 = np.broadcast_arrays(*map(np.atleast_1d, ends))
         gaps = np.full(x0.shape, np.nan)
         self.stroke(np.column_stack([x0, x1, gaps]).ravel(), np.column_stack([y0, y1, gaps]).ravel(), pen, clip)
 
-    def fill(self, x: Array, y: Array, colour: str, opacity: float = 1.0, clip: Box | None = None) -> None:
+    def fill(self, x: ArrayLike, y: ArrayLike, colour: str, opacity: float = 1.0, clip: Box | None = None) -> None:
         context = self._context(Pen(colour, 0), clip)
         self._renderer.draw_path(context, Path(np.column_stack([x, y])), self._flip, to_rgba(colour, opacity))
 
-    def dots(self, x: Array, y: Array, radius: float, colour: str, clip: Box | None = None) -> None:
+    def dots(self, x: ArrayLike, y: ArrayLike, radius: float, colour: str, clip: Box | None = None) -> None:
         context, size = self._context(Pen(colour, 0), clip), Affine2D().scale(radius * self.zoom)
         self._renderer.draw_markers(
             context, Path.unit_circle(), size, Path(np.column_stack([x, y])), self._flip, to_rgba(colour)

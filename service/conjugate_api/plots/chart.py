@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-Array: TypeAlias = Any
+from conjugate_api.numerics.elementwise import Array, Real
+
 # A role, or the number of one of several equal series.
 Style: TypeAlias = Literal["prior", "likelihood", "posterior", "threshold", "own"] | int
 
@@ -26,7 +27,7 @@ class Band(NamedTuple):
 
 
 class Mark(NamedTuple):
-    value: float
+    value: Real
     label: str
     style: Style
     horizontal: bool = False

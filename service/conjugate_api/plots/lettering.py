@@ -9,7 +9,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
-from conjugate_api.plots.chart import Array
+from conjugate_api.numerics.elementwise import Array
 
 _EM = text_to_path.FONT_SCALE
 
@@ -24,7 +24,9 @@ class Outline(NamedTuple):
 
 @lru_cache(maxsize=64)
 def font(size: float, bold: bool) -> FontProperties:
-    return FontProperties(family=["sans-serif"], size=size, weight="bold" if bold else "normal")
+    return FontProperties(
+        family=["DejaVu Sans", "sans-serif"], style="normal", weight="bold" if bold else "normal", size=size
+    )
 
 
 def printable(text: str) -> str:

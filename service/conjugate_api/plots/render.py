@@ -1,22 +1,36 @@
 """Lays a chart out, and draws it."""
 
+import threading
 import warnings
 from collections.abc import Sequence
 
+import matplotlib as mpl
 import numpy as np
+from matplotlib.typing import RcKeyType
+from numpy.typing import ArrayLike
 
 from conjugate_api import limits
+from conjugate_api.numerics.elementwise import Array
 from conjugate_api.plots import styles
 from conjugate_api.plots.canvas import Box, Canvas
-from conjugate_api.plots.chart import Array, Chart, Forest, Panel
+from conjugate_api.plots.chart import Chart, Forest, Panel
 from conjugate_api.plots.legend import draw_legend
 from conjugate_api.plots.ticks import ticks
 
-WIDTH, HEIGHT, FOREST_ROW = 800, 500, 18
+WIDTH, HEIGHT, FOREST_ROW = 800, 500, 18  # pixels; a row holds one line of small text
+# What the renderers read of Matplotlib's global settings, which a matplotlibrc or a host program may have changed.
+SETTINGS: dict[RcKeyType, object] = {
+    "path.simplify": True,
+    "path.simplify_threshold": 1 / 9,
+    "path.snap": True,
+    "agg.path.chunksize": 0,
+}
+SETTINGS |= {"svg.fonttype": "none", "svg.hashsalt": "conjugate-api", "svg.id": None}  # real text, and repeatable ids
+_SETTINGS_LOCK = threading.Lock()
 
 
 def render(chart: Chart, image_format: str) -> bytes:
-    with warnings.catch_warnings():
+    with _SETTINGS_LOCK, mpl.rc_context(SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # it would copy callers' text into the log
         return _draw(chart, image_format).encode()
 
@@ -47,10 +61,10 @@ def _height_needed(panel: Panel, shared: bool) -> int:
     return 350 if shared else HEIGHT
 
 
-def _place(values: Array, span: Sequence[float], start: float, end: float) -> Array:
+def _place(values: ArrayLike, span: Sequence[float], start: float, end: float) -> Array:
     """Data to pixels. A pole ends just off the panel."""
     share = (np.asarray(values, float) - span[0]) / (span[1] - span[0])
-    return start + (end - start) * share.clip(-2, 3)
+    return np.asarray(start + (end - start) * share.clip(-2, 3))
 
 
 def _draw_panel(canvas: Canvas, panel: Panel, outer: Box) -> None:
@@ -59,10 +73,10 @@ def _draw_panel(canvas: Canvas, panel: Panel, outer: Box) -> None:
     box = _draw_names(canvas, panel.forest, box) if panel.forest else _draw_y_axis(canvas, panel, box)
     _draw_x_axis(canvas, panel, box)
 
-    def across(values: Array) -> Array:
+    def across(values: ArrayLike) -> Array:
         return _place(values, panel.x_range, box.left, box.right)
 
-    def up(values: Array) -> Array:
+    def up(values: ArrayLike) -> Array:
         return _place(values, panel.y_range, box.bottom, box.top)
 
     for band in panel.bands:

@@ -5,7 +5,7 @@ from conjugate_api.plots.chart import Style
 
 TITLE, LABEL, SMALL = 17, 14, 12
 AXIS, GRID = Pen("#444444"), Pen("#e9e9e9")
-BAND_OPACITY = 0.18
+BAND_OPACITY = 0.18  # light enough for several bands to overlap
 
 _ROLES = {
     "prior": Pen("#E69F00", 2.0, (7, 4)),

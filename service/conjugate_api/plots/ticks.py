@@ -3,12 +3,14 @@ from collections.abc import Sequence
 
 from matplotlib.ticker import MaxNLocator
 
+from conjugate_api.errors import NumericalError
+
 
 def ticks(span: Sequence[float], most: float) -> list[tuple[float, str]]:
     """Round values in the span, each written out in full with just the digits that tell it from its neighbours."""
     low, high = span
     if not abs(low) + abs(high) < 1e300:
-        raise OverflowError("the axis is beyond what a picture can show")
+        raise NumericalError("the axis is beyond what a picture can show")
     values = MaxNLocator(max(2, int(most)), steps=[1, 2, 5, 10]).tick_values(low, high)
     step, largest = values[1] - values[0], max(abs(low), abs(high))
     last_place, first_place = math.floor(math.log10(step) + 0.01), math.floor(math.log10(largest))

@@ -1,15 +1,18 @@
 """Numbers as people write them. What could mean two things is never guessed."""
 
 import contextlib
+import datetime
 import math
 import re
 import string
 from collections.abc import Iterable
-from typing import Any
+from typing import TypeAlias, cast
 
 import numpy as np
 
-from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.elementwise import Array, Flags
+
+Cell: TypeAlias = str | float | datetime.date | datetime.time | datetime.timedelta  # the last three from workbooks
 
 MISSING = {"", "NA", "#N/A", "NULL"}
 _PADDING = string.whitespace + "\0\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{IDEOGRAPHIC SPACE}\ufeff"
@@ -36,7 +39,7 @@ _SPELLINGS = {"point": _spelling(".", ", '"), "comma": _spelling(",", ". '")}
 _TO_PYTHON = {"point": str.maketrans("", "", ", '"), "comma": str.maketrans(",", ".", ". '")}
 
 
-def text_of(cell: Any) -> str:
+def text_of(cell: Cell) -> str:
     if type(cell) is float and cell.is_integer():
         return str(int(cell))
     return str(getattr(cell, "value", cell)).strip(_PADDING)  # a workbook's error cell has its text in `value`
@@ -53,7 +56,7 @@ def readings(text: str) -> dict[str, float]:
     return found
 
 
-def read_numbers(cells: list[Any], decimal: str | None, trust_points: bool, booleans: bool) -> tuple[Real, Real]:
+def read_numbers(cells: list[Cell], decimal: str | None, trust_points: bool, booleans: bool) -> tuple[Array, Flags]:
     """The numbers, with NaN for a cell that is not clearly one, and a mask of the empty cells.
 
     A column's own cells settle its decimal mark. Failing that, 1.234 is a decimal only if points are trusted.
@@ -63,10 +66,10 @@ def read_numbers(cells: list[Any], decimal: str | None, trust_points: bool, bool
     options = {cell: readings(text_of(cell)) for cell in set(cells) if type(cell) is str}
     shown = {decimal} if decimal else {mark for found in options.values() if len(found) == 1 for mark in found}
 
-    def value(cell: Any) -> float:
-        if type(cell) in (float, int):
+    def value(cell: Cell) -> float:
+        if type(cell) is float or type(cell) is int:
             return float(cell)
-        text, found = text_of(cell), options.get(cell, {})
+        text, found = text_of(cell), options.get(cell, {}) if type(cell) is str else {}
         if text in MISSING:
             return -math.inf
         if not found:
@@ -85,22 +88,22 @@ def read_numbers(cells: list[Any], decimal: str | None, trust_points: bool, bool
     return np.where(empty, np.nan, numbers), empty
 
 
-def _plain_numbers(cells: list[Any], trust_points: bool) -> Real | None:
+def _plain_numbers(cells: list[Cell], trust_points: bool) -> Array | None:
     """The usual column, in bulk."""
     kinds = set(map(type, cells))
     if kinds == {str}:
-        joined = " ".join(cells)
+        joined = " ".join(cast(list[str], cells))
         if not _PLAIN.fullmatch(joined) or ("." in joined and not trust_points):
             return None
     elif not kinds <= {float, int}:
         return None
     try:
-        return np.fromiter(map(float, cells), float, len(cells))
+        return np.fromiter(map(float, cast(list[str | float], cells)), float, len(cells))
     except ValueError:
         return None
 
 
-def has_decimal_commas(columns: Iterable[list[Any]]) -> bool:
+def has_decimal_commas(columns: Iterable[list[Cell]]) -> bool:
     return any(
         type(cell) is str and "," in cell and list(readings(cell)) == ["comma"]
         for cells in columns

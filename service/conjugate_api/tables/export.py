@@ -3,17 +3,16 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import orjson
 
-from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.elementwise import Array
 
-CHUNK = 16_384
+CHUNK = 16_384  # rows at a time, so that their text is never all held twice
 
 
-def write_csv(ids: Sequence[Any], numbers: Mapping[str, Real], warnings: Sequence[str]) -> bytes:
+def write_csv(ids: Sequence[object], numbers: Mapping[str, Array], warnings: Sequence[str]) -> bytes:
     file = io.BytesIO()
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # Excel needs the BOM to read UTF-8
     writer = csv.writer(text)
@@ -26,12 +25,12 @@ def write_csv(ids: Sequence[Any], numbers: Mapping[str, Real], warnings: Sequenc
     return file.getvalue()
 
 
-def _as_text(label: Any) -> Any:
+def _as_text(label: object) -> object:
     """A leading apostrophe stops a spreadsheet from running the label as a formula."""
     return "'" + label if isinstance(label, str) and label.lstrip().startswith(("=", "+", "-", "@")) else label
 
 
-def _digits(column: Real) -> list[str]:
+def _digits(column: Array) -> list[str]:
     """The same digits as in JSON, and ten times faster than `repr`. A number that does not exist is empty."""
     return (
         orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]

@@ -4,21 +4,22 @@ import unicodedata
 from array import array
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from conjugate_api import limits
 from conjugate_api.errors import Refusal
-from conjugate_api.numerics.elementwise import Real
-from conjugate_api.tables.cells import has_decimal_commas, read_numbers, readings, text_of
+from conjugate_api.numerics.elementwise import Array, Flags, Indices
+from conjugate_api.tables.cells import Cell, has_decimal_commas, read_numbers, readings, text_of
 from conjugate_api.tables.sources import Source, sources
 from conjugate_api.tables.totals import find_totals
 
-TITLE_ROWS = 100
-MOST_COLUMNS = 20_000
+TITLE_ROWS = 100  # how far down a header is sought
+MOST_COLUMNS = 20_000  # just over Excel's 16,384
 GROUP = "group_by"
 
 
@@ -33,20 +34,20 @@ class Sheet:
     """Every row under the header that is not blank. Columns are held by field name."""
 
     headers: dict[str, str]
-    cells: dict[str, list[Any]]
-    numbers: dict[str, Real]
+    cells: dict[str, list[Cell]]
+    numbers: dict[str, Array]
     labels: list[str] | None
-    lines: Real
-    empty: dict[str, Real]
-    totals: Real
+    lines: Indices
+    empty: dict[str, Flags]
+    totals: Flags
     note: str
 
     @property
-    def _left_out(self) -> Real:
-        return np.any([self.totals, *self.empty.values()], axis=0)
+    def _left_out(self) -> Flags:
+        return reduce(np.logical_or, self.empty.values(), self.totals)
 
     @property
-    def usable(self) -> Real:
+    def usable(self) -> Indices:
         return np.flatnonzero(~self._left_out)
 
     def skipped(self, most: int) -> list[tuple[int, str]]:
@@ -94,14 +95,14 @@ def read_sheet(
     return Sheet(headers, cells, numbers, labels, lines, empty, totals, source.note)
 
 
-def _key(cell: Any) -> str:
+def _key(cell: Cell) -> str:
     return " ".join(unicodedata.normalize("NFKC", text_of(cell)).casefold().split())
 
 
 def _find_header(candidates: Iterator[Source], headers: dict[str, str]) -> tuple[Source, int, dict[str, int]]:
     """The source, just below the first row with every wanted header; that row's width; and the headers' places."""
     keys = {name: _key(header) for name, header in headers.items()}
-    nearest: tuple[tuple[int, int], list[Any]] = (0, 0), []
+    nearest: tuple[tuple[int, int], list[Cell]] = (0, 0), []
     unreadable = None
     for source in candidates:
         try:
@@ -118,7 +119,7 @@ def _find_header(candidates: Iterator[Source], headers: dict[str, str]) -> tuple
         except Refusal as refusal:
             if refusal.path != ("file",):
                 raise
-            unreadable = refusal  # under the wrong delimiter, quotes look broken
+            unreadable = refusal  # under the wrong delimiter, quotes evaluate broken
     if unreadable and nearest[0] < (0, 2):
         raise unreadable
     seen = set(map(_key, nearest[1][:MOST_COLUMNS]))
@@ -127,7 +128,7 @@ def _find_header(candidates: Iterator[Source], headers: dict[str, str]) -> tuple
     raise Refusal(f"{lacking}. The headers found are: {_listed(nearest[1])}", *_pointer(name))
 
 
-def _listed(row: list[Any]) -> str:
+def _listed(row: list[Cell]) -> str:
     return ", ".join(filter(None, (text_of(cell)[:60] for cell in row[:50]))) or "none"
 
 
@@ -135,19 +136,22 @@ def _pointer(name: str) -> list[str]:
     return [GROUP] if name == GROUP else ["columns", name]
 
 
-def _read_cells(source: Source, width: int, places: list[int]) -> tuple[dict[int, list[Any]], Real, list[list[Any]]]:
+def _read_cells(
+    source: Source, width: int, places: list[int]
+) -> tuple[dict[int, list[Cell]], Indices, list[list[Cell]]]:
     """The cells at these places, each row's line, and the last two rows whole."""
     pick = itemgetter(*places) if len(places) > 1 else itemgetter(slice(1))
-    cells: list[Any] = []
-    before: list[Any] = []
+    cells: list[Cell] = []
+    before: list[Cell] = []
     lines, last = array("q"), before
     for line, row in source.rows:
         if not row or (type(row[0]) is str and not row[0].strip() and not any(map(text_of, row))):
             continue
         if len(row) != width:
             if any(map(text_of, row[width:])):
+                quoted = source.delimiter.join(map(str, row))[:80]
                 raise Refusal(
-                    f"has {len(row)} cells on line {line}, under {width} headers: '{source.delimiter.join(row)[:80]}'. "
+                    f"has {len(row)} cells on line {line}, under {width} headers: '{quoted}'. "
                     "Quote any cell that holds the delimiter, such as a number with a decimal comma",
                     "file",
                 )

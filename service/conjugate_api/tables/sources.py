@@ -8,20 +8,21 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from functools import reduce
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple, cast
 
 import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from conjugate_api import limits
 from conjugate_api.errors import Refusal, require
+from conjugate_api.tables.cells import Cell
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _CELL_NAME = re.compile(rb"""(?:\br\s*=\s*["']|<dimension ref="\w+:)([A-Za-z]{1,12})(\d{1,12})""")
 
 
 class Source(NamedTuple):
-    rows: Iterator[tuple[int, list[Any]]]  # each with its line number
+    rows: Iterator[tuple[int, list[Cell]]]  # each with its line number
     delimiter: str = ""  # empty for a workbook
     note: str = ""
 
@@ -47,13 +48,13 @@ def _delimited(content: bytes) -> Iterator[Source]:
         yield Source(_text_rows(text, delimiter), delimiter)
 
 
-def _text_rows(text: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _text_rows(text: bytes, delimiter: str) -> Iterator[tuple[int, list[Cell]]]:
     lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
     # Without `strict`, one stray quote would swallow the rest of the file into a cell.
     reader, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), 1
     try:
         for row in reader:
-            yield start, row
+            yield start, cast("list[Cell]", row)
             start = reader.line_num + 1
     except csv.Error as error:
         raise Refusal(f"cannot be read from line {start:,}: check its quotes ({error})", "file") from None
@@ -77,7 +78,7 @@ def _sheets(content: bytes, wanted: str | None) -> Iterator[Source]:
             note = later and f"Only the sheet {name} was read, not {later}. Choose another with `sheet`."
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.height:
-                yield Source(enumerate(sheet.iter_rows(preserve_errors=True), 1), note=note)
+                yield Source(enumerate(cast(Iterator[list[Cell]], sheet.iter_rows(preserve_errors=True)), 1), note=note)
     except Refusal:
         raise
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, struct.error, ValueError):

@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from conjugate_api.numerics.elementwise import Real
-from conjugate_api.tables.cells import text_of
+from conjugate_api.numerics.elementwise import Array, Flags
+from conjugate_api.tables.cells import Cell, text_of
 
 _WORDS = r"(?:grand |sub-?)?(?:totals?|totale|totaal|totaux|sum|summe|suma|somme|gesamt|gesamtergebnis|mean|average)"
 _PLAINLY = re.compile(rf"{_WORDS} ?:?", re.IGNORECASE)
 _PERHAPS = re.compile(rf"\b(?:{_WORDS}|all|overall)\b", re.IGNORECASE)
-MOST_SUSPECTS = 20_000
+MOST_SUSPECTS = 20_000  # each is tested in a Python loop
 
 
-def find_totals(labels: Sequence[list[Any]], numbers: Real, last_rows: Sequence[Sequence[str]]) -> Real:
+def find_totals(labels: Sequence[list[Cell]], numbers: Array, last_rows: Sequence[Sequence[str]]) -> Flags:
     """A mask. A group may really be called Total, so only a footer is taken at its word: other rows must add up.
 
     `numbers` has a row for each wanted column, and `last_rows` holds the other cells of the last two rows.
@@ -42,7 +41,7 @@ def find_totals(labels: Sequence[list[Any]], numbers: Real, last_rows: Sequence[
     return totals
 
 
-def _suspects(labels: Sequence[list[Any]], count: int, last_rows: Sequence[Sequence[str]]) -> dict[int, list[str]]:
+def _suspects(labels: Sequence[list[Cell]], count: int, last_rows: Sequence[Sequence[str]]) -> dict[int, list[str]]:
     """The rows that read like totals, or that end the table with no label, each with its text."""
     found: dict[int, list[str]] = {}
     for column in labels:

@@ -1,0 +1,207 @@
+"""The difference and the ratio of two independent quantities.
+
+X - Y ≤ d is the event that one variable lies below another, once both are warped onto an axis on which X = Y + d.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+from scipy import special
+
+from conjugate_api.analysis.probability_less import IntegrandPair, TailsAndDensity, probability_less
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.continuous.student_t import StudentT
+from conjugate_api.distributions.links import IDENTITY, LOG, LOGIT
+from conjugate_api.numerics.elementwise import EPSILON, ONE, ZERO, Real, Tails, absolute, swap
+from conjugate_api.numerics.integration.warps import CutWarp, narrowest_gap
+from conjugate_api.numerics.interpolation import hermite
+from conjugate_api.numerics.roots import bracketed_root
+from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
+
+COARSENESS = 1e5  # a core this much narrower than a distance can be taken as a point, to 1e-10
+
+
+class Contrast(ABC):
+    """A gap between X and Y that changes sign when they change places."""
+
+    largest_gap = 1e308  # beyond it, the figure overflows a double
+    unit = math.inf  # the largest scale against which an error in the gap may be judged
+
+    def __init__(self, x: Distribution, y: Distribution) -> None:
+        self.x, self.y = x, y
+        self.power_tails = not x.linked.sd + y.linked.sd < np.inf
+        self.smooth = _is_smooth(x) and _is_smooth(y)
+        self.centre, self.spread = self._normal_fit()
+
+    @abstractmethod
+    def _normal_fit(self) -> tuple[Real, Real]: ...
+
+    @abstractmethod
+    def _pair(self, x: Distribution, y: Distribution, gap: Real) -> IntegrandPair:
+        """For a gap of 0 or more."""
+
+    @abstractmethod
+    def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:
+        """A quantile, on the scale on which the gap is a difference."""
+
+    def at(self, gap: Real) -> TailsAndDensity:
+        if gap >= 0:
+            return probability_less(self._pair(self.x, self.y, gap), self.power_tails)
+        above, below, density = probability_less(self._pair(self.y, self.x, -gap), self.power_tails)
+        return TailsAndDensity(below, above, density)
+
+    def gaps_with_tails(self, targets: Sequence[Tails]) -> list[Real]:
+        """As a function of the probit the gap is nearly straight, so one polynomial through a value and a slope near
+        each target often finds them all. Repeated, that is Newton's method. A search takes the hard cases.
+        """
+        wanted = [float(_probit(*tails)) for tails in targets]
+        gaps = [self.centre + self.spread * z for z in wanted]
+        for _ in range(7):
+            known = [self._probe(gap) for gap in gaps if absolute(gap) < self.largest_gap]
+            if len({z for z, _, slope in known if 0 < slope < math.inf}) < len(wanted):
+                break
+            fits = [hermite(known, z) for z in wanted]
+            gaps, error = [gap for gap, _ in fits], max(error for _, error in fits)
+            miss = max(abs(z - seen) for z, (seen, _, _) in zip(wanted, known, strict=True))
+            if miss < (0.05 if self.smooth else 1e-6) and error < 2e-9 * min(
+                self.unit, *(slope for _, _, slope in known)
+            ):
+                return list(map(np.float64, gaps))
+        return [self._search(*tails) for tails in targets]
+
+    def _probe(self, gap: Real) -> tuple[float, float, float]:
+        """The probit at a gap, the gap, and its slope in the probit."""
+        point = self.at(np.float64(gap))
+        z = _probit(point.below, point.above)
+        return float(z), float(gap), float(np.exp(-0.5 * z * z - LOG_ROOT_TWO_PI) / point.density)
+
+    def _search(self, below: Real, above: Real) -> Real:
+        """Over signed logs, since the gap may be of any order of magnitude."""
+
+        def gap(signed_log: Real) -> Real:
+            return cast(Real, np.copysign(np.exp(absolute(signed_log) - 690) - np.exp(-690), signed_log))
+
+        def miss(signed_log: Real) -> Real:
+            error = _probit(*self.at(gap(signed_log))[:2]) - _probit(below, above)
+            return error * (absolute(error) > 1e-12)
+
+        # Each end needs X or Y to be in a tail of half the probability, so the gap lies between them.
+        low, high = (below / 2, 1 - below / 2), (1 - above / 2, above / 2)
+        ends = []
+        for tails, side in ((low, -1), (high, 1)):
+            x, y = self._own_scale(self.x, *tails), self._own_scale(self.y, *tails[::-1])
+            ends.append(x - y + side * 4 * EPSILON * (absolute(x) + absolute(y)))  # both may have rounded to one number
+        limit = np.log(self.largest_gap) + 690
+        start, end = (
+            np.copysign(np.clip(np.log(absolute(x)) + 690, 0, limit), x) + side * 1e-3 if x == x else side * limit
+            for x, side in zip(ends, (-1, 1), strict=True)
+        )
+        if end > limit - 1 and miss(end) < 0:
+            return np.inf
+        if start < 1 - limit and miss(start) > 0:
+            return -np.inf
+        return gap(bracketed_root(miss, start, end, 1e-12))
+
+
+class Difference(Contrast):
+    def at(self, gap: Real) -> TailsAndDensity:
+        x, y = self.x, self.y
+        if isinstance(x, StudentT) and isinstance(y, StudentT):
+            distance = gap - (x.location - y.location)
+            if absolute(distance) > 2 * COARSENESS * np.maximum(x.scale, y.scale):
+                return _far_apart(x, y, distance)
+        return super().at(gap)
+
+    @property
+    def mean(self) -> Real:
+        return self.centre
+
+    def tails(self, value: Real) -> Tails:
+        return self.at(value)[:2]
+
+    def quantiles(self, targets: Sequence[Tails]) -> list[Real]:
+        return self.gaps_with_tails(targets)
+
+    def _normal_fit(self) -> tuple[Real, Real]:
+        return self.x.mean - self.y.mean, np.hypot(self.x.sd, self.y.sd)
+
+    def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:
+        return distribution.inverse(below, above)
+
+    def _pair(self, x: Distribution, y: Distribution, gap: Real) -> IntegrandPair:
+        if x.link is IDENTITY:
+            return _shifted_pair(x, y, gap)
+        log_gap = np.log(gap)
+        if x.link is LOG:  # Y = e^(y_place + t). Each is measured from itself, or its nodes would be rounded.
+            (x_place, _), (y_place, _) = narrowest_gap(x.linked.breakpoints), narrowest_gap(y.linked.breakpoints)
+            beyond = CutWarp(x.linked.shifted(-x_place), log_gap - y_place, x_place - y_place)
+            return IntegrandPair(beyond, y.linked.shifted(-y_place), lambda t: t + y_place)
+        log_room = np.log1p(-min(gap, 1))  # Y = (1 - gap) · expit(t)
+        pair = CutWarp(x.linked, log_gap, log_room), CutWarp(y.linked, log_gap, log_room, -1.0)
+        return IntegrandPair(*pair, lambda t: log_room + LOGIT.log_jacobian(t))
+
+
+class Ratio(Contrast):
+    """Its gap is the log of the ratio."""
+
+    largest_gap, unit = 750.0, 0.1
+
+    @property
+    def mean(self) -> Real:
+        return self.x.mean * self.y.reciprocal_mean
+
+    def tails(self, value: Real) -> Tails:
+        return self.at(np.log(value))[:2]
+
+    def quantiles(self, targets: Sequence[Tails]) -> list[Real]:
+        return list(np.exp(np.array(self.gaps_with_tails(targets))))
+
+    def _normal_fit(self) -> tuple[Real, Real]:
+        if self.x.link is LOG:
+            return self.x.linked.mean - self.y.linked.mean, np.hypot(self.x.linked.sd, self.y.linked.sd)
+        x, y = (np.log1p((each.sd / each.mean) ** 2) for each in (self.x, self.y))
+        return np.log(self.x.mean / self.y.mean) - (x - y) / 2, np.sqrt(x + y)
+
+    def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:
+        u = distribution.linked.inverse(below, above)
+        return u if distribution.link is LOG else special.log_expit(u)
+
+    def _pair(self, x: Distribution, y: Distribution, gap: Real) -> IntegrandPair:
+        if x.link is LOG:
+            return _shifted_pair(x.linked, y.linked, gap)
+        # X = expit(t), and Y is that over the ratio.
+        return IntegrandPair(
+            x.linked, CutWarp(y.linked, np.log(-np.expm1(-gap)), -gap, -1.0), lambda t: special.log_expit(-t)
+        )
+
+
+def _far_apart(x: StudentT, y: StudentT, distance: Real) -> TailsAndDensity:
+    """No one axis resolves two cores this far apart. From afar, each is a point mass and a wider t with its tails."""
+    x_far, y_far = (StudentT(each.df, ZERO, ONE / COARSENESS) for each in (x, y))
+    x_share, y_share = (
+        np.exp(each.df * (np.log(COARSENESS * each.scale) - np.log(absolute(distance)))) for each in (x, y)
+    )
+    beyond = x_share * (1 - y_share) * x_far.tails(ONE)[1] + y_share * (1 - x_share) * y_far.tails(ONE)[1]
+    beyond += x_share * y_share * Difference(x_far, y_far).at(ONE).above
+    return TailsAndDensity(*swap(distance > 0, beyond, 1 - beyond), density=ZERO)
+
+
+def _shifted_pair(x: Distribution, y: Distribution, gap: Real) -> IntegrandPair:
+    """Measured from the narrower one, whose nodes would otherwise be rounded."""
+    (x_place, x_width), (y_place, y_width) = narrowest_gap(x.breakpoints), narrowest_gap(y.breakpoints)
+    if x_width < y_width:
+        return IntegrandPair(x.shifted(-x_place), y.shifted(-x_place).shifted(gap))
+    return IntegrandPair(x.shifted(-y_place).shifted(-gap), y.shifted(-y_place))
+
+
+def _is_smooth(distribution: Distribution) -> bool:
+    """Otherwise a narrow bump, or a corner from mass at an end, could hide between a probe and its target."""
+    linked = distribution.linked
+    return len(linked.breakpoints) == 1 and not linked.jumps and bool(distribution.link is IDENTITY or linked.sd < 0.35)
+
+
+def _probit(below: Real, above: Real) -> Real:
+    return max(special.ndtri(below), -40.0) if below < above else -max(special.ndtri(above), -40.0)

@@ -1,0 +1,103 @@
+"""JSON schemas that are pleasant in Swagger UI and in generated clients, made only when the document is."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated, Any, cast
+
+from pydantic import GetJsonSchemaHandler, GetPydanticSchema, TypeAdapter
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import core_schema
+
+from conjugate_api.api.bodies import TEXT_FIELDS
+from conjugate_api.families.base import Fields
+
+LEADING = ("file", "text", "prior", "data", "groups", "control", "rule", "columns", "group_by")
+
+
+def reference(name: str) -> JsonSchemaValue:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def described(types: Callable[[], list[object]], form_example: Fields | None = None) -> object:
+    """Stands for the first of these types, and adds them all to the document. With an example, the last is a form.
+
+    Building the real types for every route would take most of the start-up time.
+    """
+
+    def json_schema(_: object, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        schemas = (_renamed(TypeAdapter(cast(type, each)).core_schema) for each in types())
+        # Inside `definitions`, even a schema with no nested models is given a name of its own.
+        references = [handler(core_schema.definitions_schema(schema, [])) for schema in schemas]
+        _tidy(references, handler)
+        if form_example:
+            _as_text_fields(handler.resolve_ref_schema(references[-1]), form_example)
+        return references[0]
+
+    return Annotated[object, GetPydanticSchema(lambda *_: core_schema.any_schema(), json_schema)]
+
+
+def _renamed(schema: Any) -> Any:
+    """A core schema whose generic types have plain names: Summary[BetaPrior] becomes BetaSummary."""
+    if isinstance(schema, list):
+        return list(map(_renamed, schema))
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: _plain_name(value) if key in ("ref", "schema_ref") else _renamed(value) for key, value in schema.items()
+    }
+
+
+@cache
+def _plain_name(ref: str) -> str:
+    outer, _, inner = re.sub(r":[\w-]+", "", ref).partition("[")
+    forms = re.findall(r"(?:Plain)?(\w+?)(?:Prior|Data)(?:Columns)?\b", inner)
+    module, _, name = outer.rpartition(".")
+    return f"{module}.{forms[-1]}{name}" if forms else ref
+
+
+def _tidy(schema: object, handler: GetJsonSchemaHandler) -> None:
+    """Tidies each model that a schema leads to. A model that has lost its title is done."""
+    if (
+        isinstance(schema, dict)
+        and "$ref" in schema
+        and (model := handler.resolve_ref_schema(schema)).pop("title", None)
+    ):
+        _tidy_fields(model)
+        _tidy(model, handler)
+    for inner in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+        _tidy(inner, handler)
+
+
+def _tidy_fields(model: JsonSchemaValue) -> None:
+    fields = model["properties"]
+    for field in fields.values():
+        field.pop("title", None)
+        if "default" not in field:
+            continue
+        # Told in words, since openapi-typescript makes a field with a `default` required.
+        if (default := field.pop("default")) is not None:
+            default = int(default) if isinstance(default, float) and default.is_integer() else default
+            field |= {
+                "description": f"{field['description']} The default is {json.dumps(default)}.",
+                "examples": [default],
+            }
+        # An optional field is best left out, so its type need not mention null.
+        if kinds := [kind for kind in field.pop("anyOf", []) if kind != {"type": "null"}]:
+            field |= kinds[0] if len(kinds) == 1 else {"anyOf": kinds}
+    if "quantity" in fields and "family" not in fields:  # a request: what a reader needs first comes first
+        model["properties"] = {name: fields[name] for name in LEADING if name in fields} | fields
+
+
+def _as_text_fields(form: JsonSchemaValue, example: Fields) -> None:
+    """A form's fields are text. Swagger UI fills each from its own example, or else invents a value."""
+    for name, field in form["properties"].items():
+        text, value = {"type": "string", "description": field["description"]}, example.get(name, "")
+        if choices := field.get("enum") or ("const" in field and [field["const"]]):
+            form["properties"][name] = text | {"enum": choices, "examples": choices[:1]}
+        elif name in TEXT_FIELDS:
+            form["properties"][name] = text | {"examples": [value]}
+        elif field.get("type") not in ("number", "string"):
+            text |= {"description": f"JSON. {field.pop('description')}", "contentSchema": field}
+            form["properties"][name] = text | {"examples": [value and json.dumps(value)]}

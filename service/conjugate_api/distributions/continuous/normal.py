@@ -1,0 +1,67 @@
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from conjugate_api.distributions.base import Conjugate, Params, is_scale
+from conjugate_api.numerics.elementwise import Array, Mask, Real, Tails, absolute, clip, where
+from conjugate_api.numerics.integration.quadrature import STEPS, Breakpoints, around
+from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
+
+
+class Normal(Conjugate):
+    """p(x) = exp(-(x - mean)² / (2 sd²)) / (sd · √(2π)). An infinite sd makes it the flat, improper prior."""
+
+    name = "normal"
+
+    def __init__(self, mean: Real, sd: Real) -> None:
+        self.location, self.scale = mean, sd
+
+    @property
+    def params(self) -> Params:
+        return {"mean": self.location, "sd": self.scale}
+
+    @property
+    def proper(self) -> Mask:
+        return (self.scale < np.inf) & (absolute(self.location) < np.inf)
+
+    @property
+    def in_range(self) -> Mask:
+        return (absolute(self.location) < np.inf) & is_scale(self.scale)
+
+    def tails(self, x: Real) -> Tails:
+        z = (x - self.location) / self.scale
+        return special.ndtr(z), special.ndtr(-z)
+
+    def inverse(self, below: Real, above: Real) -> Real:
+        return self.location + self.scale * where(above < below, -special.ndtri(above), special.ndtri(below))
+
+    def log_density(self, x: Real) -> Real:
+        z = (x - self.location) / self.scale
+        return -0.5 * z * z - np.log(self.scale) - LOG_ROOT_TWO_PI
+
+    def score(self, x: Real) -> Real:
+        return clip((self.location - x) / self.scale / self.scale, -1e300, 1e300)
+
+    @cached_property
+    def breakpoints(self) -> Breakpoints:
+        offsets = [float(self.scale) * step for step in STEPS]
+        return around(self.location, offsets, offsets)
+
+    def shifted(self, by: Real) -> "Normal":
+        return Normal(self.location + by, self.scale)
+
+    @property
+    def mean(self) -> Real:
+        return self.location
+
+    @property
+    def sd(self) -> Real:
+        return self.scale
+
+    @property
+    def mode(self) -> Real:
+        return self.location
+
+    def draw(self, rng: np.random.Generator, n: int) -> Array:
+        return rng.normal(self.location, self.scale, n)

@@ -1,0 +1,1 @@
+"""Beliefs about several parameters at once."""

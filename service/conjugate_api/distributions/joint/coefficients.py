@@ -1,0 +1,106 @@
+"""The normal-inverse-gamma belief about regression coefficients."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from conjugate_api.distributions.base import Belief, Params
+from conjugate_api.distributions.continuous.gamma import InverseGamma
+from conjugate_api.distributions.continuous.student_t import StudentT
+from conjugate_api.distributions.joint.normal_inverse_gamma import scale_mixed_normal
+from conjugate_api.numerics.elementwise import Array
+
+INTERCEPT = "intercept"
+
+
+@dataclass
+class Centred:
+    """Coefficients for x and y measured from an origin. Only the intercept, which comes first, depends on that.
+
+    A precision matrix for x near 1e9 cannot hold its own information in doubles. Its root about the data's mean can.
+    """
+
+    x_origin: Array  # 0 for the intercept, and throughout if there is none
+    y_origin: float
+    mu: Array
+    root: Array  # upper triangular; the precision is root' · root
+
+    def moved(self, x_origin: Array, y_origin: float) -> "Centred":
+        step, mu = x_origin - self.x_origin, self.mu.copy()
+        mu[0] += (self.y_origin - y_origin) + step @ mu
+        return Centred(x_origin, y_origin, mu, self.root - np.outer(self.root[:, 0], step))
+
+
+class Coefficients(Belief):
+    """p(b, v) = normal(b; mu, v · precision⁻¹) · inverse-gamma(v), for coefficients b and a noise variance v."""
+
+    name = "normal-inverse-gamma"
+
+    def __init__(
+        self, terms: list[str], centred: Centred, variance: InverseGamma, as_sent: Params | None = None
+    ) -> None:
+        self.terms, self.centred, self.variance, self.as_sent = terms, centred, variance, as_sent
+
+    @cached_property
+    def plain(self) -> Centred:
+        return self.centred.moved(np.zeros(len(self.terms)), 0.0)
+
+    @cached_property
+    def precision(self) -> Array:
+        return self.plain.root.T @ self.plain.root
+
+    @property
+    def params(self) -> Params:
+        if self.as_sent:
+            return self.as_sent
+        params = {"terms": self.terms, "mu": self.plain.mu, "precision": self.precision, **self.variance.params}
+        ill_conditioned = (self.plain.root.diagonal() ** 2 < 1e-4 * self.precision.diagonal()).any()
+        if self.proper and (ill_conditioned or self.centred.y_origin**2 > 1e8 * self.variance.centre):
+            params["centred"] = vars(self.centred)
+        return params
+
+    @property
+    def proper(self) -> bool:
+        return bool(self.centred.root.diagonal().all() and self.variance.proper)
+
+    @property
+    def in_range(self) -> bool:
+        return bool(
+            self.proper
+            and self.variance.in_range
+            and np.isfinite(self.precision).all()
+            and np.isfinite(self.plain.mu).all()
+        )
+
+    def _spread(self, rows: Array) -> Array:
+        """The sd of each row's product with the centred coefficients, per unit of noise sd."""
+        return np.asarray(
+            np.hypot.reduce(
+                solve_triangular(self.centred.root, rows.T, trans="T", check_finite=False), axis=0, initial=0
+            )
+        )
+
+    @cached_property
+    def spreads(self) -> Array:
+        rows = np.eye(len(self.terms))
+        rows[0] -= self.centred.x_origin
+        return self._spread(rows)
+
+    def coefficient(self, term: str) -> StudentT:
+        index = self.terms.index(term)
+        return scale_mixed_normal(self.variance, self.plain.mu[index], self.spreads[index])
+
+    def next_value(self, x: Array) -> StudentT:
+        row = x - self.centred.x_origin
+        return scale_mixed_normal(
+            self.variance, self.centred.y_origin + row @ self.centred.mu, np.hypot(1, self._spread(row))
+        )
+
+    def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
+        """Coefficients, one row a term, and noise variances."""
+        variances = self.variance.draw(rng, n)
+        errors = solve_triangular(self.centred.root, rng.standard_normal((len(self.terms), n))) * np.sqrt(variances)
+        errors[0] -= self.centred.x_origin @ errors
+        return self.plain.mu[:, None] + errors, variances

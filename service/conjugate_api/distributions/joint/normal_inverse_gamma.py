@@ -1,0 +1,44 @@
+import numpy as np
+
+from conjugate_api.distributions.base import Belief, Params, is_scale
+from conjugate_api.distributions.continuous.gamma import InverseGamma
+from conjugate_api.distributions.continuous.student_t import StudentT
+from conjugate_api.numerics.elementwise import Array, Mask, Real, absolute
+
+
+def scale_mixed_normal(variance: InverseGamma, location: Real, factor: Real) -> StudentT:
+    """A normal whose sd is factor · sqrt(variance), averaged over that variance."""
+    return StudentT(2 * variance.shape, location, factor * np.sqrt(variance.scale / variance.shape))
+
+
+class NormalInverseGamma(Belief):
+    """p(m, v) = normal(m; mu, v / kappa) · inverse-gamma(v), for a mean m and a variance v."""
+
+    name = "normal-inverse-gamma"
+
+    def __init__(self, mu: Real, kappa: Real, variance: InverseGamma) -> None:
+        self.mu, self.kappa, self.variance = mu, kappa, variance
+
+    @property
+    def params(self) -> Params:
+        return {"mu": self.mu, "kappa": self.kappa, **self.variance.params}
+
+    @property
+    def proper(self) -> Mask:
+        return (self.kappa > 0) & self.variance.proper
+
+    @property
+    def in_range(self) -> Mask:
+        return (absolute(self.mu) < np.inf) & is_scale(self.kappa) & self.variance.in_range
+
+    @property
+    def mean(self) -> StudentT:
+        return scale_mixed_normal(self.variance, self.mu, self.kappa**-0.5)
+
+    def mean_of_next(self, n: Real) -> StudentT:
+        return scale_mixed_normal(self.variance, self.mu, np.sqrt(1 / self.kappa + 1 / n))
+
+    def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
+        """Means and variances."""
+        variances = self.variance.draw(rng, n)
+        return self.mu + np.sqrt(variances / self.kappa) * rng.standard_normal(n), variances

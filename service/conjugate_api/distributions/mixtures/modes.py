@@ -1,0 +1,89 @@
+"""Where a mixture's density turns, and which of its peaks is the mode."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.mixtures.density_grid import DensityGrid
+from conjugate_api.numerics.elementwise import NAN, Real, absolute
+from conjugate_api.numerics.integration.panel_roots import panel_root
+from conjugate_api.numerics.roots import bracketed_root
+
+# Where to search for the likeliest count, in sds about each component's mode.
+_OFFSETS = np.sinh(np.linspace(-3.2, 3.2, 49))
+
+
+def log_height(distribution: Distribution, u: Real) -> Real:
+    """The log density of the quantity itself, at a linked value."""
+    return distribution.linked.log_density(u) - distribution.link.log_jacobian(u)
+
+
+def log_height_slope(distribution: Distribution, u: Real) -> Real:
+    return distribution.linked.score(u) - distribution.link.log_jacobian_slope(u)
+
+
+class SlopeChanges:
+    """The stretches in which a mixture's density turns. Each turn is pinned down only when it is wanted."""
+
+    def __init__(self, mixture: Distribution, grid: DensityGrid) -> None:
+        self.mixture, self.grid = mixture, grid
+        self.slopes = np.asarray(grid.at_nodes.score - mixture.link.log_jacobian_slope(grid.points))
+        rounding = 1e-13 / min(grid.panels.half.min(), 1)  # all that a flat stretch shows
+        (self.signed,) = (abs(self.slopes) > rounding).nonzero()
+        self.rising = self.slopes[self.signed] > 0
+        self.changes = (self.rising[:-1] != self.rising[1:]).nonzero()[0].tolist()
+        self.jumps = sorted(float(jump) for jump in set(mixture.linked.jumps) - {mixture.linked.support[0]})
+
+    def _turn(self, change: int) -> float:
+        grid, (before, after) = self.grid, self.signed[change : change + 2].tolist()
+        # Times the density, the slope is as smooth as the parts are, even where one takes over from another.
+        u, error = panel_root(grid.panels, self.slopes * grid.density, 0.0, before)
+        if self.mixture.link.is_sharp(u, error):
+            return u
+        slope, left, right = partial(log_height_slope, self.mixture), grid.points[before], grid.points[after]
+        scale = min(1, right - left)
+        if error < 1e-5 * scale and (low := slope(u - error)) * (high := slope(u + error)) < 0:
+            return u + error * float((low + high) / (low - high))  # over so short a stretch, the slope is straight
+        known = {left: self.slopes[before], right: self.slopes[after]}
+        return bracketed_root(lambda u: known.get(u) or slope(u), left, right, 1e-10 * scale)
+
+    def turning_points(self) -> list[float]:
+        # Where a component begins, the density jumps from a trough to a peak.
+        return sorted([*map(self._turn, self.changes), *self.jumps, *np.nextafter(self.jumps, -np.inf)])
+
+    def highest_point(self) -> Real:
+        """NaN where the density is flat, or has a pole at each end."""
+        mixture, (low, high) = self.mixture, self.mixture.support
+        if not self.rising.size:
+            return NAN
+        peaks = [self._turn(index) for index in self.changes if self.rising[index]] + self.jumps
+        ends = [
+            end
+            for end, climbs in ((low, not self.rising[0]), (high, self.rising[-1]))
+            if climbs and absolute(end) < np.inf
+        ]
+        if len(peaks) == 1 and not ends:
+            return mixture.link.inverse(peaks[0])
+        heights = [(mixture.log_density(np.float64(end)), end) for end in ends]
+        if [height for height, _ in heights] == [np.inf, np.inf]:
+            return NAN
+        heights += [(log_height(mixture, u), mixture.link.inverse(u)) for u in peaks]
+        return max(heights, key=lambda peak: peak[0], default=(0, NAN))[1]
+
+
+def highest_count(mixture: Distribution, components: Sequence[Distribution]) -> Real:
+    """Zoom in on the likeliest count, starting from a scan about each component."""
+    low, high = mixture.support
+    scans = [c.mode + np.fmin(c.sd, 1 + c.mode) * _OFFSETS for c in components] + [
+        np.array([low, high, *(c.mode for c in components)])
+    ]
+    grid = np.concatenate(scans)
+    grid = np.unique(grid[np.isfinite(grid)].clip(low, high).round())
+    while True:
+        best = int(np.argmax(mixture.log_density(grid)))
+        left, right = grid[max(best - 1, 0)], grid[min(best + 1, grid.size - 1)]
+        if right - left <= 2 + 1e-14 * right:
+            return float(grid[best])
+        grid = np.unique(np.append(np.linspace(left, right, 65).round(), grid[best]))

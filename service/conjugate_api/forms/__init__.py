@@ -1,1 +1,0 @@
-"""The pydantic models of priors and data, and the rules that they share."""

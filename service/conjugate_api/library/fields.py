@@ -1,0 +1,75 @@
+"""Each function's keyword arguments. The manual describes them, as the fields of each request."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import BinaryIO, Literal, Protocol, Required, TypeAlias, TypedDict
+
+from numpy.typing import ArrayLike
+
+Object: TypeAlias = Mapping[str, object]
+
+
+class Frame(Protocol):
+    """Named columns, such as a pandas DataFrame."""
+
+    def items(self) -> Iterable[tuple[object, object]]: ...
+
+
+class SummaryFields(TypedDict, total=False):
+    quantity: str
+    level: float
+    thresholds: ArrayLike
+
+
+class UpdateFields(SummaryFields, total=False):
+    prior: Required[Object]
+    data: Object | Frame
+    quantiles: ArrayLike
+    include: Sequence[str]
+    predict: Object
+    alternative_priors: Mapping[str, Object]
+    draws: Object
+    figure: Object
+
+
+class CompareFields(SummaryFields, total=False):
+    groups: Required[Mapping[str, Object]]
+    prior: Object
+    control: str
+    best: Literal["highest", "lowest"]
+    difference_thresholds: ArrayLike
+    ratio_thresholds: ArrayLike
+    figure: Object
+
+
+class PlanFields(TypedDict, total=False):
+    prior: Required[Object]
+    rule: Required[Object]
+    data: Object | Frame
+    quantity: str
+    sizes: ArrayLike
+    true_value: float
+    target: float
+    max_size: int
+    figure: Object
+
+
+class RowsFields(SummaryFields, total=False):
+    prior: Required[Object]
+    ids: ArrayLike
+    on_error: Literal["refuse", "skip"]
+
+
+class BatchFields(RowsFields, total=False):
+    data: Object | Frame
+
+
+class TableFields(RowsFields, total=False):
+    columns: Required[Mapping[str, str]]
+    file: bytes | Path | BinaryIO
+    text: str
+    group_by: str
+    constants: Object
+    sheet: str
+    decimal: Literal["auto", "point", "comma"]
+    figure: Object

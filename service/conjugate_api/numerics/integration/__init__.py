@@ -1,0 +1,1 @@
+"""Adaptive quadrature, and the changes of variable that keep it accurate."""

@@ -1,0 +1,1 @@
+"""Special functions, with remedies where SciPy is silently wrong."""

@@ -1,0 +1,81 @@
+"""Densities and tails for large shapes, where differences of log-gammas lose every digit.
+
+The pieces are Loader's (2000) deviance and Stirling error, and Temme's uniform expansion.
+"""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from conjugate_api.numerics.elementwise import Real, absolute, branch, clip, where
+
+LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
+# From this shape on, `small_tail` is good to 2e-10 down to tails of 1e-100.
+LARGE_SHAPE = 1e5
+
+
+def deviance(observed: Real, expected: Real) -> Real:
+    """observed · log(observed / expected) + expected - observed, with no overflow or 0 · log 0."""
+    return special.rel_entr(observed, expected) + (expected - observed)
+
+
+def stirling_error(x: Real) -> Real:
+    """log Γ(x) less Stirling's approximation to it."""
+    return branch(x > 15, _stirling_series, _stirling_difference, x)
+
+
+def _stirling_series(x: Real) -> Real:
+    s = 1 / (x * x)
+    return (1 / 12 - s * (1 / 360 - s * (1 / 1260 - s * (1 / 1680 - s / 1188)))) / x
+
+
+def _stirling_difference(x: Real) -> Real:
+    return special.gammaln(x) - (x - 0.5) * np.log(x) + x - LOG_ROOT_TWO_PI
+
+
+def log_gamma_peak(shape: Real) -> Real:
+    """log(shape^shape · e^-shape / Γ(shape)): the greatest log density of the log of a gamma variable."""
+    return 0.5 * np.log(shape) - LOG_ROOT_TWO_PI - stirling_error(shape)
+
+
+def log_beta_peak(a: Real, b: Real) -> Real:
+    """The greatest log density of the logit of a beta variable."""
+    total = a + b
+    return 0.5 * np.log(a / total * b) - LOG_ROOT_TWO_PI - stirling_error(a) - stirling_error(b) + stirling_error(total)
+
+
+def log_poisson_peak(count: Real) -> Real:
+    """The log probability of a Poisson count whose mean is that count."""
+    return branch(count > 0, lambda k: log_gamma_peak(k) - np.log(k), lambda k: 0.0 * k, count)
+
+
+def log_gamma_ratio(shape: Real, step: Real) -> Real:
+    """log(Γ(shape + step) / (Γ(shape) · shape^step)), which keeps its digits as it shrinks like 1 / shape."""
+    t = step / shape
+    excess = branch(absolute(t) < 0.05, lambda t: t * t * (t * _log1p_remainder(t) - 0.5), lambda t: np.log1p(t) - t, t)
+    return shape * excess + (step - 0.5) * np.log1p(t) + stirling_error(shape + step) - stirling_error(shape)
+
+
+def _log1p_remainder(t: Real) -> Real:
+    """(log(1 + t) - t + t² / 2) / t³, for |t| up to about 0.1."""
+    total: Real = 1 / 14
+    for k in range(13, 2, -1):
+        total = 1 / k - t * total
+    return total
+
+
+def small_tail(a: Real, b: Real, excess: Real) -> Real:
+    """The tail of Beta(a, b) beyond x, away from the mean, where `excess` is (a + b) · x - a.
+
+    An infinite `b` gives the tail of Gamma(a) beyond a + excess.
+    """
+    q = 1 / (1 + a / b)
+    spread = np.sqrt(a * q)
+    excess = clip(excess, -45 * spread, 45 * spread)  # further out the tail is 0 anyway
+    cubic = 2 * spread * spread * (_log1p_remainder(-excess / b) / (b * b) - _log1p_remainder(excess / a) / (a * a))
+    stretch = np.sqrt(1 + excess * cubic)
+    z = abs(excess) / spread * stretch
+    skew = -cubic * spread / (stretch * (1 + stretch)) + (2 * q - 1) * (1 + 23 * q * (1 - q)) / (540 * spread**3)
+    tail = special.ndtr(-z) - np.copysign(np.exp(-0.5 * z * z - LOG_ROOT_TWO_PI), excess) * skew
+    return where(tail < 0, 0.0 * z, tail)  # the first term underflows a little before the second

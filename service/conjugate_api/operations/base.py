@@ -1,0 +1,101 @@
+"""What an operation is, and the request fields that operations share."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Generic, Literal, Self, TypeAlias, TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from conjugate_api import limits
+from conjugate_api.errors import NumericalError, Refusal
+from conjugate_api.families.base import Examples, Family
+from conjugate_api.plots.chart import Chart
+from conjugate_api.schemas.base import M, Model, Name, optional, reshape
+from conjugate_api.schemas.numbers import Level, Threshold
+from conjugate_api.schemas.validation import validate
+
+Thresholds: TypeAlias = Annotated[list[Threshold], Field(max_length=limits.POINTS)] | None
+Format: TypeAlias = Literal["json", "csv", "png", "svg"]
+Answer: TypeAlias = Mapping[str, object]
+TOO_EXTREME = (
+    "holds numbers too extreme for an accurate answer. Use units that keep them nearer to 1, or a less vague prior"
+)
+
+
+class Request(Model):
+    quantity: Name | None = optional("What the summaries describe. The default is the family's first quantity.")
+
+    @classmethod
+    @cache
+    def for_family(cls, family: Family) -> type[Self]:
+        types = cls.field_types(family)
+        if not any("<" in name for name in family.quantities):
+            types["quantity"] = Literal[tuple(family.quantities)]
+        return specialise(cls, family, **types)
+
+    @classmethod
+    def field_types(cls, family: Family) -> dict[str, object]:
+        """The fields whose type depends on the family."""
+        return {"prior": family.prior_form, "data": family.data_form}
+
+
+class SummaryRequest(Request):
+    level: Level = Field(0.95, description="The probability inside each credible interval.")
+    thresholds: Thresholds = optional("Gives P(quantity > t) and P(quantity ≤ t) for each t, in the quantity's unit.")
+
+
+R = TypeVar("R", bound=Request)
+Run: TypeAlias = Callable[[Family, R], Answer | Chart | bytes]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operation(Generic[R]):
+    path: str
+    summary: str
+    description: str
+    request: type[R]
+    formats: Mapping[Format, Run[R]]  # the default comes first
+    answer: Callable[[Family], object] | None = None  # the JSON answer's type
+    examples: Callable[[Family], Examples]
+    serves: Callable[[Family], bool] = lambda _: True
+
+    # Infinities and NaNs are part of the arithmetic, and stand for figures that do not exist.
+    @np.errstate(all="ignore")
+    def validate(self, family: Family, fields: object) -> R:
+        return validate(self.request.for_family(family), fields)
+
+    @np.errstate(all="ignore")
+    def run(self, family: Family, request: R, output_format: Format) -> Answer | bytes:
+        try:
+            result = self.formats[output_format](family, request)
+            if not isinstance(result, Chart):
+                return result
+            from conjugate_api.plots.render import render  # noqa: PLC0415 - only a process that draws loads Matplotlib
+
+            return render(result, output_format)
+        except NumericalError as error:
+            raise Refusal(TOO_EXTREME) from error
+
+
+def pictures(chart: Run[R]) -> dict[Format, Run[R]]:
+    return {"png": chart, "svg": chart}
+
+
+def generic(template: Any, *types: object) -> object:
+    """A generic type, for arguments that are known only at run time."""
+    return template[types]
+
+
+def by_name(model: type[Model], least: int, most: int) -> object:
+    return generic(Annotated, generic(dict, Name, model), Field(min_length=least, max_length=most))
+
+
+def type_name(family: Family) -> str:
+    return family.name.title().replace("-", "")
+
+
+def specialise(base: type[M], family: Family, **types: object) -> type[M]:
+    """The family's own version of a model, with these fields retyped."""
+    return reshape(base, type_name(family) + base.__name__, **types)

@@ -1,0 +1,68 @@
+"""The request to `batch`, and the fields that `table` shares with it."""
+
+from functools import cache
+from typing import Annotated, Any, Literal, TypeAlias, get_args
+
+from pydantic import Field, GetPydanticSchema, create_model
+from pydantic.config import JsonDict
+
+from conjugate_api import limits
+from conjugate_api.errors import Refusal, require
+from conjugate_api.families.base import Family
+from conjugate_api.operations.base import SummaryRequest, type_name
+from conjugate_api.schemas.base import optional, required
+from conjugate_api.schemas.columns import columnar
+from conjugate_api.schemas.data import Data
+from conjugate_api.schemas.numbers import validated_by
+from conjugate_api.schemas.prior import Prior
+from conjugate_api.schemas.tabular import TabularData
+
+
+def _ids(sent: object) -> object:
+    """Checked in bulk: a union type would take longer than the updates."""
+    if type(sent) is not list or not (kinds := set(map(type, sent))) <= {str, int}:
+        raise Refusal("must be a list of texts or whole numbers")
+    longest = max((len(each) for each in sent if type(each) is str), default=0)
+    require(longest <= limits.LABEL_LENGTH, f"holds a text of over {limits.LABEL_LENGTH} characters")
+    require(
+        int not in kinds or all(abs(each) < 2**63 for each in sent if type(each) is int),
+        "holds a number past 2^63: send it as text",
+    )
+    return sent
+
+
+_IDS_SCHEMA: JsonDict = {"type": "array", "items": {"type": ["string", "integer"]}, "maxItems": limits.ROWS}
+Ids: TypeAlias = Annotated[list[str | int], GetPydanticSchema(lambda *_: validated_by(_ids, _IDS_SCHEMA))]
+
+
+class RowsRequest(SummaryRequest):
+    prior: Prior = required("One prior for every row, or a column in place of any of its numbers.")
+    ids: Ids | None = optional("A name for each row, returned as sent.")
+    on_error: Literal["refuse", "skip"] = Field(
+        "refuse", description="Whether a bad row refuses the request, or is left out and listed."
+    )
+
+
+class BatchRequest(RowsRequest):
+    """Many independent updates, in columns."""
+
+    data: Data | None = optional("Summary data. Each field is a column, or one number that serves every row.")
+
+    @classmethod
+    def field_types(cls, family: Family) -> dict[str, object]:
+        return {"prior": rows_prior(family), "data": columnar(family.data_form)}
+
+
+def takes_rows(family: Family) -> bool:
+    return issubclass(family.data_form, TabularData)
+
+
+@cache
+def rows_prior(family: Family) -> type[Prior]:
+    prior = columnar(family.prior_form)
+    if not family.empirical_priors:
+        return prior
+    names = get_args(get_args(prior.model_fields["name"].annotation)[0])
+    about = f"{prior.model_fields['name'].description} `empirical` fits one prior to all the rows."
+    name: Any = Literal[(*names, "empirical")] | None, optional(about)
+    return create_model(f"{type_name(family)}PriorColumns", __base__=prior, __doc__=prior.__doc__, name=name)

@@ -1,0 +1,66 @@
+"""How a caller wants a picture drawn."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import AfterValidator, Field
+
+from conjugate_api import limits
+from conjugate_api.errors import require
+from conjugate_api.plots.chart import Chart, Mark, Panel
+from conjugate_api.schemas.base import Label, Model, optional, required
+from conjugate_api.schemas.numbers import Maybe, Threshold, whole_numbers
+
+
+def _ascending(ends: list[float]) -> list[float]:
+    low, high = ends
+    require(1e-14 * abs(low) + 1e-290 < high - low < 1e300, "must be [low, high], with low clearly below high")
+    return ends
+
+
+AxisRange: TypeAlias = Annotated[list[Threshold], Field(min_length=2, max_length=2), AfterValidator(_ascending)] | None
+Pixels: TypeAlias = Annotated[float, whole_numbers(100, limits.FIGURE_SIDE)]
+
+
+class FigureMark(Model):
+    value: Threshold = required("Where to draw a vertical line, in the x axis's unit.")
+    label: Label | None = optional("Its name in the legend.")
+
+
+class Figure(Model):
+    """Options for pictures. Text is drawn as typed."""
+
+    title: Label | None = optional("The title.")
+    x_label: Label | None = optional("The x axis's label, such as the quantity with its unit.")
+    x_range: AxisRange = optional("[low, high], in the x axis's unit. The default keeps the posterior readable.")
+    y_range: AxisRange = optional("[low, high], in the y axis's unit.")
+    width: Maybe[Pixels] = optional("In pixels; 800 by default. Text and lines scale with the picture.")
+    height: Maybe[Pixels] = optional("In pixels; 500 by default, or as tall as a forest plot needs.")
+    curves: list[Literal["prior", "likelihood", "posterior"]] | None = optional(
+        "Which curves to draw; all by default.", min_length=1, max_length=3
+    )
+    marks: list[FigureMark] | None = optional("Further values to mark.", max_length=20)
+
+    def shows(self, curve: str) -> bool:
+        return self.curves is None or curve in self.curves
+
+    def own_marks(self) -> list[Mark]:
+        return [Mark(mark.value, mark.label or f"{mark.value:.6g}", "own") for mark in self.marks or []]
+
+    def chart(self, title: str, first: Panel, *others: Panel) -> Chart:
+        """The panels as a chart, with the caller's choices applied to the first."""
+        first.x_label = first.x_label if self.x_label is None else self.x_label
+        first.x_range, first.y_range = self.x_range or first.x_range, self.y_range or first.y_range
+        width, height = (int(side) if side else None for side in (self.width, self.height))
+        return Chart(title if self.title is None else self.title, [first, *others], width, height)
+
+
+DEFAULT_FIGURE = Figure.model_construct()
+
+
+def threshold_marks(thresholds: Sequence[float] | None) -> list[Mark]:
+    """Many thresholds share one legend entry."""
+    values = thresholds or []
+    return [
+        Mark(value, f"Threshold {value:.6g}" if len(values) <= 3 else "Thresholds", "threshold") for value in values
+    ]

@@ -1,0 +1,81 @@
+"""Prior and data in, posterior out: the step that every operation starts with."""
+
+from dataclasses import dataclass
+
+from conjugate_api.distributions.base import Belief, Distribution
+from conjugate_api.errors import Path, Refusal, require, within
+from conjugate_api.families.base import Family
+from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.numerics.elementwise import NAN, ZERO, every
+from conjugate_api.operations.common.answers import Influence
+from conjugate_api.schemas.data import Data
+from conjugate_api.schemas.prior import OUT_OF_RANGE, Prior
+
+
+@dataclass(slots=True)
+class Inference:
+    family: Family
+    data: Data
+    observed: bool
+    likelihood: Likelihood
+    prior_form: Prior
+    prior: Belief
+    posterior: Belief
+
+    @property
+    def informative(self) -> bool:
+        """Whether the data say anything. Zero trials are observed, and say nothing."""
+        return bool(self.observed and self.likelihood.has_data)
+
+    def marginal(self, quantity: str, belief: Belief | None = None) -> Distribution:
+        """The quantity's distribution, by default under the posterior."""
+        return self.family.marginal(belief or self.posterior, quantity, self.data)
+
+    def choose(self, quantity: str | None) -> str:
+        names = self.family.quantities_of(self.posterior)
+        if quantity is not None and quantity not in names:
+            raise Refusal(f"is not a quantity here. Choose from: {', '.join(names[:30])}", "quantity")
+        return quantity or names[0]
+
+    def log_evidence(self) -> float:
+        """Less the data's own constant. NaN under an improper prior."""
+        if not self.prior.proper:
+            return NAN
+        return float(self.likelihood.log_evidence(self.prior)) if self.observed else ZERO
+
+    def influence(self) -> Influence:
+        worth = self.likelihood.prior_size(self.prior)
+        return {
+            "prior_sample_size": float(worth),
+            "prior_weight": float(worth / (worth + (self.likelihood.size if self.observed else ZERO))),
+        }
+
+    def under(self, prior: Prior, path: Path) -> "Inference":
+        """The same data with another prior."""
+        return _join(self.family, self.data, self.observed, self.likelihood, prior, path, path)
+
+
+def infer(
+    family: Family, prior: Prior, data: Data | None, prior_path: Path = ("prior",), data_path: Path = ("data",)
+) -> Inference:
+    data = data or family.data_form()
+    with within(*data_path):
+        reduced = data.reduced(prior)
+        likelihood = reduced.weighted_likelihood()
+    return _join(family, reduced, data.has_observations, likelihood, prior, prior_path, data_path)
+
+
+def _join(
+    family: Family, data: Data, observed: bool, likelihood: Likelihood, form: Prior, prior_path: Path, data_path: Path
+) -> Inference:
+    with within(*prior_path):
+        prior = form.build(likelihood)
+    with within(*data_path):
+        posterior = likelihood.update(prior) if observed else prior
+    if not every(fits := posterior.in_range):
+        improper = (
+            "is improper, and these data are too few to make the posterior proper: send more data, or a proper prior"
+        )
+        require(prior.proper | posterior.proper, improper, *prior_path)
+        require(fits, f"give a posterior that {OUT_OF_RANGE}", *data_path)
+    return Inference(family, data, observed, likelihood, form, prior, posterior)

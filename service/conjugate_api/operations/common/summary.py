@@ -1,0 +1,80 @@
+"""A distribution in, the numbers that describe it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
+
+from conjugate_api.analysis.highest_density import highest_density_region
+from conjugate_api.distributions.base import Belief, Distribution, Params
+from conjugate_api.distributions.undefined import UNDEFINED
+from conjugate_api.numerics.elementwise import Tails, apply, every
+from conjugate_api.numerics.time_limit import check_time
+from conjugate_api.operations.common.answers import Description, Exceedance, Marginal, Summary
+from conjugate_api.operations.common.inference import Inference
+
+
+@dataclass(slots=True)
+class Questions:
+    level: float
+    thresholds: Sequence[float] | None = None
+    quantiles: Sequence[float] | None = None
+    hdi: bool = False
+
+
+def defined(distribution: Distribution) -> Distribution:
+    return distribution if every(distribution.proper) else UNDEFINED
+
+
+def moments_and_interval(distribution: Distribution, level: float) -> Marginal:
+    lower, upper = distribution.interval(level)
+    return {
+        "mean": float(distribution.mean),
+        "median": float(distribution.inverse(0.5, 0.5)),
+        "mode": float(distribution.mode),
+        "variance": float(distribution.variance),
+        "sd": float(distribution.sd),
+        "interval": {"level": level, "lower": float(lower), "upper": float(upper)},
+    }
+
+
+def exceedance(thresholds: Sequence[float], tails: Sequence[Tails]) -> list[Exceedance]:
+    return [
+        {"threshold": t, "above": float(above), "below": float(below)}
+        for t, (below, above) in zip(thresholds, tails, strict=True)
+    ]
+
+
+def describe(distribution: Distribution, asked: Questions) -> Description:
+    distribution, thresholds, ps = defined(distribution), asked.thresholds, asked.quantiles
+    answer = cast(Description, moments_and_interval(distribution, asked.level))
+    answer["exceedance"] = exceedance(thresholds, apply(distribution.tails, thresholds)) if thresholds else []
+    values = zip(ps, apply(distribution.quantile, ps), strict=True) if ps else ()
+    answer["quantiles"] = [{"p": p, "value": float(value)} for p, value in values]
+    if asked.hdi:
+        region = highest_density_region(distribution, asked.level)
+        answer["hdi"] = [{"lower": float(low), "upper": float(high)} for low, high in region] if region else None
+    return answer
+
+
+def _summary(belief: Belief, params: Params, described: Description) -> Summary:
+    return cast(Summary, {"distribution": belief.name, "params": params, **described})
+
+
+def summarise_prior(inference: Inference, quantity: str, asked: Questions) -> Summary:
+    prior = inference.prior
+    marginal = inference.marginal(quantity, prior) if prior.proper else UNDEFINED
+    return _summary(prior, inference.prior_form.params_of(prior), describe(marginal, asked))
+
+
+def summarise_posterior(inference: Inference, quantity: str, asked: Questions) -> Summary:
+    family, posterior = inference.family, inference.posterior
+    answer = _summary(posterior, posterior.params, described := describe(inference.marginal(quantity), asked))
+    if family.several_parameters:
+        chosen = cast(Marginal, {key: value for key, value in described.items() if key in Marginal.__annotations__})
+        marginals = answer["marginals"] = dict.fromkeys(family.quantities_of(posterior), chosen)
+        for name in marginals.keys() - {quantity}:
+            check_time()
+            marginals[name] = moments_and_interval(defined(inference.marginal(name)), asked.level)
+        for name, probability in family.probabilities_largest(posterior).items():
+            marginals[name]["probability_largest"] = probability
+    return answer

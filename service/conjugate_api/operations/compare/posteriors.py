@@ -1,0 +1,74 @@
+"""Each group's posterior, and their ranking."""
+
+from dataclasses import dataclass
+
+from conjugate_api import limits
+from conjugate_api.analysis.ranking import Ranking
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.mixtures.mixture import component_count
+from conjugate_api.errors import Refusal, require
+from conjugate_api.families.base import Family
+from conjugate_api.operations.common.inference import Inference, infer
+from conjugate_api.operations.compare.request import CompareRequest
+
+
+@dataclass
+class Comparison:
+    """Groups are held in order of name, so that the order in which they were sent cannot move a digit."""
+
+    quantity: str
+    inferences: dict[str, Inference]
+    marginals: dict[str, Distribution]
+
+    @classmethod
+    def of(cls, family: Family, request: CompareRequest) -> "Comparison":
+        control = request.control
+        if control is not None and control not in request.groups:
+            raise Refusal(f"must be one of the groups: {', '.join(request.groups)}", "control")
+        for name in ("difference_thresholds", "ratio_thresholds"):
+            require(control is not None or not getattr(request, name), "needs a `control` to measure against", name)
+        inferences = {}
+        for name, group in sorted(request.groups.items()):
+            if (prior := group.prior or request.prior) is None:
+                raise Refusal(f"is required, unless every group has its own, and {name} has none", "prior")
+            prior_path = ("groups", name, "prior") if group.prior else ("prior",)
+            try:
+                inferences[name] = infer(family, prior, group.data, prior_path, ("groups", name, "data"))
+            except Refusal as refusal:
+                raise (
+                    refusal if refusal.path[0] == "groups" else Refusal(f"{refusal.detail} (for {name})", *refusal.path)
+                ) from None
+        quantity = next(iter(inferences.values())).choose(request.quantity)
+        marginals = {}
+        for name, inference in inferences.items():
+            require(
+                quantity in family.quantities_of(inference.posterior), f"has no {quantity} to compare", "groups", name
+            )
+            marginals[name] = inference.marginal(quantity)
+            require(
+                marginals[name].proper,
+                f"needs the family's known constant, to define {quantity}",
+                "groups",
+                name,
+                "data",
+            )
+        _limit_work(request, {name: component_count(marginal) for name, marginal in marginals.items()})
+        return cls(quantity, inferences, marginals)
+
+    def ranking(self, best: str) -> dict[str, tuple[float, float]]:
+        probabilities, losses = Ranking(list(self.marginals.values()), best == "highest").solve()
+        return dict(zip(self.marginals, zip(probabilities, losses, strict=True), strict=True))
+
+
+def _limit_work(request: CompareRequest, sizes: dict[str, int]) -> None:
+    total = sum(sizes.values())
+    require(
+        total <= limits.COMPARED_COMPONENTS,
+        f"hold over {limits.COMPARED_COMPONENTS:,} mixture components in all",
+        "groups",
+    )
+    if request.control is not None:
+        points = 20 + len(request.difference_thresholds or ()) + len(request.ratio_thresholds or ())
+        work = (total + (len(sizes) - 2) * sizes[request.control]) * points
+        advice = "use fewer groups, mixture components, or difference and ratio thresholds"
+        require(work <= limits.CONTRAST_WORK, f"are too much work against a control: {advice}", "groups")

@@ -1,0 +1,56 @@
+"""The groups' ranking, and each one's difference and ratio against a control."""
+
+from conjugate_api.analysis.contrasts import Difference, Ratio
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.errors import require
+from conjugate_api.families.base import Family
+from conjugate_api.numerics.elementwise import ZERO
+from conjugate_api.operations.common.diagnostics import diagnose
+from conjugate_api.operations.common.summary import Questions, exceedance, summarise_posterior
+from conjugate_api.operations.compare.answer import CompareAnswer, Gap, GroupAnswer, VersusControl
+from conjugate_api.operations.compare.posteriors import Comparison
+from conjugate_api.operations.compare.request import CompareRequest
+
+
+def compare(family: Family, request: CompareRequest) -> CompareAnswer:
+    comparison = Comparison.of(family, request)
+    ranking, asked = comparison.ranking(request.best), Questions(request.level, request.thresholds)
+    groups: dict[str, GroupAnswer] = {}
+    for name in request.groups:
+        inference = comparison.inferences[name]
+        groups[name] = {
+            "posterior": summarise_posterior(inference, comparison.quantity, asked),
+            "influence": inference.influence(),
+            "warnings": diagnose(inference),
+            "probability_best": ranking[name][0],
+            "expected_loss": ranking[name][1],
+        }
+        if request.control not in (None, name):
+            groups[name]["versus_control"] = _versus(
+                comparison.marginals[name], comparison.marginals[str(request.control)], request
+            )
+    return {"family": family.name, "quantity": comparison.quantity, "groups": groups}
+
+
+def _versus(group: Distribution, control: Distribution, request: CompareRequest) -> VersusControl:
+    difference = Difference(group, control)
+    answer: VersusControl = {
+        "probability_better": float(difference.tails(ZERO)[request.best == "highest"]),
+        "difference": describe_gap(difference, request.level, request.difference_thresholds or []),
+    }
+    if group.support[0] >= 0:
+        answer["ratio"] = describe_gap(Ratio(group, control), request.level, request.ratio_thresholds or [])
+    else:
+        require(not request.ratio_thresholds, "need a positive quantity: use difference_thresholds", "ratio_thresholds")
+    return answer
+
+
+def describe_gap(contrast: Difference | Ratio, level: float, thresholds: list[float]) -> Gap:
+    tail = (1 - level) / 2
+    lower, median, upper = map(float, contrast.quantiles([(tail, 1 - tail), (0.5, 0.5), (1 - tail, tail)]))
+    return {
+        "mean": float(contrast.mean),
+        "median": median,
+        "interval": {"level": level, "lower": lower, "upper": upper},
+        "exceedance": exceedance(thresholds, [contrast.tails(threshold) for threshold in thresholds]),
+    }

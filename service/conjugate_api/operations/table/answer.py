@@ -1,0 +1,19 @@
+"""The answer from `table`."""
+
+from typing import Annotated, Generic
+
+from typing_extensions import TypedDict
+
+from conjugate_api.operations.batch.answer import BatchAnswer
+from conjugate_api.operations.common.answers import P, about
+
+
+class SkippedRow(TypedDict):
+    line: Annotated[int, about("The line of the file, or the row of the sheet, counted from 1.")]
+    reason: Annotated[str, about("Why it was left out.")]
+
+
+class TableAnswer(BatchAnswer[P], Generic[P]):
+    rows_read: Annotated[int, about("How many of the file's rows were used.")]
+    rows_skipped: Annotated[list[SkippedRow], about("The first 1,000 rows that were left out.")]
+    rows_skipped_omitted: Annotated[int, about("How many more were left out.")]

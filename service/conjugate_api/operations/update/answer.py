@@ -1,0 +1,82 @@
+"""The answer from `update`."""
+
+from collections.abc import Mapping
+from typing import Annotated, Generic, NotRequired
+
+from typing_extensions import TypedDict, TypeVar
+
+from conjugate_api.distributions.base import Params
+from conjugate_api.operations.common.answers import (
+    CheckResult,
+    Description,
+    Influence,
+    ModelWarning,
+    Number,
+    Numbers,
+    P,
+    Summary,
+    about,
+)
+
+D = TypeVar("D", default=Params)  # the data's form in the schemas
+
+
+class Sample(TypedDict):
+    n: Annotated[int, about("How many raw values were sent.")]
+    mean: Annotated[Number, about("Their mean, in the data's unit.")]
+    variance: Annotated[Number, about("Their variance, with divisor n - 1.")]
+
+
+class CountProbability(TypedDict):
+    value: Annotated[float, about("As asked.")]
+    probability: Annotated[Number, about("The probability of exactly that count.")]
+
+
+class Predictive(Description):
+    """New data, with the uncertainty in the parameters included."""
+
+    probabilities: NotRequired[Annotated[list[CountProbability], about("For counts: one for each of `predict.at`.")]]
+
+
+class Sensitivity(TypedDict, Generic[P]):
+    posterior: Annotated[Summary[P], about("The posterior under this prior.")]
+    log_bayes_factor: Annotated[
+        Number, about("Natural log; above 0 the data favour this prior. Null if either is improper.")
+    ]
+
+
+class Curves(TypedDict):
+    """Heights at each x. Null marks a pole, or a curve that does not exist."""
+
+    x: Annotated[Numbers, about("Ascending values of the quantity.")]
+    prior: Annotated[Numbers | None, about("The prior density.")]
+    likelihood: Annotated[Numbers | None, about("The likelihood, scaled to the posterior's peak.")]
+    posterior: Annotated[Numbers, about("The posterior density.")]
+    alternatives: Annotated[dict[str, Numbers], about("The posterior density under each alternative prior.")]
+
+
+class UpdateAnswer(TypedDict, Generic[P, D]):
+    family: Annotated[str, about("The family's name.")]
+    quantity: Annotated[str, about("What the summaries describe.")]
+    prior: Annotated[Summary[P], about("The prior. An improper one has null figures.")]
+    data: Annotated[D, about("The summary of what was sent, before `weight`.")]
+    posterior: Annotated[Summary[P], about("The posterior.")]
+    influence: Annotated[Influence, about("What the prior is worth, beside the data.")]
+    warnings: Annotated[list[ModelWarning], about("Reasons to doubt the answer.")]
+    sample: NotRequired[Annotated[Sample, about("With raw numeric values.")]]
+    predictive: NotRequired[Annotated[Predictive, about("With `predict`.")]]
+    sensitivity: NotRequired[Annotated[dict[str, Sensitivity[P]], about("With `alternative_priors`, by name.")]]
+    log_marginal_likelihood: NotRequired[
+        Annotated[
+            Number,
+            about(
+                "With `evidence`: the natural log of the data's probability or density. Null if that is not determined."
+            ),
+        ]
+    ]
+    checks: NotRequired[Annotated[list[CheckResult], about("With `checks`.")]]
+    explanation: NotRequired[Annotated[str, about("With `explanation`.")]]
+    curves: NotRequired[Annotated[Curves, about("With `curves`: the plot's points.")]]
+    draws: NotRequired[
+        Annotated[Mapping[str, Numbers], about("With `draws`, by quantity. Each position is one joint draw.")]
+    ]

@@ -1,0 +1,92 @@
+"""Prior, likelihood and posterior as a picture."""
+
+import numpy as np
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.errors import require
+from conjugate_api.families.base import Family, Profile
+from conjugate_api.operations.common.curves import FAR, NEAR, Span, axis_top, bulk, density, grid, peak, view
+from conjugate_api.operations.common.figure import DEFAULT_FIGURE, threshold_marks
+from conjugate_api.operations.common.inference import Inference
+from conjugate_api.operations.common.wording import percent, rounded
+from conjugate_api.operations.update.answer import Curves
+from conjugate_api.operations.update.request import UpdateRequest
+from conjugate_api.plots.chart import Band, Chart, Line, Mark, Panel
+
+
+def require_defined(distribution: Distribution) -> Distribution:
+    require(distribution.proper, "needs the family's known constant in `data`", "quantity")
+    return distribution
+
+
+def _profile(inference: Inference, quantity: str) -> Profile | None:
+    return inference.family.profile(quantity, inference.data) if inference.informative else None
+
+
+def _prior(inference: Inference, quantity: str) -> Distribution | None:
+    return inference.marginal(quantity, inference.prior) if inference.prior.proper else None
+
+
+def density_curves(
+    inference: Inference, quantity: str, alternatives: dict[str, Inference], request: UpdateRequest
+) -> Curves:
+    figure = request.figure or DEFAULT_FIGURE
+    posterior = require_defined(inference.marginal(quantity))
+    prior = _prior(inference, quantity)
+    profile = _profile(inference, quantity)
+    others = {name: other.marginal(quantity) for name, other in alternatives.items()}
+    values = [mark.value for mark in figure.own_marks()] + (request.thresholds or [])
+    wanted: list[tuple[Span, float]] = [((value, value), FAR) for value in values]
+    if profile and figure.shows("likelihood") and np.isfinite(fit := profile.best_fit):
+        reach = np.ptp(bulk(posterior)) / 2
+        wanted += [((fit, fit), FAR), ((fit - reach, fit + reach), FAR)]
+    if prior and figure.shows("prior"):
+        wanted += [(prior.interval(0.5), FAR), (prior.interval(0.95), NEAR), (prior.interval(0.998), NEAR)]
+    main = [posterior, *others.values()]
+    span = figure.x_range or view(main if figure.shows("posterior") or not prior else [prior], wanted)
+    x = grid((span[0], span[1]), [*main, *filter(None, [prior])], posterior.interval(request.level))
+    heights, likelihood = density(posterior, x), None
+    if profile:
+        # Scaled by its own greatest value, so a likelihood that peaks off the axis stays low on it.
+        logs = np.nan_to_num(np.asarray(profile.log_likelihood(x)), nan=-np.inf, posinf=np.inf, neginf=-np.inf)
+        likelihood = peak(x, heights) * np.exp(logs - logs[np.isfinite(logs)].max(initial=0))
+    return {
+        "x": x,
+        "prior": density(prior, x) if prior else None,
+        "likelihood": likelihood,
+        "posterior": heights,
+        "alternatives": {name: density(other, x) for name, other in others.items()},
+    }
+
+
+def plot(family: Family, request: UpdateRequest) -> Chart:
+    inference, quantity, alternatives = request.infer(family)
+    figure, curves = request.figure or DEFAULT_FIGURE, density_curves(inference, quantity, alternatives, request)
+    x = curves["x"]
+    panel = Panel(family.axis_label(quantity), "Probability density", (x[0], x[-1]))
+    marks = []
+    if figure.shows("prior") and (prior := _prior(inference, quantity)) and curves["prior"] is not None:
+        panel.lines.append(Line(f"Prior: {inference.prior.label}", x, curves["prior"], "prior"))
+        marks.append(Mark(prior.mean, f"Prior mean {rounded(prior.mean, prior.sd)}", "prior"))
+    posterior = inference.marginal(quantity)
+    lower, upper = posterior.interval(request.level)
+    if figure.shows("likelihood") and (profile := _profile(inference, quantity)) and curves["likelihood"] is not None:
+        panel.lines.append(Line("Likelihood (scaled)", x, curves["likelihood"], "likelihood"))
+        marks.append(
+            Mark(profile.best_fit, f"Data's estimate {rounded(profile.best_fit, upper - lower)}", "likelihood")
+        )
+    if figure.shows("posterior"):
+        heights = curves["posterior"]
+        panel.lines.append(Line(f"Posterior: {inference.posterior.label}", x, heights, "posterior"))
+        inside = (x >= lower) & (x <= upper)
+        label = f"{percent(request.level)} interval: {rounded(lower, upper - lower)} to {rounded(upper, upper - lower)}"
+        panel.bands.append(Band(label, x[inside], heights[inside], "posterior"))
+        for index, (name, other) in enumerate(alternatives.items()):
+            panel.lines.append(
+                Line(f"Posterior, {name}: {other.posterior.label}", x, curves["alternatives"][name], index + 2)
+            )
+    panel.marks = (
+        [mark for mark in marks if np.isfinite(mark.value)] + threshold_marks(request.thresholds) + figure.own_marks()
+    )
+    panel.y_range = (0, axis_top(panel.lines))
+    return figure.chart("", panel)

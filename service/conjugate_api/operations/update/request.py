@@ -1,0 +1,55 @@
+"""The request to `update` and `plot`."""
+
+from typing import Annotated, Literal
+
+from conjugate_api import limits
+from conjugate_api.errors import require
+from conjugate_api.families.base import Family
+from conjugate_api.operations.base import SummaryRequest, by_name
+from conjugate_api.operations.common.figure import Figure
+from conjugate_api.operations.common.inference import Inference, infer
+from conjugate_api.schemas.base import Model, Name, optional, required
+from conjugate_api.schemas.data import Data
+from conjugate_api.schemas.numbers import Level, whole_numbers
+from conjugate_api.schemas.prediction import Prediction
+from conjugate_api.schemas.prior import Prior
+
+
+class Draws(Model):
+    """Random draws from the posterior, for your own calculations."""
+
+    n: Annotated[float, whole_numbers(1, limits.ROWS)] = required("How many draws of each quantity.")
+    seed: Annotated[float, whole_numbers(0, 2**53 - 1)] = required(
+        "The same seed gives the same draws, so give independent calls different seeds."
+    )
+
+
+class UpdateRequest(SummaryRequest):
+    """A prior, data, and what you want to know about the posterior."""
+
+    prior: Prior = required(
+        "What you believed before the data, in exactly one form. A returned `posterior.params` is valid here."
+    )
+    data: Data | None = optional("A summary, or raw values. If it is left out, the posterior equals the prior.")
+    quantiles: list[Level] | None = optional("Probabilities whose quantiles are wanted.", max_length=limits.POINTS)
+    include: list[Literal["hdi", "evidence", "checks", "explanation", "curves"]] | None = optional(
+        "Further parts of the answer.", max_length=20
+    )
+    predict: Prediction | None = optional("Asks for the distribution of new data.")
+    alternative_priors: dict[Name, Prior] | None = optional("Other priors by name, to see how much the choice matters.")
+    draws: Draws | None = optional("Asks for seeded draws from the posterior.")
+    figure: Figure | None = optional("Options for the picture, and the range of `curves`.")
+
+    @classmethod
+    def field_types(cls, family: Family) -> dict[str, object]:
+        alternatives = by_name(family.prior_form, 0, limits.ALTERNATIVES)
+        return super().field_types(family) | {"predict": family.prediction_form, "alternative_priors": alternatives}
+
+    def infer(self, family: Family) -> tuple[Inference, str, dict[str, Inference]]:
+        """The inference, the chosen quantity, and the inference under each alternative prior."""
+        inference, alternatives = infer(family, self.prior, self.data), {}
+        for name, prior in (self.alternative_priors or {}).items():
+            other = alternatives[name] = inference.under(prior, ("alternative_priors", name))
+            ours, theirs = (family.quantities_of(each.posterior) for each in (inference, other))
+            require(set(ours) == set(theirs), "must have the same names as `prior`", "alternative_priors", name)
+        return inference, inference.choose(self.quantity), alternatives

@@ -1,0 +1,102 @@
+"""`update`: the posterior, and everything that a caller may ask about it."""
+
+from collections.abc import Mapping
+from typing import cast
+
+import numpy as np
+
+from conjugate_api import limits
+from conjugate_api.distributions.mixtures.mixture import component_count
+from conjugate_api.errors import require, within
+from conjugate_api.families.base import Family
+from conjugate_api.numerics.elementwise import NAN, ZERO, Array, apply
+from conjugate_api.numerics.groups import Groups
+from conjugate_api.operations.common.answers import CheckResult
+from conjugate_api.operations.common.diagnostics import diagnose
+from conjugate_api.operations.common.inference import Inference
+from conjugate_api.operations.common.summary import Questions, defined, describe, summarise_posterior, summarise_prior
+from conjugate_api.operations.update.answer import Predictive, Sample, UpdateAnswer
+from conjugate_api.operations.update.chart import density_curves
+from conjugate_api.operations.update.explanation import explain
+from conjugate_api.operations.update.request import Draws, UpdateRequest
+from conjugate_api.schemas.prediction import CountPrediction, Prediction
+
+
+def update(family: Family, request: UpdateRequest) -> UpdateAnswer:
+    inference, quantity, alternatives = request.infer(family)
+    include = request.include or ()
+    asked = Questions(request.level, request.thresholds, request.quantiles, "hdi" in include)
+    checks: list[CheckResult] | None = [] if "checks" in include else None
+    answer: UpdateAnswer = {
+        "family": family.name,
+        "quantity": quantity,
+        "prior": summarise_prior(inference, quantity, asked),
+        "data": inference.data.summary(),
+        "posterior": summarise_posterior(inference, quantity, asked),
+        "influence": inference.influence(),
+        "warnings": diagnose(inference, checks),
+    }
+    if (values := inference.data.sample) is not None:
+        answer["sample"] = _sample(values)
+    if request.predict:
+        answer["predictive"] = _predict(inference, quantity, request.predict, asked)
+    if alternatives:
+        evidence = inference.log_evidence()
+        answer["sensitivity"] = {
+            name: {
+                "posterior": summarise_posterior(other, quantity, asked),
+                "log_bayes_factor": other.log_evidence() - evidence,
+            }
+            for name, other in alternatives.items()
+        }
+    if request.draws:
+        answer["draws"] = _draw(inference, request.draws)
+    if "evidence" in include:
+        answer["log_marginal_likelihood"] = _evidence(inference)
+    if checks is not None:
+        answer["checks"] = checks
+    if "explanation" in include:
+        answer["explanation"] = explain(inference, answer)
+    if "curves" in include:
+        answer["curves"] = density_curves(inference, quantity, alternatives, request)
+    return answer
+
+
+def _sample(values: Array) -> Sample:
+    if not (n := values.size):
+        return {"n": 0, "mean": NAN, "variance": NAN}
+    whole = Groups([n])
+    return {"n": n, "mean": whole.mean(values)[0], "variance": (whole.centre(values) ** 2).sum() / np.float64(n - 1)}
+
+
+def _predict(inference: Inference, quantity: str, prediction: Prediction, asked: Questions) -> Predictive:
+    posterior = inference.posterior
+    with within("predict"):
+        work = prediction.terms * component_count(posterior)
+        require(
+            work <= limits.PREDICTED_TERMS,
+            "is too much work: use a smaller size, or fewer quantiles or mixture components",
+        )
+        new_data = defined(prediction.of(posterior, inference.data, quantity))
+    questions = Questions(asked.level, prediction.thresholds, prediction.quantiles, asked.hdi)
+    answer = cast(Predictive, describe(new_data, questions))
+    if new_data.discrete and isinstance(prediction, CountPrediction):
+        at = prediction.at or []
+        answer["probabilities"] = [
+            {"value": count, "probability": float(np.exp(log))}
+            for count, log in zip(at, apply(new_data.log_density, at), strict=True)
+        ]
+    return answer
+
+
+def _draw(inference: Inference, draws: Draws) -> Mapping[str, Array]:
+    family, n = inference.family, int(draws.n)
+    most = limits.ROWS // len(family.quantities_of(inference.posterior))
+    require(n <= most, f"must be at most {most:,}: all quantities together get {limits.ROWS:,} numbers", "draws", "n")
+    return family.draw(inference.posterior, inference.data, np.random.default_rng(int(draws.seed)), n)
+
+
+def _evidence(inference: Inference) -> float:
+    if inference.data.weight not in (None, 1):
+        return NAN
+    return inference.log_evidence() + (float(inference.data.log_constant()) if inference.informative else ZERO)

@@ -1,0 +1,87 @@
+"""Objects of optional fields, of which a caller sends exactly one set."""
+
+from collections.abc import Set
+from functools import cache
+from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, create_model, model_validator
+
+from conjugate_api import limits
+from conjugate_api.errors import Refusal
+from conjugate_api.numerics.elementwise import Real
+
+M = TypeVar("M", bound=BaseModel)
+Label: TypeAlias = Annotated[str, StringConstraints(max_length=limits.LABEL_LENGTH)]
+Name: TypeAlias = Annotated[str, StringConstraints(min_length=1, max_length=limits.LABEL_LENGTH)]
+
+
+def optional(description: str, **constraints: Any) -> Any:
+    return Field(None, description=description, **constraints)
+
+
+def required(description: str, **constraints: Any) -> Any:
+    return Field(description=description, **constraints)
+
+
+class Model(BaseModel):
+    # Building each validator on first use keeps start-up short.
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_unset(cls, sent: object) -> object:
+        """Generated clients send a field that was never set as null, or as an empty list."""
+        if type(sent) is not dict or not (None in (values := sent.values()) or [] in values):
+            return sent
+        filled = {name for name, value in sent.items() if value not in (None, []) or name not in cls.model_fields}
+        return {
+            name: value
+            for name, value in sent.items()
+            if name in filled or (value == [] and cls.may_be_empty(name, filled))
+        }
+
+    @classmethod
+    def may_be_empty(cls, name: str, others: Set[str]) -> bool:
+        """Whether an empty list means something here, beside these other fields."""
+        return False
+
+
+def reshape(base: type[M], title: str, /, **types: object) -> type[M]:
+    """A subclass whose fields keep their descriptions but have new types. A type of None removes the field."""
+    fields: dict[str, Any] = {}
+    for name, annotation in types.items():
+        original = base.model_fields[name]
+        kept = Field(original.default, description=original.description)
+        fields[name] = (ClassVar[None], None) if annotation is None else (annotation, kept)
+    return create_model(title, __base__=base, __doc__=base.__doc__, **fields)
+
+
+class Form(Model):
+    forms: ClassVar[tuple[tuple[str, ...], ...]]
+    extras: ClassVar[tuple[str, ...]] = ()  # optional fields that go with any form
+
+    def sent(self) -> dict[str, Real]:
+        """For a form of numbers."""
+        return {name: value for name, value in self.__dict__.items() if value is not None}
+
+    @classmethod
+    def accepted(cls) -> list[tuple[str, ...]]:
+        return [form for form in cls.forms if all(name in cls.model_fields for name in form)]
+
+    @classmethod
+    @cache
+    def _form_sets(cls) -> set[frozenset[str]]:
+        return set(map(frozenset, cls.forms))
+
+    @classmethod
+    def require_one_form(cls, names: Set[str]) -> None:
+        if (sent := frozenset(names).difference(cls.extras)) in cls._form_sets():
+            return
+        accepted = "; or ".join(" + ".join(form) for form in cls.accepted())
+        begun = [form for form in cls.accepted() if sent and sent < set(form)]
+        if len(begun) == 1:
+            missing = next(name for name in begun[0] if name not in sent)
+            raise Refusal(f"is required with {' + '.join(sorted(sent))}. The accepted forms are: {accepted}", missing)
+        raise Refusal(
+            f"holds {' + '.join(sorted(sent)) or 'nothing'}, but needs exactly one of these forms: {accepted}"
+        )

@@ -1,0 +1,138 @@
+"""Number fields. One `Domain` states a rule for a single number, a list of values, a batch column and the schema."""
+
+import math
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, TypeAlias, TypeVar
+
+import numpy as np
+from pydantic.config import JsonDict
+from pydantic_core import CoreSchema, core_schema
+
+from conjugate_api import limits
+from conjugate_api.errors import Refusal
+from conjugate_api.numerics.elementwise import Array, Mask, Real
+
+LARGEST = sys.float_info.max
+
+
+@dataclass(frozen=True)
+class Domain:
+    rule: str
+    low: float = -math.inf
+    high: float = math.inf
+    closed: str = ""  # which ends belong: "[", "]" or both
+    whole: bool = False
+    booleans: bool = False
+
+    def holds(self, x: Real) -> Mask:
+        above = x >= self.low if "[" in self.closed else x > self.low
+        below = x <= self.high if "]" in self.closed else x < self.high
+        if self.whole:
+            return above & below & (x == np.floor(x) if type(x) is np.ndarray else x % 1 == 0)
+        return above & below
+
+    @property
+    def complaint(self) -> str:
+        return f"must be {self.rule}"
+
+    def number(self, sent: object) -> float:
+        x = self._float(sent)
+        if not self.holds(x):
+            raise Refusal(self.complaint + _hint(sent))
+        return np.float64(x)
+
+    def array(self, sent: list[object]) -> Array:
+        """Whatever is not a number becomes NaN, which no domain holds."""
+        if set(map(type, sent)) <= {int, float}:
+            try:
+                return np.fromiter(sent, float, len(sent))
+            except OverflowError:
+                pass
+        return np.array([self._float(item) for item in sent])
+
+    def _float(self, sent: object) -> float:
+        if type(sent) is float or type(sent) is int or (self.booleans and type(sent) is bool):
+            return float(sent) if -LARGEST <= sent <= LARGEST else math.nan
+        return math.nan
+
+    @property
+    def schema(self) -> JsonDict:
+        bounds = {
+            "minimum" if "[" in self.closed else "exclusiveMinimum": self.low,
+            "maximum" if "]" in self.closed else "exclusiveMaximum": self.high,
+        }
+        number: JsonDict = {"type": "integer" if self.whole else "number"}
+        number |= {name: bound for name, bound in bounds.items() if math.isfinite(bound)}
+        return {"anyOf": [number, {"type": "boolean"}]} if self.booleans else number
+
+    def __get_pydantic_core_schema__(self, *_: object) -> CoreSchema:
+        return validated_by(self.number, self.schema)
+
+
+@dataclass(frozen=True)
+class ListOf:
+    """A list of numbers in a domain, as an array."""
+
+    domain: Domain
+    longest: int = limits.ROWS
+
+    def array(self, sent: object) -> Array:
+        if type(sent) is not list:
+            raise Refusal(f"must be a list, with each item {self.domain.rule}")
+        if len(sent) > self.longest:
+            raise Refusal(f"has {len(sent):,} items, and the limit is {self.longest:,}")
+        values = self.domain.array(sent)
+        if (bad := np.flatnonzero(~self.domain.holds(values))).size:
+            others = f" ({bad.size - 1:,} later items break this rule too)" if bad.size > 1 else ""
+            raise Refusal(self.domain.complaint + _hint(sent[bad[0]]) + others, int(bad[0]))
+        return values
+
+    def __get_pydantic_core_schema__(self, *_: object) -> CoreSchema:
+        return validated_by(self.array, {"type": "array", "items": self.domain.schema, "maxItems": self.longest})
+
+
+def validated_by(function: Callable[[object], object], schema: JsonDict) -> CoreSchema:
+    metadata = {"pydantic_js_functions": [lambda *_: dict(schema)]}
+    return core_schema.no_info_plain_validator_function(function, metadata=metadata)
+
+
+def _hint(sent: object) -> str:
+    hints = {str: ", not text: leave out the quotes", bool: ", not true or false", type(None): ", not null"}
+    return hints.get(type(sent), "")
+
+
+def whole_numbers(low: float, high: float) -> Domain:
+    return Domain(f"a whole number from {low:,.0f} to {high:,.0f}", low, high, "[]", whole=True)
+
+
+FINITE = Domain("a finite number")
+POSITIVE = Domain("a finite number above 0", 0)
+NON_NEGATIVE = Domain("a finite number, 0 or more", 0, closed="[")
+COUNT = Domain("a whole number from 0 to 1e15", 0, limits.LARGEST_SHAPE, "[]", whole=True)
+PROBABILITY = Domain("a probability between 0 and 1, such as 0.95 for 95%", 0, 1)
+BINARY = Domain("0, 1, false or true", 0, 1, "[]", whole=True, booleans=True)
+SHAPE = Domain("a number above 0, from 1e-12 to 1e15", limits.SMALLEST_SHAPE, limits.LARGEST_SHAPE, "[]")
+
+Finite: TypeAlias = Annotated[Real, FINITE]
+Positive: TypeAlias = Annotated[Real, POSITIVE]
+NonNegative: TypeAlias = Annotated[Real, NON_NEGATIVE]
+Count: TypeAlias = Annotated[Real, COUNT]
+Shape: TypeAlias = Annotated[Real, SHAPE]
+Probability: TypeAlias = Annotated[Real, PROBABILITY]
+# These two are never columns.
+Threshold: TypeAlias = Annotated[float, FINITE]
+Level: TypeAlias = Annotated[float, PROBABILITY]
+Weight: TypeAlias = Annotated[Real, Domain("a number above 0 and at most 1", 0, 1, "]")]
+
+Values: TypeAlias = Annotated[Array, ListOf(FINITE)]
+PositiveValues: TypeAlias = Annotated[Array, ListOf(POSITIVE)]
+NonNegativeValues: TypeAlias = Annotated[Array, ListOf(NON_NEGATIVE)]
+CountValues: TypeAlias = Annotated[Array, ListOf(COUNT)]
+BinaryValues: TypeAlias = Annotated[Array, ListOf(BINARY)]
+Vector: TypeAlias = Annotated[Array, ListOf(FINITE, limits.TERMS + 1)]
+
+T = TypeVar("T")
+# A field that is None when left out. It stays `T` to the type checker, since each form reads only its own fields.
+Maybe: TypeAlias = Annotated[T, None]
