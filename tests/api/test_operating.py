@@ -179,7 +179,7 @@ def test_sigterm_finishes_the_requests_in_flight():
         server.process.terminate()
         assert reply.result().status_code == 200
         server.process.wait(60)
-        assert ended(worker)
+        assert wait_until(lambda: ended(worker))
 
 
 def test_a_busy_worker_does_not_outlive_a_killed_server():

@@ -20,8 +20,9 @@ def points_by_colour(operation, request, y_top):
     response = send("beta-binomial", operation, request | {"figure": figure}, "png")
     pixels = np.asarray(Image.open(io.BytesIO(response.content)), int)
     axes = (pixels == AXIS).all(axis=2)
-    bottom, left = axes.sum(axis=1).argmax(), axes.sum(axis=0).argmax()
-    top, right = np.flatnonzero(axes[:, left])[0], np.flatnonzero(axes[bottom])[-1]
+    left = axes.sum(axis=0).argmax()
+    top, bottom = np.flatnonzero(axes[:, left - 2])[[0, -1]]  # the ticks at both ends of the y axis
+    right = np.flatnonzero(axes[bottom + 3])[-1]
 
     def points(colour):
         rows, columns = np.nonzero(abs(pixels[top:bottom] - colour).max(axis=2) < 4)

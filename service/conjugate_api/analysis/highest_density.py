@@ -85,9 +85,9 @@ def _above_a_cutoff(linked: Distribution, uneven: Distribution, knots: list[floa
         edges += [knots[-1]] if heights[-1] > line else []
         return list(zip(edges[::2], edges[1::2], strict=True))
 
-    def surplus(line: float) -> Real:
-        gaps = pairwise([(None, -np.inf), *region(line), (np.inf, None)])
-        return 1 - level - sum(float(_mass(linked, before[1], after[0])) for before, after in gaps)
+    def surplus(line: float) -> float:
+        edges: list[Real] = [-np.inf, *(edge for piece in region(line) for edge in piece), np.inf]
+        return 1 - level - sum(float(_mass(linked, *gap)) for gap in zip(edges[::2], edges[1::2], strict=True))
 
     line = bracketed_root(surplus, min(heights) - 1, max(heights), tolerance=1e-14)
     verify_total(1 + surplus(line) / (1 - level), 1e-3)  # a line cannot part a stretch that is level to the last digit
