@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
-from scipy import stats
+from scipy import ndimage, stats
 
 from tests.calls import send
 
@@ -24,8 +24,9 @@ def points_by_colour(operation, request, y_top):
     top, bottom = np.flatnonzero(axes[:, left - 2])[[0, -1]]  # the ticks at both ends of the y axis
     right = np.flatnonzero(axes[bottom + 3])[-1]
 
-    def points(colour):
-        rows, columns = np.nonzero(abs(pixels[top:bottom] - colour).max(axis=2) < 4)
+    def points(colour, height=1):
+        found = abs(pixels[top:bottom] - colour).max(axis=2) < 4
+        rows, columns = np.nonzero(ndimage.binary_opening(found, np.ones((height, 1))))
         return (columns - left) / (right - left), y_top * (1 - rows / (bottom - top))
 
     return points
@@ -51,7 +52,7 @@ def test_each_curve_follows_its_density():
 
 
 def test_the_band_fills_the_interval_under_the_posterior():
-    x, y = points_by_colour("plot", CLICKS, 6)(BAND)
+    x, y = points_by_colour("plot", CLICKS, 6)(BAND, height=10)  # the soft edge of a line has this colour too
     assert [x.min(), x.max()] == pytest.approx(POSTERIOR.interval(0.95), abs=0.004)
     assert (y < POSTERIOR.pdf(x) + 0.1).all()
     assert y.max() > 0.95 * POSTERIOR.pdf(13 / 37)
