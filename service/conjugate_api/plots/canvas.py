@@ -93,6 +93,15 @@ class Canvas:
             text = text[: max(1, min(len(text) - 2, int(len(text) * room / width) - 1))] + "…"
         return text, width
 
+    def wrap(self, text: str, size: float, room: float, most: int) -> list[str]:
+        """The text in lines that fit the room. The last is cut short if more would be needed."""
+        lines = [""]
+        for word in text.split():
+            if lines[-1] and len(lines) < most and self.measure(f"{lines[-1]} {word}", size) > room:
+                lines.append("")
+            lines[-1] = f"{lines[-1]} {word}".lstrip()
+        return [self.fit(line, size, room)[0] for line in lines]
+
     def write(
         self, text: str, x: float, baseline: float, size: float, *, bold: bool = False, upright: bool = True
     ) -> None:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from conjugate_api.numerics.elementwise import Array, Real
 
 # A role, or the number of one of several equal series.
-Style: TypeAlias = Literal["prior", "likelihood", "posterior", "threshold", "own"] | int
+Style: TypeAlias = Literal["prior", "likelihood", "posterior", "threshold", "own", "data", "alert"] | int
 
 
 class Line(NamedTuple):
@@ -18,8 +18,16 @@ class Line(NamedTuple):
 
 
 class Band(NamedTuple):
-    """The area under a line."""
+    """The area under a line, down to the x axis or to a lower line."""
 
+    label: str
+    x: Array
+    y: Array
+    style: Style
+    lower: Array | None = None
+
+
+class Points(NamedTuple):
     label: str
     x: Array
     y: Array
@@ -41,6 +49,7 @@ class Forest(NamedTuple):
     centres: Array
     lowers: Array
     uppers: Array
+    unpooled: Array | None = None  # each row's estimate from its own data alone
 
 
 @dataclass
@@ -53,6 +62,8 @@ class Panel:
     bands: list[Band] = field(default_factory=list)
     marks: list[Mark] = field(default_factory=list)
     forest: Forest | None = None
+    points: list[Points] = field(default_factory=list)
+    x_labels: Sequence[str] = ()  # names for the places 0, 1, 2, … on the x axis, in place of numbers
 
 
 class Chart(NamedTuple):
@@ -62,3 +73,4 @@ class Chart(NamedTuple):
     panels: list[Panel]
     width: int | None
     height: int | None
+    warnings: Sequence[str] = ()

@@ -1,23 +1,30 @@
 """The legend flows in rows above its panel, where it can never hide a curve."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TypeAlias
 
 from conjugate_api.plots import styles
 from conjugate_api.plots.canvas import Box, Canvas
 from conjugate_api.plots.chart import Panel, Style
 
+Key: TypeAlias = Callable[[Canvas, float, float, float], None]  # draws a sample from left to right, at a height
+
 
 def draw_legend(canvas: Canvas, panel: Panel, box: Box) -> float:
     """Draws from the top of the box, and gives the height used."""
     zoom, low, high = canvas.zoom, *panel.x_range
-    keys: dict[str, Any] = {line.label: partial(_line, line.style) for line in panel.lines}
+    keys: dict[str, Key] = {line.label: partial(_line, line.style) for line in panel.lines}
     keys |= {band.label: partial(_band, band.style) for band in panel.bands}
+    keys |= {points.label: partial(_dot, points.style) for points in panel.points}
     for mark in panel.marks:
         shown = mark.horizontal or low <= mark.value <= high
         keys[mark.label + " (off scale)" * (not shown)] = partial(_line if mark.horizontal else _mark, mark.style)
     if panel.forest:
-        keys = {panel.forest.label: _interval} | keys
+        unpooled: dict[str, Key] = (
+            {} if panel.forest.unpooled is None else {"Its own data alone": partial(_dot, "prior")}
+        )
+        keys = {panel.forest.label: _interval, **unpooled, **keys}
     keys.pop("", None)
     x, y, row = box.left, box.top + 9 * zoom, 19 * zoom
     for index, (label, draw_key) in enumerate(keys.items()):
@@ -51,4 +58,8 @@ def _mark(style: Style, canvas: Canvas, left: float, right: float, y: float) -> 
 
 def _interval(canvas: Canvas, left: float, right: float, y: float) -> None:
     _line("posterior", canvas, left, right, y)
-    canvas.dots([(left + right) / 2], [y], 4, styles.pen("posterior").colour)
+    _dot("posterior", canvas, left, right, y)
+
+
+def _dot(style: Style, canvas: Canvas, left: float, right: float, y: float) -> None:
+    canvas.dots([(left + right) / 2], [y], 4, styles.pen(style).colour)

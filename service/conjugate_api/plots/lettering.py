@@ -1,16 +1,17 @@
 """Text as outlines. Matplotlib loads and hints every glyph each time, which is most of a picture's cost."""
 
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, fontManager, get_font
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
 from conjugate_api.numerics.elementwise import Array
 
+FAMILY = "DejaVu Sans"  # Matplotlib comes with it
 _EM = text_to_path.FONT_SCALE
 
 
@@ -23,10 +24,33 @@ class Outline(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def font(size: float, bold: bool) -> FontProperties:
-    return FontProperties(
-        family=["DejaVu Sans", "sans-serif"], style="normal", weight="bold" if bold else "normal", size=size
+def font(size: float, bold: bool, fallbacks: tuple[str, ...] = ("sans-serif",)) -> FontProperties:
+    return FontProperties(family=[FAMILY, *fallbacks], style="normal", weight="bold" if bold else "normal", size=size)
+
+
+@cache
+def _installed() -> dict[str, str]:
+    """Each family that has plain outlines, with one of its files. Ours comes first, and then Noto's sans-serifs."""
+    upright = (entry for entry in fontManager.ttflist if entry.style == "normal" and "Last Resort" not in entry.name)
+    ranked = sorted(
+        upright, key=lambda entry: (entry.name != FAMILY, not entry.name.startswith("Noto Sans"), entry.name)
     )
+    return {entry.name: entry.fname for entry in ranked}
+
+
+@cache
+def _characters(family: str) -> frozenset[int]:
+    return frozenset(get_font(_installed()[family]).get_charmap())
+
+
+@lru_cache(maxsize=4096)
+def _family_with(character: str) -> str | None:
+    return next((family for family in _installed() if ord(character) in _characters(family)), None)
+
+
+def drawable(text: str) -> bool:
+    """Whether some font has each visible character."""
+    return text.isascii() or all(_family_with(c) or unicodedata.category(c) == "Cf" for c in set(printable(text)))
 
 
 def printable(text: str) -> str:
@@ -40,7 +64,7 @@ def printable(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _outline(piece: str, bold: bool) -> Outline:
-    face = font(_EM, bold)
+    face = font(_EM, bold, () if piece.isascii() else tuple(sorted({_family_with(c) or FAMILY for c in piece})))
     vertices, codes = text_to_path.get_text_path(face, piece, ismath=False)  # so `$` and `\\` are drawn as typed
     between, bars = (text_to_path.get_text_width_height_descent(text, face, False)[0] for text in (f"|{piece}|", "||"))
     return Outline(np.reshape(vertices, (-1, 2)) / _EM, np.array(codes, Path.code_type), (between - bars) / _EM)
@@ -48,7 +72,9 @@ def _outline(piece: str, bold: bool) -> Outline:
 
 def _pieces(text: str, bold: bool) -> list[Outline]:
     """Letter by letter, unless a script joins its letters, stacks marks on them, or runs from right to left."""
-    simple = text.isascii() or all(unicodedata.bidirectional(c) not in ("R", "AL", "NSM") for c in text)
+    simple = text.isascii() or not any(
+        unicodedata.bidirectional(c) in ("R", "AL") or unicodedata.category(c) in ("Mn", "Mc") for c in text
+    )
     return [_outline(piece, bold) for piece in (printable(text) if simple else [printable(text)])]
 
 

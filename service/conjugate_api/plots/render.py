@@ -2,7 +2,7 @@
 
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import matplotlib as mpl
 import numpy as np
@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 
 from conjugate_api import limits
 from conjugate_api.numerics.elementwise import Array
-from conjugate_api.plots import styles
+from conjugate_api.plots import lettering, styles
+from conjugate_api.plots.axes import draw_names, draw_x_axis, draw_y_axis, row_heights, to_pixels
 from conjugate_api.plots.canvas import Box, Canvas
-from conjugate_api.plots.chart import Chart, Forest, Panel
+from conjugate_api.plots.chart import Chart, Panel
 from conjugate_api.plots.legend import draw_legend
-from conjugate_api.plots.ticks import ticks
 
 WIDTH, HEIGHT, FOREST_ROW = 800, 500, 18  # pixels; a row holds one line of small text
 # What the renderers read of Matplotlib's global settings, which a matplotlibrc or a host program may have changed.
@@ -26,6 +26,9 @@ SETTINGS: dict[RcKeyType, object] = {
     "agg.path.chunksize": 0,
 }
 SETTINGS |= {"svg.fonttype": "none", "svg.hashsalt": "conjugate-api", "svg.id": None}  # real text, and repeatable ids
+NO_GLYPH = (
+    "Some characters are drawn as boxes, since no font on the server has them. Ask for SVG, which keeps them as text."
+)
 _SETTINGS_LOCK = threading.Lock()
 
 
@@ -47,12 +50,37 @@ def _draw(chart: Chart, image_format: str) -> Canvas:
         title, _ = canvas.fit(chart.title, styles.TITLE, width - 2 * margin, bold=True)
         canvas.write(title, margin, top + 15 * zoom, styles.TITLE, bold=True)
         top += 28 * zoom
-    room = height - top - margin / 2
+    notes = [*chart.warnings, *[NO_GLYPH] * (image_format == "png" and not all(map(lettering.drawable, _texts(chart))))]
+    room = height - top - margin / 2 - _draw_warnings(canvas, notes, margin)
     for panel, need in zip(chart.panels, needs, strict=True):
         bottom = top + room * need / sum(needs)
         _draw_panel(canvas, panel, Box(margin, top, width - 1.5 * margin, bottom))
         top = bottom
     return canvas
+
+
+def _texts(chart: Chart) -> Iterator[str]:
+    yield from (chart.title, *chart.warnings)
+    for panel in chart.panels:
+        yield from (panel.x_label, panel.y_label, *(panel.forest.names if panel.forest else ()))
+        yield from (each.label for kind in (panel.lines, panel.bands, panel.marks, panel.points) for each in kind)
+        yield "".join(set("".join(panel.x_labels)))
+
+
+def _draw_warnings(canvas: Canvas, notes: Sequence[str], margin: float) -> float:
+    """Draws them at the foot, in at most a quarter of the picture, and gives the height used."""
+    if not notes:
+        return 0
+    zoom, row, room = canvas.zoom, 16 * canvas.zoom, canvas.width - 2 * margin - 10 * canvas.zoom
+    most = max(int(canvas.height / 4 / row), 1)
+    if len(notes) > most:
+        notes = [*notes[: most - 1], f"Warning: {len(notes) - most + 1} more. The numbers come with them all."]
+    lines = [line for note in notes for line in canvas.wrap(note, styles.SMALL, room, min(most // len(notes), 4))]
+    top, bottom = canvas.height - row * len(lines) - 8 * zoom, canvas.height - 6 * zoom
+    canvas.stroke([margin, margin], [top, bottom], styles.pen("alert")._replace(width=3))
+    for index, line in enumerate(lines):
+        canvas.write(line, margin + 10 * zoom, top + row * index + 13 * zoom, styles.SMALL)
+    return canvas.height - top
 
 
 def _height_needed(panel: Panel, shared: bool) -> int:
@@ -61,27 +89,22 @@ def _height_needed(panel: Panel, shared: bool) -> int:
     return 350 if shared else HEIGHT
 
 
-def _place(values: ArrayLike, span: Sequence[float], start: float, end: float) -> Array:
-    """Data to pixels. A pole ends just off the panel."""
-    share = (np.asarray(values, float) - span[0]) / (span[1] - span[0])
-    return np.asarray(start + (end - start) * share.clip(-2, 3))
-
-
 def _draw_panel(canvas: Canvas, panel: Panel, outer: Box) -> None:
     top = outer.top + draw_legend(canvas, panel, outer)
     box = outer._replace(top=top, bottom=max(outer.bottom - 48 * canvas.zoom, top + 10))
-    box = _draw_names(canvas, panel.forest, box) if panel.forest else _draw_y_axis(canvas, panel, box)
-    _draw_x_axis(canvas, panel, box)
+    box = draw_names(canvas, panel.forest, box) if panel.forest else draw_y_axis(canvas, panel, box)
+    draw_x_axis(canvas, panel, box)
 
     def across(values: ArrayLike) -> Array:
-        return _place(values, panel.x_range, box.left, box.right)
+        return to_pixels(values, panel.x_range, box.left, box.right)
 
     def up(values: ArrayLike) -> Array:
-        return _place(values, panel.y_range, box.bottom, box.top)
+        return to_pixels(values, panel.y_range, box.bottom, box.top)
 
     for band in panel.bands:
         if len(band.x):
-            x, y = np.r_[band.x[0], band.x, band.x[-1]], np.r_[0, np.nan_to_num(band.y), 0]
+            back, floor = (band.x[[-1, 0]], np.zeros(2)) if band.lower is None else (band.x[::-1], band.lower[::-1])
+            x, y = np.append(band.x, back), np.nan_to_num(np.append(band.y, floor))
             canvas.fill(across(x), up(y), styles.pen(band.style).colour, styles.BAND_OPACITY, box)
     for mark in panel.marks:
         ends = (
@@ -90,61 +113,17 @@ def _draw_panel(canvas: Canvas, panel: Panel, outer: Box) -> None:
             else (across(mark.value), box.bottom, across(mark.value), box.top)
         )
         canvas.segments(ends, styles.mark_pen(mark.style), box._replace(left=box.left - 1, right=box.right + 1))
+    for points in panel.points:
+        radius = 3.5 if points.style == "alert" or points.x.size < 300 else 1.5
+        canvas.dots(across(points.x), up(points.y), radius, styles.pen(points.style).colour, box)
     for line in panel.lines:
         if len(line.x) == 1:
             canvas.dots(across(line.x), up(line.y), 4, styles.pen(line.style).colour)
         canvas.stroke(across(line.x), up(line.y), styles.pen(line.style), box._replace(bottom=box.bottom + 2))
     if forest := panel.forest:
-        rows, pen = _rows(forest, box), styles.pen("posterior")
+        rows, pen = row_heights(forest, box), styles.pen("posterior")
         size = min(1, (box.bottom - box.top) / len(rows) / (12 * canvas.zoom) + 0.2)
         canvas.segments((across(forest.lowers), rows, across(forest.uppers), rows), pen._replace(width=2 * size), box)
+        if forest.unpooled is not None:
+            canvas.dots(across(forest.unpooled), rows, 3 * size, styles.pen("prior").colour, box)
         canvas.dots(across(forest.centres), rows, 4 * size, pen.colour, box)
-
-
-def _rows(forest: Forest, box: Box) -> Array:
-    return _place(np.arange(len(forest.names)), (-0.7, len(forest.names) - 0.3), box.top, box.bottom)
-
-
-def _draw_names(canvas: Canvas, forest: Forest, box: Box) -> Box:
-    """Gives what is left of the box. Where the rows are too close for every name, every few are named."""
-    zoom, rows = canvas.zoom, _rows(forest, box)
-    every = int(np.ceil(12.5 * zoom * len(rows) / (box.bottom - box.top)))
-    names = [canvas.fit(name, styles.SMALL, 0.3 * (box.right - box.left)) for name in forest.names[::every]]
-    box = box._replace(left=box.left + max(width for _, width in names) + 8 * zoom)
-    for (name, width), y in zip(names, rows[::every], strict=True):
-        canvas.write(name, box.left - 8 * zoom - width, y + 4 * zoom, styles.SMALL)
-    canvas.segments((box.left, rows[::every], box.right, rows[::every]), styles.GRID)
-    return box
-
-
-def _draw_y_axis(canvas: Canvas, panel: Panel, box: Box) -> Box:
-    """Gives what is left of the box."""
-    zoom = canvas.zoom
-    marks = ticks(panel.y_range, (box.bottom - box.top) / (55 * zoom))
-    widths = [canvas.measure(text, styles.SMALL) for _, text in marks]
-    label, length = canvas.fit(panel.y_label, styles.LABEL, box.bottom - box.top + 40 * zoom)
-    canvas.write(label, box.left + 11 * zoom, (box.top + box.bottom + length) / 2, styles.LABEL, upright=False)
-    box = box._replace(left=min(box.left + max(widths, default=0) + 30 * zoom, box.right - 10))
-    heights = _place([value for value, _ in marks], panel.y_range, box.bottom, box.top)
-    for (_, text), width, y in zip(marks, widths, heights, strict=True):
-        canvas.write(text, box.left - 8 * zoom - width, y + 4 * zoom, styles.SMALL)
-    canvas.segments((box.left, heights, box.right, heights), styles.GRID)
-    canvas.segments((box.left - 4 * zoom, heights, box.left, heights), styles.AXIS)
-    canvas.segments((box.left, box.top, box.left, box.bottom), styles.AXIS)
-    return box
-
-
-def _draw_x_axis(canvas: Canvas, panel: Panel, box: Box) -> None:
-    zoom, length = canvas.zoom, box.right - box.left
-    longest = max((len(text) for _, text in ticks(panel.x_range, 8)), default=1)
-    marks = ticks(panel.x_range, length / (max(75, 8 * longest + 30) * zoom))
-    places = _place([value for value, _ in marks], panel.x_range, box.left, box.right)
-    for (_, text), x in zip(marks, places, strict=True):
-        width = canvas.measure(text, styles.SMALL)
-        canvas.write(text, min(x - width / 2, canvas.width - width - 2), box.bottom + 18 * zoom, styles.SMALL)
-    if panel.forest:
-        canvas.segments((places, box.top, places, box.bottom), styles.GRID)
-    canvas.segments((places, box.bottom, places, box.bottom + 4 * zoom), styles.AXIS)
-    canvas.segments((box.left, box.bottom, box.right, box.bottom), styles.AXIS)
-    label, width = canvas.fit(panel.x_label, styles.LABEL, length)
-    canvas.write(label, (box.left + box.right - width) / 2, box.bottom + 39 * zoom, styles.LABEL)

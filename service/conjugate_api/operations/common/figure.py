@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from conjugate_api import limits
 from conjugate_api.errors import require
+from conjugate_api.operations.common.answers import ModelWarning
 from conjugate_api.plots.chart import Chart, Mark, Panel
 from conjugate_api.schemas.base import Label, Model, optional, required
 from conjugate_api.schemas.numbers import Maybe, Threshold, whole_numbers
@@ -47,12 +48,13 @@ class Figure(Model):
     def own_marks(self) -> list[Mark]:
         return [Mark(mark.value, mark.label or f"{mark.value:.6g}", "own") for mark in self.marks or []]
 
-    def chart(self, title: str, first: Panel, *others: Panel) -> Chart:
+    def chart(self, title: str, first: Panel, *others: Panel, warnings: Sequence[ModelWarning] = ()) -> Chart:
         """The panels as a chart, with the caller's choices applied to the first."""
         first.x_label = first.x_label if self.x_label is None else self.x_label
         first.x_range, first.y_range = self.x_range or first.x_range, self.y_range or first.y_range
+        notes = [f"Warning, {warning['code']}: {warning['message']}" for warning in warnings]
         width, height = (int(side) if side else None for side in (self.width, self.height))
-        return Chart(title if self.title is None else self.title, [first, *others], width, height)
+        return Chart(title if self.title is None else self.title, [first, *others], width, height, notes)
 
 
 DEFAULT_FIGURE = Figure.model_construct()

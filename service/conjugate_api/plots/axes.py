@@ -1,0 +1,81 @@
+"""A panel's axes, with their ticks, names and grid lines."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from conjugate_api.numerics.elementwise import Array
+from conjugate_api.plots import styles
+from conjugate_api.plots.canvas import Box, Canvas
+from conjugate_api.plots.chart import Forest, Panel
+from conjugate_api.plots.ticks import ticks
+
+
+def to_pixels(values: ArrayLike, span: Sequence[float], start: float, end: float) -> Array:
+    """Data to pixels. A pole ends just off the panel."""
+    share = (np.asarray(values, float) - span[0]) / (span[1] - span[0])
+    return np.asarray(start + (end - start) * share.clip(-2, 3))
+
+
+def row_heights(forest: Forest, box: Box) -> Array:
+    return to_pixels(np.arange(len(forest.names)), (-0.7, len(forest.names) - 0.3), box.top, box.bottom)
+
+
+def draw_names(canvas: Canvas, forest: Forest, box: Box) -> Box:
+    """Gives what is left of the box. Where the rows are too close for every name, every few are named."""
+    zoom, rows = canvas.zoom, row_heights(forest, box)
+    every = int(np.ceil(12.5 * zoom * len(rows) / (box.bottom - box.top)))
+    names = [canvas.fit(name, styles.SMALL, 0.3 * (box.right - box.left)) for name in forest.names[::every]]
+    box = box._replace(left=box.left + max(width for _, width in names) + 8 * zoom)
+    for (name, width), y in zip(names, rows[::every], strict=True):
+        canvas.write(name, box.left - 8 * zoom - width, y + 4 * zoom, styles.SMALL)
+    canvas.segments((box.left, rows[::every], box.right, rows[::every]), styles.GRID)
+    return box
+
+
+def draw_y_axis(canvas: Canvas, panel: Panel, box: Box) -> Box:
+    """Gives what is left of the box."""
+    zoom = canvas.zoom
+    marks = ticks(panel.y_range, (box.bottom - box.top) / (55 * zoom))
+    widths = [canvas.measure(text, styles.SMALL) for _, text in marks]
+    label, length = canvas.fit(panel.y_label, styles.LABEL, box.bottom - box.top + 40 * zoom)
+    canvas.write(label, box.left + 11 * zoom, (box.top + box.bottom + length) / 2, styles.LABEL, upright=False)
+    box = box._replace(left=min(box.left + max(widths, default=0) + 30 * zoom, box.right - 10))
+    heights = to_pixels([value for value, _ in marks], panel.y_range, box.bottom, box.top)
+    for (_, text), width, y in zip(marks, widths, heights, strict=True):
+        canvas.write(text, box.left - 8 * zoom - width, y + 4 * zoom, styles.SMALL)
+    canvas.segments((box.left, heights, box.right, heights), styles.GRID)
+    canvas.segments((box.left - 4 * zoom, heights, box.left, heights), styles.AXIS)
+    canvas.segments((box.left, box.top, box.left, box.bottom), styles.AXIS)
+    return box
+
+
+def draw_x_axis(canvas: Canvas, panel: Panel, box: Box) -> None:
+    zoom, length = canvas.zoom, box.right - box.left
+    if panel.x_labels:
+        marks = _named_ticks(canvas, panel, length)
+    else:
+        longest = max((len(text) for _, text in ticks(panel.x_range, 8)), default=1)
+        marks = ticks(panel.x_range, length / (max(75, 8 * longest + 30) * zoom))
+    places = to_pixels([value for value, _ in marks], panel.x_range, box.left, box.right)
+    for (_, text), x in zip(marks, places, strict=True):
+        width = canvas.measure(text, styles.SMALL)
+        canvas.write(text, min(max(x - width / 2, 2), canvas.width - width - 2), box.bottom + 18 * zoom, styles.SMALL)
+    if panel.forest:
+        canvas.segments((places, box.top, places, box.bottom), styles.GRID)
+    canvas.segments((places, box.bottom, places, box.bottom + 4 * zoom), styles.AXIS)
+    canvas.segments((box.left, box.bottom, box.right, box.bottom), styles.AXIS)
+    label, width = canvas.fit(panel.x_label, styles.LABEL, length)
+    canvas.write(label, (box.left + box.right - width) / 2, box.bottom + 39 * zoom, styles.LABEL)
+
+
+def _named_ticks(canvas: Canvas, panel: Panel, length: float) -> list[tuple[float, str]]:
+    """As many evenly spaced names as fit."""
+    (low, high), names = panel.x_range, panel.x_labels
+    places = range(max(math.ceil(low), 0), min(math.floor(high) + 1, len(names)))
+    sample = (canvas.measure(names[place], styles.SMALL) for place in places[:: len(places) // 50 + 1])
+    room = min(max(sample, default=0), length / 4) + 16 * canvas.zoom
+    step = math.ceil(room * (high - low) / length)
+    return [(place, canvas.fit(names[place], styles.SMALL, room)[0]) for place in places[::step]]
