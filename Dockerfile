@@ -9,6 +9,9 @@ COPY service service
 RUN /opt/service/bin/pip install --no-cache-dir --no-deps .
 
 FROM ${BASE}
+# Pictures fall back to these fonts for scripts that Matplotlib's own lacks.
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-noto-core fonts-noto-cjk \
+    && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/service /opt/service
 # /dev/shm stays writable when the root file system is read-only. It holds a font list and shared metrics.
 ENV PATH=/opt/service/bin:/usr/local/bin:/usr/bin:/bin \

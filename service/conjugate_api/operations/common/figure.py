@@ -1,13 +1,15 @@
 """How a caller wants a picture drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import AfterValidator, Field
 
 from conjugate_api import limits
 from conjugate_api.errors import require
+from conjugate_api.numerics.elementwise import Tails
 from conjugate_api.operations.common.answers import ModelWarning
+from conjugate_api.operations.common.wording import chance
 from conjugate_api.plots.chart import Chart, Mark, Panel
 from conjugate_api.schemas.base import Label, Model, optional, required
 from conjugate_api.schemas.numbers import Maybe, Threshold, whole_numbers
@@ -60,9 +62,12 @@ class Figure(Model):
 DEFAULT_FIGURE = Figure.model_construct()
 
 
-def threshold_marks(thresholds: Sequence[float] | None) -> list[Mark]:
-    """Many thresholds share one legend entry."""
-    values = thresholds or []
-    return [
-        Mark(value, f"Threshold {value:.6g}" if len(values) <= 3 else "Thresholds", "threshold") for value in values
-    ]
+def threshold_marks(thresholds: Sequence[float] | None, tails: Callable[[float], Tails] | None = None) -> list[Mark]:
+    """With `tails`, each shows the probability above it. Many thresholds share one legend entry."""
+
+    def label(value: float) -> str:
+        if len(thresholds or ()) > 3:
+            return "Thresholds"
+        return f"Threshold {value:.6g}" + (f": {chance(tails(value)[1])} above" if tails else "")
+
+    return [Mark(value, label(value), "threshold") for value in thresholds or ()]

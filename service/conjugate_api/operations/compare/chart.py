@@ -8,6 +8,7 @@ from conjugate_api.numerics.elementwise import Array
 from conjugate_api.operations.common.curves import NEAR, Span, axis_top, central, density, grid, view
 from conjugate_api.operations.common.figure import DEFAULT_FIGURE, Figure, threshold_marks
 from conjugate_api.operations.common.forest import forest_panel
+from conjugate_api.operations.common.legends import curve_label
 from conjugate_api.operations.common.wording import chance, percent, rounded
 from conjugate_api.operations.compare.posteriors import Comparison
 from conjugate_api.operations.compare.request import CompareRequest
@@ -48,13 +49,13 @@ def _overlay(comparison: Comparison, request: CompareRequest, figure: Figure, la
     panel = Panel(label, "Probability density", (low, high), marks=marks)
     if prior:
         x = grid((low, high), [prior])
-        panel.lines.append(Line(f"Prior: {first.prior.label}", x, density(prior, x), "prior"))
+        panel.lines.append(Line(curve_label("Prior", prior), x, density(prior, x), "prior"))
     for index, name in enumerate(request.groups if figure.shows("posterior") else ()):
         posterior = comparison.marginals[name]
         lower, upper = posterior.interval(request.level)
         x = grid((low, high), [posterior], (lower, upper))
         y, inside = density(posterior, x), (x >= lower) & (x <= upper)
-        text = f"{name}: {comparison.inferences[name].posterior.label}; {chance(ranking[name][0])} to be {request.best}"
+        text = f"{curve_label(name, posterior)}; {chance(ranking[name][0])} to be {request.best}"
         panel.lines.append(Line(text, x, y, index))
         panel.bands.append(Band(f"{percent(request.level)} intervals" * (index == 0), x[inside], y[inside], index))
     panel.y_range = (0, axis_top(panel.lines))

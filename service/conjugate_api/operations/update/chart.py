@@ -6,8 +6,10 @@ from conjugate_api.distributions.base import Distribution
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family, Profile
 from conjugate_api.operations.common.curves import FAR, NEAR, Span, axis_top, bulk, density, grid, peak, view
+from conjugate_api.operations.common.diagnostics import diagnose
 from conjugate_api.operations.common.figure import DEFAULT_FIGURE, threshold_marks
 from conjugate_api.operations.common.inference import Inference
+from conjugate_api.operations.common.legends import curve_label
 from conjugate_api.operations.common.wording import percent, rounded
 from conjugate_api.operations.update.answer import Curves
 from conjugate_api.operations.update.request import UpdateRequest
@@ -66,7 +68,7 @@ def plot(family: Family, request: UpdateRequest) -> Chart:
     panel = Panel(family.axis_label(quantity), "Probability density", (x[0], x[-1]))
     marks = []
     if figure.shows("prior") and (prior := _prior(inference, quantity)) and curves["prior"] is not None:
-        panel.lines.append(Line(f"Prior: {inference.prior.label}", x, curves["prior"], "prior"))
+        panel.lines.append(Line(curve_label("Prior", prior), x, curves["prior"], "prior"))
         marks.append(Mark(prior.mean, f"Prior mean {rounded(prior.mean, prior.sd)}", "prior"))
     posterior = inference.marginal(quantity)
     lower, upper = posterior.interval(request.level)
@@ -77,16 +79,23 @@ def plot(family: Family, request: UpdateRequest) -> Chart:
         )
     if figure.shows("posterior"):
         heights = curves["posterior"]
-        panel.lines.append(Line(f"Posterior: {inference.posterior.label}", x, heights, "posterior"))
+        panel.lines.append(Line(curve_label("Posterior", posterior), x, heights, "posterior"))
         inside = (x >= lower) & (x <= upper)
         label = f"{percent(request.level)} interval: {rounded(lower, upper - lower)} to {rounded(upper, upper - lower)}"
         panel.bands.append(Band(label, x[inside], heights[inside], "posterior"))
         for index, (name, other) in enumerate(alternatives.items()):
             panel.lines.append(
-                Line(f"Posterior, {name}: {other.posterior.label}", x, curves["alternatives"][name], index + 2)
+                Line(
+                    curve_label(f"Posterior, {name}", other.marginal(quantity)),
+                    x,
+                    curves["alternatives"][name],
+                    index + 2,
+                )
             )
     panel.marks = (
-        [mark for mark in marks if np.isfinite(mark.value)] + threshold_marks(request.thresholds) + figure.own_marks()
+        [mark for mark in marks if np.isfinite(mark.value)]
+        + threshold_marks(request.thresholds, posterior.tails)
+        + figure.own_marks()
     )
     panel.y_range = (0, axis_top(panel.lines))
-    return figure.chart("", panel)
+    return figure.chart("", panel, warnings=diagnose(inference))
