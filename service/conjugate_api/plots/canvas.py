@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import png
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.colors import to_rgba
@@ -125,5 +126,7 @@ class Canvas:
             return self._svg.getvalue().replace(in_points, in_points.replace("pt", ""), 1).encode()
         file = io.BytesIO()
         pixels = Image.frombuffer("RGBA", (self.width, self.height), self._renderer.buffer_rgba(), "raw", "RGBA", 0, 1)
-        pixels.convert("RGB").save(file, "png", compress_level=1)
+        # Pillow's writer tries every PNG filter on each row, which doubles the time and makes no chart smaller.
+        rows = np.asarray(pixels.convert("RGB")).reshape(self.height, -1)
+        png.Writer(self.width, self.height, greyscale=False, compression=1).write_packed(file, map(memoryview, rows))
         return file.getvalue()
