@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias
+from copy import copy
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from conjugate_api.distributions.base import Distribution, Tree
+from conjugate_api.families.population import WITHOUT_AT, PopulationQuantities
 from conjugate_api.likelihoods.empirical import Priors
 from conjugate_api.likelihoods.studies import Study
-from conjugate_api.numerics.elementwise import Array, Real
+from conjugate_api.numerics.elementwise import NAN, Array, Real
 from conjugate_api.schemas.prediction import B, D, Prediction
 from conjugate_api.schemas.prior import Prior
 
@@ -36,7 +38,9 @@ class Family(ABC, Generic[B, D]):
     prediction_form: ClassVar[type[Prediction[Any, Any]]]
     summary_form: ClassVar[type | None] = None  # the type of an answer's `data`, where that is not `data_form`
     # The first is the default. A name in angle brackets stands for names that come with the request.
-    quantities: ClassVar[Sequence[str]]
+    quantities: Sequence[str]
+    population_quantities: ClassVar[PopulationQuantities] = {}  # one joins `quantities` when it is asked for
+    at: Real = NAN  # the share or the value that it is asked at
     several_parameters: ClassVar[bool] = True
     most_rows: ClassVar[Mapping[str, int]] = {}  # in a batch, for a quantity that needs an integral for each row
     study: ClassVar[Study | None] = None  # for `plan`
@@ -53,6 +57,16 @@ class Family(ABC, Generic[B, D]):
     def draw(self, belief: B, data: D, rng: np.random.Generator, n: int) -> Mapping[str, Array]:
         """Joint draws of every quantity."""
 
+    def asked_for(self, quantity: str | None, at: float | None) -> Self:
+        """The family as one request sees it."""
+        asked = self.population_quantities.get(quantity or "", WITHOUT_AT)
+        asked.check(at)
+        if quantity is None or asked is WITHOUT_AT:
+            return self
+        family = copy(self)
+        family.quantities, family.at = (*type(self).quantities, quantity), np.float64(at)
+        return family
+
     def quantities_of(self, belief: B) -> Sequence[str]:
         return self.quantities
 
@@ -68,5 +82,12 @@ class Family(ABC, Generic[B, D]):
     def first_example(self) -> Fields:
         return next(iter(self.examples.values()))
 
+    @property
+    def all_quantities(self) -> list[str]:
+        return list(dict.fromkeys([*self.quantities, *self.population_quantities]))
+
+    def in_words(self, quantity: str) -> str:
+        return self.population_quantities.get(quantity, WITHOUT_AT).label.format(self.at) or quantity.replace("_", " ")
+
     def axis_label(self, quantity: str) -> str:
-        return quantity.replace("_", " ").capitalize() if quantity in self.quantities else quantity
+        return self.in_words(quantity).capitalize() if quantity in self.quantities else quantity

@@ -17,6 +17,7 @@ class Frame(Protocol):
 
 class SummaryFields(TypedDict, total=False):
     quantity: str
+    at: float
     level: float
     thresholds: ArrayLike
 

@@ -32,8 +32,13 @@ class Request(Model):
     def for_family(cls, family: Family) -> type[Self]:
         types = cls.field_types(family)
         if not any("<" in name for name in family.quantities):
-            types["quantity"] = Literal[tuple(family.quantities)]
+            types["quantity"] = Literal[tuple(family.all_quantities if "at" in cls.model_fields else family.quantities)]
+        if "at" in cls.model_fields and not family.population_quantities:
+            types["at"] = None
         return specialise(cls, family, **types)
+
+    def view_of(self, family: Family) -> Family:
+        return family
 
     @classmethod
     def field_types(cls, family: Family) -> dict[str, object]:
@@ -42,8 +47,15 @@ class Request(Model):
 
 
 class SummaryRequest(Request):
+    at: Threshold | None = optional(
+        "For `quantile`, the share of the population below it: 0.1 gives B10 life. "
+        "For `share_above`, the value, in the data's unit."
+    )
     level: Level = Field(0.95, description="The probability inside each credible interval.")
     thresholds: Thresholds = optional("Gives P(quantity > t) and P(quantity ≤ t) for each t, in the quantity's unit.")
+
+    def view_of(self, family: Family) -> Family:
+        return family.asked_for(self.quantity, self.at) if family.population_quantities else family
 
 
 R = TypeVar("R", bound=Request)
@@ -69,7 +81,7 @@ class Operation(Generic[R]):
     @np.errstate(all="ignore")
     def run(self, family: Family, request: R, output_format: Format) -> Answer | bytes:
         try:
-            result = self.formats[output_format](family, request)
+            result = self.formats[output_format](request.view_of(family), request)
             if not isinstance(result, Chart):
                 return result
             from conjugate_api.plots.render import render  # noqa: PLC0415 - only a process that draws loads Matplotlib
