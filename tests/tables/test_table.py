@@ -135,10 +135,11 @@ def test_unread_sheets_are_named():
 
 
 def test_labels_stay_text_in_the_csv():
-    labels = ["=1+1", "+2", "-x", "@sum", "plain"]
+    labels = ["=1+1", "-100123", "-2+3", "@sum", "a;b", "x;=1+1", "x\t @a"]
     response = counts("Site,Count,Area\n" + "".join(f"{label},1,3\n" for label in labels), "csv", thresholds=0.5)
     rows = list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"))))
-    assert [row["id"] for row in rows] == ["'=1+1", "'+2", "'-x", "'@sum", "plain"]
+    assert [row["id"] for row in rows] == ["'=1+1", "-100123", "'-2+3", "'@sum", "a;b", "x;'=1+1", "x\t' @a"]
+    assert ",".join(rows[0]) == "id,mean,lower,upper,sd,above_0.5,posterior_shape,posterior_rate,warnings"
     assert (float(rows[0]["mean"]), float(rows[0]["above_0.5"])) == pytest.approx((0.5, 3 * np.exp(-2)))
 
 

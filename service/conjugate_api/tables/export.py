@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,6 +11,9 @@ import orjson
 from conjugate_api.numerics.elementwise import Array
 
 CHUNK = 16_384  # rows at a time, so that their text is never all held twice
+# A spreadsheet may also start a cell after a semicolon, a tab or a line break, whatever the quotes say.
+_FORMULA_START = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*+[=+\-@])""")
+_SIGNED_NUMBER = re.compile(r"[+-]\d+(?:\.\d+)?", re.ASCII)
 
 
 def write_csv(ids: Sequence[object], numbers: Mapping[str, Array], warnings: Sequence[str]) -> bytes:
@@ -26,8 +30,8 @@ def write_csv(ids: Sequence[object], numbers: Mapping[str, Array], warnings: Seq
 
 
 def _as_text(label: object) -> object:
-    """A leading apostrophe stops a spreadsheet from running the label as a formula."""
-    return "'" + label if isinstance(label, str) and label.lstrip().startswith(("=", "+", "-", "@")) else label
+    """An apostrophe stops a spreadsheet from running what follows as a formula."""
+    return _FORMULA_START.sub("'", label) if isinstance(label, str) and not _SIGNED_NUMBER.fullmatch(label) else label
 
 
 def _digits(column: Array) -> list[str]:
