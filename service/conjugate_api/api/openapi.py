@@ -95,5 +95,5 @@ def _guide(family: Family) -> str:
     return (
         f"{family.model}\n\n- **Prior:** {choices(family.prior_form.accepted())}\n"
         f"- **Data:** {choices(family.data_form.accepted())}{constants}\n- **Quantity:** "
-        f"{choices(zip(family.quantities))}"
+        f"{choices(zip(family.all_quantities))}"
     )

@@ -1,8 +1,11 @@
+import numpy as np
+
 from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio
 from conjugate_api.families.gamma_totals import Lifetimes
-from conjugate_api.families.scalar import ITSELF, Power, ScalarFamily
+from conjugate_api.families.population import OF_POSITIVE_VALUES
+from conjugate_api.families.scalar import ITSELF, Power, ScalarFamily, Surviving
 from conjugate_api.likelihoods.gamma import GammaRate
 from conjugate_api.likelihoods.studies import Exposure
 from conjugate_api.numerics.elementwise import ONE, Array, Real
@@ -50,10 +53,15 @@ class GammaExponentialFamily(ScalarFamily[GammaExponentialData]):
     rule = "shape gains the events, and rate the total time"
     prior_form, data_form, prediction_form = GammaPrior, GammaExponentialData, LifetimePrediction
     quantities = ("rate", "mean_time")
+    population_quantities = OF_POSITIVE_VALUES
     study = Exposure("time on test")
 
     def transform(self, quantity: str, belief: Belief | None, data: GammaExponentialData) -> Power:
-        return ITSELF if quantity == "rate" else Power(-ONE)
+        if quantity == "rate":
+            return ITSELF
+        if quantity == "share_above":
+            return Surviving(ONE, self.at)
+        return Power(-ONE, -np.log1p(-self.at) if quantity == "quantile" else ONE)
 
     examples = {
         "Mean time between failures, after 2 in 1,909 hours": {

@@ -6,7 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from conjugate_api.distributions.base import Belief, Conjugate, Distribution
+from conjugate_api.distributions.continuous.share import survival
 from conjugate_api.distributions.mixtures.mixture import raised
+from conjugate_api.errors import NumericalError
 from conjugate_api.families.base import Family, Profile
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
 from conjugate_api.numerics.elementwise import ONE, Array, Real
@@ -25,6 +27,9 @@ class Power:
     def of(self, parameter: Real) -> Real:
         return self.factor * parameter**self.power
 
+    def distribution(self, belief: Conjugate) -> Distribution:
+        return raised(belief, self.power, self.factor)
+
     def profile(self, likelihood: ScalarLikelihood[Any]) -> Profile:
         return Profile(lambda value: likelihood.log_relative(self.parameter(value)), self.of(likelihood.best_fit))
 
@@ -35,8 +40,23 @@ class Power:
 ITSELF = Power()
 
 
+class Surviving(Power):
+    """The share that survives a cumulative hazard of factor · parameter^power."""
+
+    def of(self, parameter: Real) -> Real:
+        return np.exp(-super().of(parameter))
+
+    def distribution(self, belief: Conjugate) -> Distribution:
+        if np.any(np.isinf(np.log(self.factor))):
+            raise NumericalError("the cumulative hazard overflows")
+        return survival(super().distribution(belief))
+
+    def parameter(self, value: Real) -> Real:
+        return super().parameter(-np.log(value))
+
+
 class ScalarFamily(Family[Conjugate, D]):
-    """One parameter, so it takes mixtures, and every quantity is a power of that parameter."""
+    """One parameter, so it takes mixtures, and every quantity is a function of that parameter."""
 
     several_parameters = False
 
@@ -45,7 +65,7 @@ class ScalarFamily(Family[Conjugate, D]):
 
     def marginal(self, belief: Conjugate, quantity: str, data: D) -> Distribution:
         change = self.transform(quantity, belief, data)
-        return belief if change is ITSELF else raised(belief, change.power, change.factor)
+        return belief if change is ITSELF else change.distribution(belief)
 
     def draw(self, belief: Conjugate, data: D, rng: np.random.Generator, n: int) -> dict[str, Array]:
         parameter = belief.draw(rng, n)

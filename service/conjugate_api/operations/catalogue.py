@@ -43,7 +43,7 @@ def catalogue() -> Catalogue:
                 "prior_forms": [list(form) for form in family.prior_form.accepted()],
                 "data_forms": [list(form) for form in family.data_form.accepted()],
                 "constants": [list(spellings) for spellings in family.data_form.constants],
-                "quantities": list(family.quantities),
+                "quantities": family.all_quantities,
                 "operations": [path for path, operation in OPERATIONS.items() if operation.serves(family)],
             }
             for family in FAMILIES.values()
