@@ -160,7 +160,7 @@ def test_curves_are_the_densities():
     ("change", "pointer", "advice"),
     [
         ({"data": {"successes": 3, "trials": 2}}, "/data/successes", "more than trials"),
-        ({"data": {"successes": 1.0000000001, "trials": 2}}, "/data/successes", "whole number"),
+        ({"data": {"successes": 1.00000001, "trials": 2}}, "/data/successes", "whole number"),
         ({"data": {"successes": "1", "trials": 2}}, "/data/successes", "quotes"),
         ({"data": {"successes": 1, "trials": 10**400}}, "/data/trials", "1e15"),
         ({"data": {"successes": 1}}, "/data/trials", "successes + trials; or values"),

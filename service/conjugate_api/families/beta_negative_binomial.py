@@ -57,9 +57,10 @@ class BetaNegativeBinomialData(TabularData[UntilSuccesses]):
         # A run has the binomial probability of its trials, times the chance that a success comes last.
         runs = likelihood if self.values is None else Binomial(self.per_run, self.values)
         shares = self.successes / likelihood.size, self.failures / likelihood.size
-        return np.sum(runs.log_total_peak + log_kernel(runs.successes, runs.failures, *shares) + np.log(runs.best_fit))
+        each = runs.log_total_peak + log_kernel(runs.successes, runs.failures, *shares) + np.log(runs.best_fit)
+        return each if self.values is None else self.total_of(each)
 
-    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.negative_binomial_dispersion(self.values, groups.max(self.per_run), groups)
 
 

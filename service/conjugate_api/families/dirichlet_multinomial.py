@@ -1,4 +1,4 @@
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Literal, Self
 
@@ -16,7 +16,7 @@ from conjugate_api.families.scalar import ITSELF
 from conjugate_api.likelihoods.multinomial import Multinomial
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.schemas.base import Form, Name, optional
-from conjugate_api.schemas.data import Data
+from conjugate_api.schemas.data import CountedData, as_count, whole
 from conjugate_api.schemas.numbers import Count, Shape
 from conjugate_api.schemas.prediction import FurtherTrials
 from conjugate_api.schemas.prior import NamedPrior
@@ -38,7 +38,7 @@ class DirichletPrior(NamedPrior[Multinomial]):
         return Dirichlet(self.alpha or {})
 
 
-class DirichletMultinomialData(Data[Multinomial]):
+class DirichletMultinomialData(CountedData[Multinomial]):
     """Outcomes that each fall in one category."""
 
     forms = ("counts",), ("values",)
@@ -57,14 +57,31 @@ class DirichletMultinomialData(Data[Multinomial]):
     def reduced(self, prior: Form) -> Self:
         data = super().reduced(prior)
         if self.values is None:
-            return data
-        counts = {name: np.float64(count) for name, count in Counter(self.values).items()}
+            if self.fractional or not self.counts:
+                return data
+            return data.model_copy(
+                update={"counts": {name: whole(n, "counts", name) for name, n in self.counts.items()}}
+            )
+        self.require_paired("repeats", self.repeats)
+        counts: defaultdict[str, float] = defaultdict(np.float64)
+        for name, times in (
+            Counter(self.values).items() if self.repeats is None else zip(self.values, self.repeats, strict=True)
+        ):
+            counts[name] += times
         require(len(counts) <= limits.CATEGORIES, f"has over the limit of {limits.CATEGORIES:,} categories", "values")
         return data.model_copy(update={"counts": counts})
 
     def summary(self) -> Params:
-        counts = {name: int(count) for name, count in sorted((self.counts or {}).items())}
-        return {"counts": counts} | ({"weight": self.weight} if self.weight else {})
+        counts = {name: as_count(float(count)) for name, count in sorted((self.counts or {}).items())}
+        return {"counts": counts} | {name: sent for name in ("weight", "fractional") if (sent := getattr(self, name))}
+
+    @property
+    def sample_size(self) -> int:
+        return len(self.values or ())
+
+    @property
+    def summary_counts(self) -> list[Real]:
+        return list((self.counts or {}).values())
 
     def likelihood(self) -> Multinomial:
         return Multinomial(dict(sorted((self.counts or {}).items())), "counts" if self.values is None else "values")

@@ -50,11 +50,11 @@ class GammaPoissonData(TabularData[Poisson]):
     def log_constant(self) -> Real:
         if self.values is None or self.events == 0:
             return log_poisson_peak(self.events)
-        return np.sum(
+        return self.total_of(
             log_poisson_peak(self.values) - deviance(self.values, self.each_exposure * self.events / self.exposure)
         )
 
-    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.poisson_dispersion(self.values, self.each_exposure, groups)
         yield checks.poisson_zeros(self.values, self.each_exposure, groups)
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import ClassVar, cast
+from typing import ClassVar
 
 import numpy as np
 
@@ -61,7 +61,7 @@ class Lifetimes(Totals[L]):
         field = self.forms[0][1] if self.values is None else "values"
         require((total > 0) | (count == 0), "must hold some time when there are events", field)
 
-    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.constant_hazard(self.transformed, self.counted, groups, self.misfit)
 
 
@@ -80,17 +80,15 @@ class KnownShape(Totals[GammaRate]):
         return GammaRate(*self.count_and_total, self.known_shape)
 
     def log_constant(self) -> Real:
-        return cast(
-            Real,
-            NAN
-            if self.values is None
-            else log_gamma_fit(self.transformed, self.known_shape) - np.log(self.values).sum(),
-        )
+        if self.values is None:
+            return NAN
+        count, total = self.count_and_total
+        return self.total_of(log_gamma_fit(self.transformed, self.known_shape, total / count) - np.log(self.values))
 
-    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.known_shape(self.transformed, self.known_shape, groups)
 
 
-def log_gamma_fit(values: Array, shape: Real) -> Real:
-    """The log density of the logs of gamma values, at their best rate."""
-    return np.sum(log_gamma_peak(shape) - deviance(shape, shape * values / values.mean())) if values.size else 0.0
+def log_gamma_fit(values: Array, shape: Real, mean: Real) -> Real:
+    """The log density of the log of each gamma value."""
+    return log_gamma_peak(shape) - deviance(shape, shape * values / mean)

@@ -17,7 +17,7 @@ from conjugate_api.schemas.base import Form, Name, optional
 from conjugate_api.schemas.numbers import Finite, Maybe, Values
 from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.regression_prior import NOISE, RegressionPrior
-from conjugate_api.schemas.vectors import NamedColumns, VectorData, VectorSummary, centred, require_rows, stack
+from conjugate_api.schemas.vectors import NamedColumns, VectorData, VectorSummary, require_rows, stack
 
 
 class LinearRegressionData(VectorData[Regression]):
@@ -49,23 +49,23 @@ class LinearRegressionData(VectorData[Regression]):
     def _columns(self) -> tuple[Array, Array]:
         """The origins of the terms and of y, and the columns measured from them."""
         columns = stack({**dict(sorted((self.x or {}).items())), "": self.y}, self.sample_size, "x")
-        means, deviations = centred(columns)
+        means, deviations = self.centred(columns)
         if self.intercept:
             return np.append(0, means), np.vstack([np.ones(self.sample_size), deviations])
         return np.zeros(len(columns)), columns
 
     def likelihood(self) -> Regression:
-        if not self.sample_size:
+        if not self.n:
             return Regression(self.names, ZERO, np.zeros(0), np.zeros(0))
         origin, columns = self._columns()
-        return Regression(self.names, np.float64(self.sample_size), origin, upper_root(columns.T))
+        return Regression(self.names, self.n, origin, upper_root(self.repeated(columns).T))
 
-    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
-        if self.sample_size >= 2 * len(self.names) + 6:
+    def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
+        if self.n >= 2 * len(self.names) + 6:
             columns = self._columns()[1]
             x, y = columns[:-1].T / np.maximum(abs(columns[:-1]).max(axis=1), 1e-300), columns[-1]
-            residuals = y - x @ np.linalg.lstsq(x, y)[0]
-            if abs(residuals).max() > 1e-9 * abs(y).max():
+            residuals = y - x @ np.linalg.lstsq(self.repeated(x.T).T, self.repeated(y))[0]
+            if groups.max(abs(residuals)) > 1e-9 * groups.max(abs(y)):
                 yield checks.normality(residuals, groups, "residuals")
 
 

@@ -18,10 +18,12 @@ from conjugate_api.schemas.prediction import NextValue
 class LognormalData(MeanAndSd):
     """Positive values whose logs are normal."""
 
-    forms = ("n", "log_mean", "log_sd"), ("values",)
+    forms = ("n", "log_mean", "log_sd"), ("n", "log_mean"), ("values",)
 
     log_mean: Maybe[Finite] = optional("The mean of their natural logs.")
-    log_sd: Maybe[NonNegative] = optional("The standard deviation of their natural logs, with divisor n - 1.")
+    log_sd: Maybe[NonNegative] = optional(
+        "The standard deviation of their natural logs, with divisor n - 1. It may be left out when n is 1."
+    )
     values: Maybe[PositiveValues] = optional("The values themselves, each above 0.")
 
     @property
@@ -31,7 +33,7 @@ class LognormalData(MeanAndSd):
     def log_constant(self) -> Real:
         return super().log_constant() - self.n * self.log_mean
 
-    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.normality(self.normal_values, groups, "logs of the values")
 
 

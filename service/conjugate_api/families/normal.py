@@ -6,10 +6,11 @@ import numpy as np
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.gamma import InverseGamma
 from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
+from conjugate_api.errors import require
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.normal_sample import NormalSample
-from conjugate_api.numerics.elementwise import ONE, Array, Real, clip
+from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Real, clip
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Count, Finite, Maybe, NonNegative, Positive, Shape, Values
@@ -49,16 +50,28 @@ class MeanAndSd(TabularData[NormalSample]):
     def each_value(self) -> Columns:
         return dict(zip(self.forms[0], (1, self.normal_values, 0), strict=True))
 
+    def check_summary(self) -> None:
+        if getattr(self, sd := self.forms[0][2]) is None:
+            require(self.n <= 1, "is required when n is above 1", sd)
+
+    def _statistics(self, rows: Columns) -> list[Real]:
+        """One value has no sd, so that may be left out."""
+        return [rows.get(name, ZERO) for name in self.forms[0]]
+
     def pool(self, rows: Columns, groups: Groups) -> Mapping[str, Array]:
-        n, mean, sd = (rows[name] for name in self.forms[0])
+        n, mean, sd = self._statistics(rows)
         total = groups.sum(n)
         squares = groups.sum(np.maximum(n - 1, 0) * sd**2 + n * groups.centre(mean, n) ** 2)
         return dict(
-            zip(self.forms[0], (total, groups.mean(mean, n), np.sqrt(squares / np.maximum(total - 1, 1))), strict=True)
+            zip(
+                self.forms[0],
+                (total, groups.mean(mean, n), np.sqrt(squares / np.where(total > 1, total - 1, 1))),
+                strict=True,
+            )
         )
 
     def likelihood(self) -> NormalSample:
-        n, mean, sd = (getattr(self, name) for name in self.forms[0])
+        n, mean, sd = self._statistics(self.sent())
         return NormalSample(n, mean, clip(n - 1, 0, np.inf) * sd * sd)
 
     def log_constant(self) -> Real:
@@ -68,13 +81,13 @@ class MeanAndSd(TabularData[NormalSample]):
 class NormalData(MeanAndSd):
     """Measurements whose mean and spread are both unknown."""
 
-    forms = ("n", "mean", "sd"), ("values",)
+    forms = ("n", "mean", "sd"), ("n", "mean"), ("values",)
 
     mean: Maybe[Finite] = optional("Their mean.")
-    sd: Maybe[NonNegative] = optional("Their standard deviation, with divisor n - 1.")
+    sd: Maybe[NonNegative] = optional("Their standard deviation, with divisor n - 1. It may be left out when n is 1.")
     values: Maybe[Values] = optional("The measurements.")
 
-    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.normality(self.values, groups)
 
 

@@ -41,7 +41,7 @@ class NormalKnownMeanData(Totals[GammaScale]):
     def log_constant(self) -> Real:
         return self.likelihood().log_peak - self.n * LOG_ROOT_TWO_PI
 
-    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.known_mean(self.values, self.known_mean, groups)
 
 

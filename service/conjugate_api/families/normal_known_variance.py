@@ -56,10 +56,10 @@ class NormalKnownVarianceData(TabularData[Gaussian]):
     def log_constant(self) -> Real:
         if self.values is None:
             return NAN
-        deviations = Groups([self.values.size]).centre(self.values) / self.sd
-        return cast(Real, -0.5 * np.sum(deviations**2) - self.n * (np.log(self.sd) + LOG_ROOT_TWO_PI))
+        deviations = self.whole_sample.centre(self.values) / self.sd
+        return cast(Real, -0.5 * self.total_of(deviations**2) - self.n * (np.log(self.sd) + LOG_ROOT_TWO_PI))
 
-    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.known_sd(self.values, self.sd, groups)
 
 

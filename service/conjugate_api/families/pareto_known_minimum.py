@@ -43,7 +43,7 @@ class ParetoKnownMinimumData(Totals[GammaRate]):
     def log_constant(self) -> Real:
         return self.likelihood().log_peak - self.sum_log_ratios - self.n * np.log(self.known_minimum)
 
-    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         message = (
             "The values do not follow one power law, so the index and its interval are unsound. "
             "Raise known_minimum to where the tail begins."

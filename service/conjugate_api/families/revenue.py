@@ -1,5 +1,4 @@
 from collections.abc import Iterable
-from typing import cast
 
 import numpy as np
 
@@ -82,12 +81,10 @@ class RevenueData(TabularData[Orders]):
     def log_constant(self) -> Real:
         if self.values is None:
             return where(self.orders > 0, NAN, ZERO)
-        spends = self.values[self.values > 0]
-        return cast(
-            Real, self.likelihood().conversion.log_peak + log_gamma_fit(spends, self.known_shape) - np.log(spends).sum()
-        )
+        spends = log_gamma_fit(self.values, self.known_shape, self.revenue / self.orders) - np.log(self.values)
+        return self.likelihood().conversion.log_peak + self.total_of(np.where(self.values > 0, spends, 0))
 
-    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.known_shape(self.values, self.known_shape, groups)
 
 

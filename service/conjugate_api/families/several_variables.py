@@ -24,7 +24,6 @@ from conjugate_api.schemas.vectors import (
     Names,
     VectorData,
     VectorSummary,
-    centred,
     positive_definite,
     stack,
 )
@@ -79,13 +78,13 @@ class VariablesData(VectorData[VectorSample[V]]):
     def likelihood(self) -> VectorSample[V]:
         names = self.names
         known = self.known(names) if names else np.zeros(0)
-        if not self.sample_size:
+        if not self.n:
             return self.sample_type(names, ZERO, np.zeros(0), np.zeros(0), known)
-        means, deviations = centred(stack(self.values or {}, self.sample_size, "values"))
-        root = upper_root(deviations.T - deviations.mean(axis=1))
-        return self.sample_type(names, np.float64(self.sample_size), means, root, known)
+        means, deviations = self.centred(stack(self.values or {}, self.sample_size, "values"))
+        root = upper_root(self.repeated(self.centred(deviations)[1]).T)
+        return self.sample_type(names, self.n, means, root, known)
 
-    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         columns = self.values or {}
         known = self.known(list(columns))
         found = [self.check(column, known, index, groups) for index, column in enumerate(columns.values())]

@@ -57,7 +57,7 @@ class UniformData(TabularData[Maximum]):
     def log_constant(self) -> Real:
         return self.likelihood().log_peak
 
-    def fit_checks(self, groups: Groups) -> Iterable[checks.Check]:
+    def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.uniformity(self.values, groups)
 
 

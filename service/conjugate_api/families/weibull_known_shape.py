@@ -111,7 +111,7 @@ class WeibullKnownShapeData(Lifetimes[Powers]):
             Real,
             self.likelihood().log_peak
             + self.events * np.log(k)
-            + special.xlogy(self.counted * (k - 1), self.values).sum(),
+            + self.total_of(special.xlogy(self.counted * (k - 1), self.values)),
         )
 
 

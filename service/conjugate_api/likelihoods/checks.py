@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from conjugate_api.numerics.elementwise import Array, Indices, Mask, Real
+from conjugate_api.numerics.elementwise import Array, Mask, Real
 from conjugate_api.numerics.groups import Groups
 
 
@@ -58,7 +58,7 @@ def poisson_zeros(counts: Array, exposures: Array, groups: Groups) -> Check:
 
 def negative_binomial_dispersion(failures: Array, successes: Real, groups: Groups) -> Check:
     """Σ y(y - 1) given the total, against its exact mean and variance."""
-    total, n, r = groups.sum(failures), groups.sizes, successes
+    total, n, r = groups.sum(failures), groups.counts, successes
 
     def moment(*orders: int) -> Array:
         steps = [step for order in orders for step in range(order)]
@@ -78,7 +78,7 @@ def negative_binomial_dispersion(failures: Array, successes: Real, groups: Group
 
 
 def known_sd(values: Array, sd: Real, groups: Groups) -> Check:
-    df = groups.sizes - 1
+    df = groups.counts - 1
     chi_square = groups.sum((groups.centre(values) / sd) ** 2)
     message = (
         "The spread of the values refutes the known sd, so the interval is too narrow (statistic above 1) or too wide. "
@@ -94,7 +94,7 @@ def known_sd(values: Array, sd: Real, groups: Groups) -> Check:
 
 
 def known_mean(values: Array, mean: Real, groups: Groups) -> Check:
-    n = groups.sizes
+    n = groups.counts
     t = groups.mean(values - mean) / np.sqrt(groups.sum(groups.centre(values) ** 2) / (n * (n - 1)))
     message = (
         "The values are not centred on the known mean, so their offset is counted as spread and the variance "
@@ -106,7 +106,7 @@ def known_mean(values: Array, mean: Real, groups: Groups) -> Check:
 
 def normality(values: Array, groups: Groups, what: str = "values") -> Check:
     """Skewness (D'Agostino 1970) and heavy tails (Anscombe and Glynn 1983). Moments shrug off rounded values."""
-    n = groups.sizes.astype(float)
+    n = groups.counts
     deviations = groups.centre(values)
     z = deviations / groups.spread(np.sqrt(groups.sum(deviations**2) / n))
     skewness, kurtosis = groups.sum(z * z * z) / n, groups.sum((z * z) ** 2) / n
@@ -137,12 +137,17 @@ def constant_hazard(times: Array, observed: Real, groups: Groups, message: str) 
     """Under a constant hazard, events are spread evenly over the total time on test, with or without censoring."""
     order = np.lexsort((times, groups.spread(groups.starts)))
     times, observed = times[order], np.broadcast_to(observed, times.shape)[order]
-    times = times / groups.spread(np.maximum(groups.max(times), 1e-300))  # so that groups can share one running sum
-    position = np.arange(times.size) - groups.spread(groups.starts)
-    before = times.cumsum() - times
-    on_test = observed * (
-        before - groups.spread(before[groups.starts]) + times * (groups.spread(groups.sizes) - position)
-    )
+    repeats = np.ones_like(times) if groups.repeats is None else groups.repeats[order]
+    groups = groups.repeated(repeats)
+    # As shares of each group's longest time and of its units, so that groups can share one running sum.
+    times = np.minimum(times / groups.spread(np.maximum(groups.max(times), 1e-300)), 1)
+    units = repeats / groups.spread(np.maximum(groups.counts, 1))
+
+    def of_earlier_rows(column: Array) -> Array:
+        before = column.cumsum() - column
+        return before - groups.spread(before[groups.starts])
+
+    on_test = observed * (of_earlier_rows(units * times) + times * (1 - of_earlier_rows(units)))
     return _evenly_spread(on_test, groups.sum(observed), groups, "z of the trend in the hazard", message)
 
 
@@ -150,10 +155,10 @@ def uniformity(values: Array, groups: Groups) -> Check:
     message = (
         "The values are not spread evenly from 0, so the bound and its interval are unsound. Choose another family."
     )
-    return _evenly_spread(values, groups.sizes, groups, "z of the mean over the maximum", message)
+    return _evenly_spread(values, groups.counts, groups, "z of the mean over the maximum", message)
 
 
-def _evenly_spread(points: Array, count: Array | Indices, groups: Groups, name: str, message: str) -> Check:
+def _evenly_spread(points: Array, count: Array, groups: Groups, name: str, message: str) -> Check:
     """Whether the points below the largest average half of it."""
     z = (groups.sum(points) / groups.max(points) - 1 - (count - 1) / 2) / np.sqrt((count - 1) / 12)
     return Check("poor-fit", name, z, _if(count > 2, 2 * special.ndtr(-abs(z))), message)

@@ -12,14 +12,28 @@ T = TypeVar("T", bound=np.generic)
 
 
 class Groups:
-    """Consecutive runs of rows, none of them empty. Each reduction gives an array with one number a group."""
+    """Consecutive runs of rows, none of them empty. Each reduction gives an array with one number a group.
 
-    def __init__(self, sizes: Sequence[int] | Indices) -> None:
-        self.sizes: Indices = np.asarray(sizes)
+    A row with `repeats` counts that many times in every reduction, and not at all if that is 0.
+    """
+
+    def __init__(self, sizes: Sequence[int] | Indices, repeats: Array | None = None) -> None:
+        self.sizes: Indices = np.asarray(sizes)  # in rows
         self.starts: Indices = self.sizes.cumsum() - self.sizes
+        self.repeats = repeats
+
+    def repeated(self, repeats: Array | None) -> "Groups":
+        return self if repeats is None else Groups(self.sizes, repeats)
+
+    @property
+    def counts(self) -> Array:
+        """How many observations each group holds."""
+        return self.sum(1.0)
 
     def sum(self, column: Real | Flags) -> Array:
         """A plain number counts once for every row."""
+        if self.repeats is not None:
+            column = np.where(self.repeats > 0, self.repeats * column, 0.0)
         return (
             np.add.reduceat(column, self.starts, dtype=float)
             if np.ndim(column)
@@ -27,6 +41,9 @@ class Groups:
         )
 
     def max(self, column: Real) -> Array:
+        """Of numbers that are 0 or more."""
+        if self.repeats is not None:
+            column = np.where(self.repeats > 0, column, 0.0)
         return np.maximum.reduceat(column, self.starts) if np.ndim(column) else np.full(self.sizes.shape, column)
 
     def spread(self, per_group: NDArray[T]) -> NDArray[T]:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Set
 from functools import cache
-from typing import Any, ClassVar, Generic, Self
+from typing import Any, ClassVar, Generic, Self, cast
 
 from typing_extensions import TypeVar
 
@@ -11,10 +11,10 @@ from conjugate_api.distributions.base import Params
 from conjugate_api.errors import Refusal, require
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.checks import Check
-from conjugate_api.numerics.elementwise import NAN, Array, Real
+from conjugate_api.numerics.elementwise import NAN, Array, Mask, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, optional
-from conjugate_api.schemas.numbers import Maybe, Weight
+from conjugate_api.schemas.numbers import WHOLE_COUNT, CountValues, Maybe, Weight
 
 L = TypeVar("L", bound=Likelihood[Any], default=Likelihood, covariant=True)
 
@@ -26,6 +26,14 @@ class Data(Form, Generic[L]):
     raw_field: ClassVar[str] = "values"
 
     weight: Maybe[Weight] = optional("Raises the likelihood to this power, in (0, 1], to discount history.")
+    repeats: Maybe[CountValues] = optional("How many times each raw value, or row, was seen; once each if left out.")
+
+    @classmethod
+    def require_one_form(cls, names: Set[str]) -> None:
+        if "repeats" in names:
+            require(cls.raw_field in names, f"goes only with raw data, in `{cls.raw_field}`", "repeats")
+            names = names - {"repeats"}
+        super().require_one_form(names)
 
     def reduced(self, prior: Form) -> Self:
         """A checked copy with the summary filled in, which the other methods need. A prior may order the variables."""
@@ -56,12 +64,21 @@ class Data(Form, Generic[L]):
     def weighted_likelihood(self) -> L:
         return self.likelihood() if self.weight is None else self.likelihood().scaled(self.weight)
 
+    @property
+    def has_probability(self) -> Mask:
+        """Whether the model gives these data a probability or a density, as evidence needs."""
+        return self.weight is None or self.weight == 1
+
     def log_constant(self) -> Real:
         """What `Likelihood.log_evidence` leaves out of the data's log probability. NaN where a summary hides it."""
         return NAN
 
     def fit_checks(self, groups: Groups) -> Iterable[Check]:
         """Tests of the model, on the raw values in each group."""
+        return self.model_checks(groups.repeated(self.repeats))
+
+    def model_checks(self, groups: Groups) -> Iterable[Check]:
+        """The family's own tests. The groups count each value as often as it was seen."""
         return ()
 
     @abstractmethod
@@ -75,16 +92,60 @@ class Data(Form, Generic[L]):
 
     @property
     def sample_size(self) -> int:
-        """How many raw observations there are."""
+        """How many rows of raw values there are, whatever their repeats."""
         return 0
+
+    @property
+    def whole_sample(self) -> Groups:
+        """All raw values as one group."""
+        return Groups([self.sample_size], self.repeats)
+
+    def total_of(self, each: Real) -> Real:
+        """The sum of a figure for each raw value."""
+        return cast(Real, self.whole_sample.sum(each)[0])
+
+    def require_paired(self, name: str, column: Array | None) -> None:
+        if column is not None and column.size != self.sample_size:
+            sizes = f"has {column.size:,} items, but {self.raw_field} has {self.sample_size:,}"
+            raise Refusal(f"{sizes}: they pair up one to one", name)
 
     @classmethod
     @cache
     def side_fields(cls) -> frozenset[str]:
-        return frozenset(["weight", *cls.extras, *(name for spellings in cls.constants for name in spellings)])
+        return frozenset(
+            ["weight", "fractional", *cls.extras, *(name for spellings in cls.constants for name in spellings)]
+        )
 
     @classmethod
     def may_be_empty(cls, name: str, others: Set[str]) -> bool:
         """An empty list of values is no observations, unless a summary came with it."""
         raw = {field for form in cls.forms if name in form for field in form}
         return name == cls.raw_field and others <= raw | cls.side_fields()
+
+
+class CountedData(Data[L]):
+    """Data whose summary holds counts."""
+
+    fractional: bool | None = optional(
+        "Lets the summary's counts be fractions, such as conversions that are shared between channels."
+    )
+
+    @property
+    @abstractmethod
+    def summary_counts(self) -> Iterable[Real]: ...
+
+    @property
+    def has_probability(self) -> Mask:
+        fractions = sum(count % 1 for count in self.summary_counts)
+        return super().has_probability & (fractions == 0)
+
+
+def whole(count: Real, *path: str) -> Real:
+    count = WHOLE_COUNT.rounded(count)
+    require(WHOLE_COUNT.holds(count), WHOLE_COUNT.complaint, *path)
+    return count
+
+
+def as_count(count: float) -> float:
+    """For an answer, where a whole count is written as an integer."""
+    return int(count) if count.is_integer() else float(count)

@@ -3,8 +3,8 @@
 import math
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, TypeAlias, TypeVar
+from dataclasses import dataclass, replace
+from typing import Annotated, TypeAlias, TypeVar, cast
 
 import numpy as np
 from pydantic.config import JsonDict
@@ -12,9 +12,12 @@ from pydantic_core import CoreSchema, core_schema
 
 from conjugate_api import limits
 from conjugate_api.errors import Refusal
-from conjugate_api.numerics.elementwise import Array, Mask, Real
+from conjugate_api.numerics.elementwise import EPSILON, Array, Mask, Real, absolute, where
 
 LARGEST = sys.float_info.max
+ROUNDING = 1e-9  # how far from whole a computed count, such as 0.07 · 100, may fall
+
+R = TypeVar("R", bound=Real)
 
 
 @dataclass(frozen=True)
@@ -33,24 +36,32 @@ class Domain:
             return above & below & (x == np.floor(x) if type(x) is np.ndarray else x % 1 == 0)
         return above & below
 
+    def rounded(self, x: R) -> R:
+        """Where whole numbers are wanted, those that miss by only a rounding error are made whole."""
+        if not self.whole:
+            return x
+        nearest = np.rint(x) + 0.0  # never -0
+        return cast(R, where(absolute(x - nearest) <= ROUNDING + 2 * EPSILON * absolute(x), nearest, x))
+
     @property
     def complaint(self) -> str:
         return f"must be {self.rule}"
 
     def number(self, sent: object) -> float:
         x = self._float(sent)
-        if not self.holds(x):
+        if not (self.holds(x) or self.holds(x := self.rounded(x))):
             raise Refusal(self.complaint + _hint(sent))
         return np.float64(x)
 
     def array(self, sent: list[object]) -> Array:
         """Whatever is not a number becomes NaN, which no domain holds."""
-        if set(map(type, sent)) <= {int, float}:
+        if (kinds := set(map(type, sent))) <= {int, float}:
             try:
-                return np.fromiter(sent, float, len(sent))
+                numbers = np.fromiter(sent, float, len(sent))
+                return self.rounded(numbers) if float in kinds else numbers
             except OverflowError:
                 pass
-        return np.array([self._float(item) for item in sent])
+        return self.rounded(np.array([self._float(item) for item in sent]))
 
     def _float(self, sent: object) -> float:
         if type(sent) is float or type(sent) is int or (self.booleans and type(sent) is bool):
@@ -111,6 +122,9 @@ FINITE = Domain("a finite number")
 POSITIVE = Domain("a finite number above 0", 0)
 NON_NEGATIVE = Domain("a finite number, 0 or more", 0, closed="[")
 COUNT = Domain("a whole number from 0 to 1e15", 0, limits.LARGEST_SHAPE, "[]", whole=True)
+# A summary's count is validated as the first of these. The second applies too, unless the data are `fractional`.
+ANY_COUNT = Domain("a whole number from 0 to 1e15", 0, limits.LARGEST_SHAPE, "[]")
+WHOLE_COUNT = replace(COUNT, rule=f"{COUNT.rule}, unless `fractional` is true")
 PROBABILITY = Domain("a probability between 0 and 1, such as 0.95 for 95%", 0, 1)
 BINARY = Domain("0, 1, false or true", 0, 1, "[]", whole=True, booleans=True)
 SHAPE = Domain("a number above 0, from 1e-12 to 1e15", limits.SMALLEST_SHAPE, limits.LARGEST_SHAPE, "[]")
@@ -118,7 +132,7 @@ SHAPE = Domain("a number above 0, from 1e-12 to 1e15", limits.SMALLEST_SHAPE, li
 Finite: TypeAlias = Annotated[Real, FINITE]
 Positive: TypeAlias = Annotated[Real, POSITIVE]
 NonNegative: TypeAlias = Annotated[Real, NON_NEGATIVE]
-Count: TypeAlias = Annotated[Real, COUNT]
+Count: TypeAlias = Annotated[Real, ANY_COUNT]
 Shape: TypeAlias = Annotated[Real, SHAPE]
 Probability: TypeAlias = Annotated[Real, PROBABILITY]
 # These two are never columns.

@@ -12,13 +12,14 @@ from conjugate_api.errors import Refusal, require
 from conjugate_api.numerics.elementwise import ZERO, Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, optional
-from conjugate_api.schemas.data import Data, L
-from conjugate_api.schemas.numbers import Domain, ListOf, Maybe, Values
+from conjugate_api.schemas.columns import Column
+from conjugate_api.schemas.data import CountedData, L, as_count, whole
+from conjugate_api.schemas.numbers import ANY_COUNT, WHOLE_COUNT, Domain, ListOf, Maybe, Values
 
 Columns: TypeAlias = Mapping[str, Real]
 
 
-class TabularData(Data[L]):
+class TabularData(CountedData[L]):
     values: Maybe[Values] = optional("The raw values.")
 
     @abstractmethod
@@ -48,14 +49,25 @@ class TabularData(Data[L]):
         elif self.values is not None:
             pooled = data.pooled(Groups([self.values.size]))
             data = data.model_copy(update={name: column[0] for name, column in pooled.items()})
+        elif not self.fractional:
+            data = data._with_whole_counts()
         data.check_summary()
         return data
 
+    def _with_whole_counts(self) -> Self:
+        data = self
+        for name in self.count_fields():
+            if type(count := self.__dict__[name]) is np.ndarray or not count.is_integer():
+                data = data.model_copy(update={name: whole(count, name)})
+        return data
+
+    @property
+    def summary_counts(self) -> list[Real]:
+        return [getattr(self, name) for name in self.count_fields()]
+
     def _check_raw(self) -> None:
         for name in self.raw_fields():
-            if (column := getattr(self, name)) is not None and column.size != self.values.size:
-                detail = f"has {column.size:,} items, but values has {self.values.size:,}: they pair up one to one"
-                raise Refusal(detail, name)
+            self.require_paired(name, getattr(self, name))
         try:
             self.check_values()
         except Refusal as refusal:
@@ -66,18 +78,20 @@ class TabularData(Data[L]):
 
     def pooled(self, groups: Groups) -> Mapping[str, Array]:
         """One summary for each group of raw values or of summary rows."""
-        pooled = self.pool(self.observations() if self.values is None else self.each_value(), groups)
+        rows = self.observations() if self.values is None else self.each_value()
+        pooled = self.pool(rows, groups.repeated(self.repeats))
         finite = all(np.isfinite(column).all() for column in pooled.values())
         path = ["values"] * (self.values is not None)
         require(finite, "are so large that their summary overflows: use a larger unit", *path)
         return pooled
 
     def summary(self) -> Params:
-        return {
-            name: int(value) if domain.whole else float(value)
+        numbers: Params = {
+            name: as_count(value) if domain is ANY_COUNT or domain.whole else float(value)
             for name, domain in self.number_fields().items()
             if (value := self.__dict__[name]) is not None and value == value
         }
+        return {**numbers, "fractional": True} if self.fractional else numbers
 
     @property
     def sample(self) -> Array | None:
@@ -92,6 +106,20 @@ class TabularData(Data[L]):
     def number_fields(cls) -> dict[str, Domain]:
         rules = ((name, rule) for name, field in cls.model_fields.items() for rule in field.metadata)
         return {name: rule for name, rule in rules if isinstance(rule, Domain)}
+
+    @classmethod
+    @cache
+    def count_fields(cls) -> list[str]:
+        return [name for name, field in cls.model_fields.items() if {ANY_COUNT, Column(ANY_COUNT)} & {*field.metadata}]
+
+    @classmethod
+    def domains(cls, *, fractional: bool) -> dict[str, Domain]:
+        """The rule for each field that a table's column can fill."""
+        return (
+            cls.number_fields()
+            | cls.raw_fields()
+            | dict.fromkeys(() if fractional else cls.count_fields(), WHOLE_COUNT)
+        )
 
     @classmethod
     @cache

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Annotated, NotRequired, TypeAlias
+from typing import Annotated, NotRequired, Self, TypeAlias
 
 import numpy as np
 from pydantic import AfterValidator, Field
@@ -13,8 +13,7 @@ from conjugate_api.distributions.base import Params
 from conjugate_api.distributions.joint.matrices import lower_root
 from conjugate_api.errors import require
 from conjugate_api.numerics.elementwise import ZERO, Array, Real
-from conjugate_api.numerics.groups import Groups
-from conjugate_api.schemas.base import Name
+from conjugate_api.schemas.base import Form, Name
 from conjugate_api.schemas.data import Data, L
 from conjugate_api.schemas.numbers import Values, Vector
 
@@ -32,7 +31,7 @@ NamedColumns: TypeAlias = Annotated[dict[Name, Values], Field(max_length=limits.
 class VectorSummary(TypedDict):
     """Data that come as named columns."""
 
-    n: Annotated[int, Field(description="How many rows there are.")]
+    n: Annotated[int, Field(description="How many rows there are, with their repeats.")]
     names: Annotated[list[str], Field(description="The terms or variables.")]
     weight: NotRequired[Annotated[float, Field(description="As sent.")]]
 
@@ -47,13 +46,36 @@ class VectorData(Data[L]):
 
     @property
     def has_observations(self) -> bool:
-        return self.sample_size > 0
+        return self.n > 0
+
+    @property
+    def n(self) -> float:
+        return np.float64(self.sample_size) if self.repeats is None else self.repeats.sum()
+
+    def reduced(self, prior: Form) -> Self:
+        data = super().reduced(prior)
+        self.require_paired("repeats", self.repeats)
+        return data
+
+    def repeated(self, columns: Array) -> Array:
+        """Columns whose sums of squares and products count each row as often as it was seen."""
+        return columns if self.repeats is None else columns * np.sqrt(self.repeats)
+
+    def centred(self, columns: Array) -> tuple[Array, Array]:
+        """Each column's mean, and its deviations from just that number."""
+        means = np.array([self.whole_sample.mean(column)[0] for column in columns])
+        deviations = columns - means[:, None]
+        require(
+            bool(np.isfinite(np.sum(self.repeated(deviations) ** 2))),
+            "holds values so large that their squares overflow: use a larger unit",
+        )
+        return means, deviations
 
     def log_constant(self) -> Real:
         return ZERO
 
     def summary(self) -> Params:
-        return {"n": self.sample_size, "names": self.names, **({"weight": self.weight} if self.weight else {})}
+        return {"n": int(self.n), "names": self.names, **({"weight": self.weight} if self.weight else {})}
 
 
 def vector(values: Array, size: int, *path: str) -> Array:
@@ -88,15 +110,3 @@ def stack(columns: Mapping[str, Array], rows: int, field: str) -> Array:
     require_rows(columns, rows, field)
     require(len(columns) * rows <= limits.CELLS, f"holds over the limit of {limits.CELLS:,} numbers", field)
     return np.array(list(columns.values()), float).reshape(len(columns), rows)
-
-
-def centred(columns: Array) -> tuple[Array, Array]:
-    """Each column's mean, and its deviations from just that number."""
-    count, rows = columns.shape
-    means = Groups([rows] * count).mean(columns.ravel())
-    deviations = columns - means[:, None]
-    require(
-        bool(np.isfinite(np.sum(deviations * deviations))),
-        "holds values so large that their squares overflow: use a larger unit",
-    )
-    return means, deviations

@@ -5,7 +5,6 @@ from scipy import special
 
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.numerics.elementwise import NAN, Mask, Real, absolute, every, where
-from conjugate_api.numerics.groups import Groups
 from conjugate_api.operations.common.answers import CheckResult, ModelWarning
 from conjugate_api.operations.common.inference import Inference
 
@@ -43,8 +42,8 @@ def diagnose(inference: Inference, report: list[CheckResult] | None = None) -> l
         report.append(
             {"code": CONFLICT, "name": name, "statistic": float(z), "p_value": float(2 * special.ndtr(-absolute(z)))}
         )
-    if (size := inference.data.sample_size) > 1:
-        for check in inference.data.fit_checks(Groups([size])):
+    if inference.data.sample_size and (sample := inference.data.whole_sample).counts[0] > 1:
+        for check in inference.data.fit_checks(sample):
             statistic, p = check.statistic[0], check.p_value[0]
             if p < ALARM:
                 warnings.append({"code": check.code, "message": f"{check.message} ({figures(check, 0)}.)"})

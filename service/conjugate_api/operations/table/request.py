@@ -34,6 +34,7 @@ class TableRequest(RowsRequest):
         fields: dict[str, Any] = {
             name: (Name | None, optional(f"The header of the column for: {field.description}"))
             for name, field in family.data_form.model_fields.items()
+            if name != "fractional"
         }
         headers = create_model(f"{type_name(family)}Headers", __base__=Model, **fields)
         return {"prior": rows_prior(family), "columns": headers, "constants": family.data_form}

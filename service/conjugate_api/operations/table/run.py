@@ -55,18 +55,19 @@ def _read(family: Family, request: TableRequest) -> tuple[Sheet, TabularData]:
         raise Refusal("must come from its column alone", "constants", name)
     with within("columns"):
         form.require_one_form((headers.keys() | constants.keys()) - form.side_fields())
-    domains = form.number_fields() | form.raw_fields()
+    domains = form.domains(fractional=bool(constants.get("fractional")))
     wanted = {name: Wanted(header, domains[name].whole, domains[name].booleans) for name, header in headers.items()}
     content = request.file or (request.text or "").encode()
     require(bool(content), "is required, and must not be empty", "file")
     sheet = read_sheet(content, wanted, request.group_by, request.sheet, request.decimal.removesuffix("auto"))
+    numbers = {name: domains[name].rounded(column) for name, column in sheet.numbers.items()}
     with within("constants"):
-        return sheet, form.model_construct(None, **constants, **sheet.numbers).with_constants(needed=True)
+        return sheet, form.model_construct(None, **constants, **numbers).with_constants(needed=True)
 
 
 def _valid_rows(sheet: Sheet, data: TabularData, *, skip: bool) -> tuple[Indices, RowFilter]:
     """The rows that obey the same rules as a JSON request."""
-    domains = data.number_fields() | data.raw_fields()
+    domains = data.domains(fractional=bool(data.fractional))
 
     def check(rows: Indices) -> None:
         some = take(data, rows)

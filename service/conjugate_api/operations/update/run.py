@@ -37,7 +37,7 @@ def update(family: Family, request: UpdateRequest) -> UpdateAnswer:
         "warnings": diagnose(inference, checks),
     }
     if (values := inference.data.sample) is not None:
-        answer["sample"] = _sample(values)
+        answer["sample"] = _sample(values, inference.data.whole_sample)
     if request.predict:
         answer["predictive"] = _predict(inference, quantity, request.predict, asked)
     if alternatives:
@@ -62,11 +62,10 @@ def update(family: Family, request: UpdateRequest) -> UpdateAnswer:
     return answer
 
 
-def _sample(values: Array) -> Sample:
-    if not (n := values.size):
+def _sample(values: Array, whole: Groups) -> Sample:
+    if not (n := whole.counts[0]):
         return {"n": 0, "mean": NAN, "variance": NAN}
-    whole = Groups([n])
-    return {"n": n, "mean": whole.mean(values)[0], "variance": (whole.centre(values) ** 2).sum() / np.float64(n - 1)}
+    return {"n": int(n), "mean": whole.mean(values)[0], "variance": whole.sum(whole.centre(values) ** 2)[0] / (n - 1)}
 
 
 def _predict(inference: Inference, quantity: str, prediction: Prediction, asked: Questions) -> Predictive:
@@ -97,6 +96,6 @@ def _draw(inference: Inference, draws: Draws) -> Mapping[str, Array]:
 
 
 def _evidence(inference: Inference) -> float:
-    if inference.data.weight not in (None, 1):
+    if not inference.data.has_probability:
         return NAN
     return inference.log_evidence() + (float(inference.data.log_constant()) if inference.informative else ZERO)
