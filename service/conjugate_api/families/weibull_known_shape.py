@@ -10,7 +10,8 @@ from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio
 from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.errors import require
 from conjugate_api.families.gamma_totals import Lifetimes
-from conjugate_api.families.scalar import Power, ScalarFamily
+from conjugate_api.families.population import OF_POSITIVE_VALUES
+from conjugate_api.families.scalar import Power, ScalarFamily, Surviving
 from conjugate_api.likelihoods.gamma import GammaScale
 from conjugate_api.numerics.elementwise import NAN, ONE, Array, Real
 from conjugate_api.schemas.base import optional
@@ -131,10 +132,15 @@ class WeibullKnownShapeFamily(ScalarFamily[WeibullKnownShapeData]):
     rule = "shape gains the events, and scale the sum of the times to the power k"
     prior_form, data_form, prediction_form = WeibullPrior, WeibullKnownShapeData, WeibullPrediction
     quantities = ("characteristic_life", "mean_time")
+    population_quantities = OF_POSITIVE_VALUES
 
     def transform(self, quantity: str, belief: Belief | None, data: WeibullKnownShapeData) -> Power:
         first = belief.components[0] if isinstance(belief, Mixture) else belief
         power = 1 / (first if isinstance(first, LifePower) else data).known_shape
+        if quantity == "share_above":
+            return Surviving(-ONE, self.at ** (1 / power))
+        if quantity == "quantile":
+            return Power(power, (-np.log1p(-self.at)) ** power)
         return Power(power, special.gamma(1 + power) if quantity == "mean_time" else ONE)
 
     examples = {
