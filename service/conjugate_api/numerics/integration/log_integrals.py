@@ -1,0 +1,52 @@
+"""Many integrals at once, each on its own adaptive panels, and all in logs so that none underflows."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from conjugate_api.errors import NumericalError
+from conjugate_api.numerics.elementwise import Array, Indices, Real
+from conjugate_api.numerics.integration.quadrature import NODES, ORDER, TO_SERIES, WEIGHTS
+from conjugate_api.numerics.time_limit import check_time
+
+# Both ends are evaluated too, or a narrow peak could hide between two panels.
+_PLACES = (1 + np.concatenate([NODES, [-1, 1]])) / 2
+_AT_ENDS = TO_SERIES @ legendre.legvander([-1, 1], ORDER - 1).T
+# From a panel's values: its mean height, its series' last two terms, and how far the series misses each end.
+_SUMS = np.block([[WEIGHTS[:, None] / 2, TO_SERIES[:, -2:], _AT_ENDS / 4], [np.zeros((2, 3)), -np.eye(2) / 4]])
+_TOLERANCE = 3e-5  # on those terms, as a share of the integral. Gauss's rule errs by about the square of it
+_ROUNDS = 22  # of quartering. A panel is then 1e-13 of what it was, and the nodes are rounded
+_MOST_PANELS = 200_000  # at a time: 40 MB an array
+LOG_ZERO = -1e300
+
+
+def log_integrals(log_integrand: Callable[[Indices, Array], Real], count: int, edges: Array) -> Array:
+    """log ∫ exp(log_integrand(row, t)) dt, for each of `count` rows, from the first edge to the last.
+
+    `edges` is one ascending list, or one for each row. The rows and the points that the integrand gets broadcast
+    against each other. It may be far narrower than a panel, since its highest node leads to its peak.
+    """
+    rows, starts, widths = np.arange(count)[:, None], edges[..., :-1], np.diff(edges)
+    totals = np.full(count, LOG_ZERO)
+    for _ in range(_ROUNDS):
+        check_time()
+        logs = np.fmax(log_integrand(rows[..., None], starts[..., None] + widths[..., None] * _PLACES), LOG_ZERO)
+        tops = logs.max(axis=-1)
+        sums = np.exp(logs - tops[..., None]).reshape(-1, ORDER + 2) @ _SUMS
+        rows, starts, widths = (np.broadcast_to(each, tops.shape).ravel() for each in (rows, starts, widths))
+        scales = tops.ravel() + np.log(widths)
+        unit = totals.copy()
+        np.maximum.at(unit, rows, scales)
+        factors, settled = np.exp(scales - unit[rows]), np.exp(totals - unit)
+        masses, errors = factors * sums[:, 0], factors * abs(sums[:, 1:]).max(axis=1)
+        whole = settled + np.bincount(rows, masses, count)
+        rough = errors > _TOLERANCE * whole[rows]
+        if not rough.any():
+            break
+        totals = np.fmax(unit + np.log(settled + np.bincount(rows, masses * ~rough, count)), LOG_ZERO)
+        rows, widths = rows[rough, None], widths[rough, None] / 4
+        starts = starts[rough, None] + widths * np.arange(4)
+        if starts.size > _MOST_PANELS:
+            raise NumericalError("an integral did not converge")
+    return np.asarray(unit + np.log(whole))

@@ -1,0 +1,45 @@
+"""Where functions with one peak are highest, and how far they reach, for a column of them at once."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from conjugate_api.errors import NumericalError
+from conjugate_api.numerics.elementwise import Array, Indices, Real
+from conjugate_api.numerics.time_limit import check_time
+
+LogDensities = Callable[[Indices, Array], Array]  # some rows, and a line of points for each
+
+
+class Peaks(NamedTuple):
+    place: Array  # within about a width of the highest point
+    width: Array  # like an sd. Where the sides differ, that of the steeper
+    height: Array
+
+
+def find_peaks(log_density: LogDensities, start: Real, step: Real) -> Peaks:
+    """Parabolas through three points, kept inside a bracket. `start` is a column, or one number for one function."""
+    place = np.array(start, float, ndmin=1)
+    width, height = step + np.zeros_like(place), np.empty_like(place)
+    low, high, rows = place - np.inf, place + np.inf, np.arange(place.size)
+    for _ in range(200):
+        check_time()
+        x, h = place[rows], width[rows]
+        left, middle, right = np.fmax(log_density(rows, x[:, None] + h[:, None] * [-1, 0, 1]), -1e300).T
+        height[rows] = middle
+        low[rows] = start = np.fmax(low[rows], np.where(right > middle, x, np.where(left < middle, x - h, -np.inf)))
+        high[rows] = end = np.fmin(high[rows], np.where(left > middle, x, np.where(right < middle, x + h, np.inf)))
+        bend, inside = 2 * middle - left - right, middle >= np.maximum(left, right)
+        shift = np.where(bend > 0, (right - left) / (2 * bend), np.sign(right - left) * np.inf)
+        # Beside a steep wall a parabola's vertex is no guide, so the best point stays until the step has shrunk.
+        shift = np.where(inside, np.where((bend > 0) & (bend < 8), shift, 0), np.sign(shift) * abs(shift).clip(1, 30))
+        target = x + h * shift
+        place[rows] = np.where((start < target) & (target < end), target, np.where(inside, x, (start + end) / 2))
+        fitted = h * (np.fmax(bend, 1e-4) ** -0.5).clip(0.03, 4)
+        width[rows] = np.where(inside, fitted, np.fmin(1.5 * h * abs(shift), (end - start) / 4))
+        done = inside & (bend > 0.1) & (bend < 8)
+        height[rows[done]] += ((right - left) * shift / 4)[done]
+        if not (rows := rows[~done]).size:
+            return Peaks(place, width, height)
+    raise NumericalError("a peak was not found")
