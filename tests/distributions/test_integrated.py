@@ -36,12 +36,17 @@ def gamma(shape, rate):
     return Integrated(table, LOG, *table.moments(np.exp(table.points)))
 
 
-@pytest.mark.parametrize(("shape", "rate"), [(0.05, 1), (1, 1e-9), (7, 3), (1e9, 1e3)])
+@pytest.mark.parametrize(("shape", "rate"), [(0.05, 1), (1, 1e-9), (7, 3), (9e4, 1e3)])
 def test_an_interpolated_density_has_its_quantiles_tails_and_moments(shape, rate):
     ours, exact = gamma(shape, rate), stats.gamma(shape, scale=1 / rate)
     assert [ours.quantile(p) for p in LEVELS] == pytest.approx(exact.ppf(LEVELS), rel=1e-6, abs=0)
     assert ours.tails(exact.isf(np.array([0.3, 1e-6])))[1] == pytest.approx([0.3, 1e-6], rel=1e-6, abs=0)
     assert (ours.mean, ours.sd, ours.mode) == pytest.approx((exact.mean(), exact.std(), max(shape - 1, 0) / rate))
+
+
+def test_a_very_narrow_density_is_found_from_afar():
+    exact = Gamma(np.float64(1e9), np.float64(1e3))  # SciPy's lower tail is wrong at this shape
+    assert gamma(1e9, 1e3).quantile(np.array(LEVELS)) == pytest.approx(exact.quantile(np.array(LEVELS)), rel=1e-10)
 
 
 @pytest.mark.parametrize("df", [1, 3, 40, 1e6])
