@@ -17,6 +17,7 @@ PLAN_WORK = 1_000_000  # max_size, or the largest size in trials, times mixture 
 PLAN_SIZES = 10_000
 BATCH_NUMBERS = 16_000_000  # rows times columns in the answer
 BATCH_WORK = 2_000_000  # rows times mixture components
+BATCH_TERMS = 600_000_000  # over all rows whose predictions are sums: their terms times mixture components
 FOREST_ROWS = 2_000
 WORKBOOK_BYTES = 256 * 2**20
 WORKBOOK_CELLS = 12_000_000

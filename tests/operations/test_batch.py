@@ -12,7 +12,7 @@ def test_skipped_rows_keep_every_other_row_in_place():
     answer = ask(
         "beta-binomial", "batch", prior=FLAT, data={"successes": successes.tolist(), "trials": 9}, on_error="skip"
     )
-    assert answer["posterior"]["params"]["alpha"] == [None if count > 9 else count + 1 for count in successes]
+    assert answer["posterior"]["params"]["alpha"] == [1 if count > 9 else count + 1 for count in successes]
     assert [error["row"] for error in answer["row_errors"]] == list(range(10, 1100, 11))
     assert answer["row_errors_omitted"] == (successes > 9).sum() - 100
 
@@ -24,7 +24,7 @@ def test_a_bad_cell_is_named_or_skipped(bad):
     answer = ask("beta-binomial", "batch", on_error="skip", **request)
     assert answer["posterior"]["mean"] == [1 / 3, None, 3 / 8]
     again = ask("beta-binomial", "batch", prior=answer["posterior"]["params"], on_error="skip")
-    assert again["posterior"]["mean"] == [1 / 3, None, 3 / 8]
+    assert again["posterior"]["mean"] == [1 / 3, 1 / 2, 3 / 8]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from conjugate_api.distributions.discrete.beta_negative_binomial import BetaNega
 from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.binomial import Binomial
-from conjugate_api.numerics.elementwise import ONE, ZERO, Real
+from conjugate_api.numerics.elementwise import ONE, ZERO, Real, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.numerics.special.incomplete_beta import log_kernel
 from conjugate_api.schemas.base import optional
@@ -52,13 +52,11 @@ class BetaNegativeBinomialData(TabularData[UntilSuccesses]):
 
     def log_constant(self) -> Real:
         likelihood = self.likelihood()
-        if self.successes == 0:
-            return ZERO
         # A run has the binomial probability of its trials, times the chance that a success comes last.
         runs = likelihood if self.values is None else Binomial(self.per_run, self.values)
         shares = self.successes / likelihood.size, self.failures / likelihood.size
         each = runs.log_total_peak + log_kernel(runs.successes, runs.failures, *shares) + np.log(runs.best_fit)
-        return each if self.values is None else self.total_of(each)
+        return where(self.successes > 0, each if self.values is None else self.total_of(each), ZERO)
 
     def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.negative_binomial_dispersion(self.values, groups.max(self.per_run), groups)

@@ -56,9 +56,13 @@ def plan_plot(family: str, *, format: Picture = "png", **fields: Unpack[PlanFiel
     return cast(bytes, _call("plan/plot", family, fields, format))
 
 
-def batch(family: str, **fields: Unpack[BatchFields]) -> BatchAnswer:
+@overload
+def batch(family: str, **fields: Unpack[BatchFields]) -> BatchAnswer: ...
+@overload
+def batch(family: str, *, format: Literal["csv"], **fields: Unpack[BatchFields]) -> bytes: ...
+def batch(family: str, *, format: Format = "json", **fields: Unpack[BatchFields]) -> BatchAnswer | bytes:
     """Many independent updates. Any number in `prior` or `data` may be a column, and `data` may be a data frame."""
-    return cast(BatchAnswer, _call("batch", family, fields, "json"))
+    return cast(BatchAnswer | bytes, _call("batch", family, fields, format))
 
 
 @overload

@@ -58,11 +58,16 @@ class PlanFields(TypedDict, total=False):
 class RowsFields(SummaryFields, total=False):
     prior: Required[Object]
     ids: ArrayLike
+    quantiles: ArrayLike
+    include: Sequence[Literal["evidence", "surprise"]]
+    predict: Object
+    draws: Object
     on_error: Literal["refuse", "skip"]
 
 
 class BatchFields(RowsFields, total=False):
     data: Object | Frame
+    summaries: bool
 
 
 class TableFields(RowsFields, total=False):

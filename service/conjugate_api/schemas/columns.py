@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, get_args, get_origin
+from typing import Annotated, TypeAlias, TypeVar, cast, get_args, get_origin
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -12,11 +12,13 @@ from pydantic.config import JsonDict
 from pydantic_core import CoreSchema
 
 from conjugate_api import limits
-from conjugate_api.errors import Path, Refusal
+from conjugate_api.errors import Path, Refusal, require
 from conjugate_api.numerics.elementwise import Array, Indices, Real
 from conjugate_api.schemas.base import Form, M, Model, reshape
-from conjugate_api.schemas.numbers import Domain, ListOf, validated_by
+from conjugate_api.schemas.numbers import FINITE, Domain, ListOf, validated_by
 from conjugate_api.schemas.prior import Component
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,9 @@ class Column:
         return validated_by(self.read, {"anyOf": [number, rows]})
 
 
+ThresholdColumns: TypeAlias = Annotated[list[Annotated[Real, Column(FINITE)]], Field(max_length=limits.POINTS)] | None
+
+
 class Columnar(Model):
     @classmethod
     def may_be_empty(cls, name: str, others: Set[str]) -> bool:
@@ -60,7 +65,9 @@ def columnar(model: type[M]) -> type[M]:
             types[name] = Annotated[Real, Column(rules[Domain])]
         elif ListOf in rules:
             types[name] = None
-        elif get_origin(inner) is list and issubclass(part := get_args(inner)[0], Component):
+        elif name == "thresholds":
+            types[name] = ThresholdColumns
+        elif get_origin(inner) is list and isinstance(part := get_args(inner)[0], type) and issubclass(part, Component):
             types[name] = Annotated[list[columnar(part)], Field(min_length=1, max_length=limits.COMPONENTS)] | None  # type: ignore[misc]
         elif isinstance(inner, type) and issubclass(inner, Form):
             types[name] = columnar(inner) if field.is_required() else columnar(inner) | None
@@ -68,27 +75,32 @@ def columnar(model: type[M]) -> type[M]:
     return reshape(type(title, (Columnar, model), {"__doc__": model.__doc__, "__module__": __name__}), title, **types)
 
 
-def columns_in(model: BaseModel, *path: str | int) -> Iterator[tuple[Path, Array, Domain | None]]:
-    """Each column in a request, with its path and its rule."""
-    for name, value in model.__dict__.items():
-        if isinstance(value, np.ndarray):
-            rules = type(model).model_fields[name].metadata
-            yield (*path, name), value, next((rule.domain for rule in rules if isinstance(rule, Column)), None)
-        elif isinstance(value, BaseModel):
-            yield from columns_in(value, *path, name)
-        elif isinstance(value, list):
-            for index, item in enumerate(value):
-                yield from columns_in(item, *path, name, index)
+def columns_in(part: object, *path: str | int, domain: Domain = FINITE) -> Iterator[tuple[Path, Array, Domain]]:
+    """Each column in any part of a request, with its path and its rule."""
+    if isinstance(part, np.ndarray):
+        yield path, part, domain
+    elif isinstance(part, BaseModel):
+        for name, value in part.__dict__.items():
+            rules = type(part).model_fields[name].metadata
+            own = next((rule.domain for rule in rules if isinstance(rule, Column)), FINITE)
+            yield from columns_in(value, *path, name, domain=own)
+    elif isinstance(part, list):
+        for index, item in enumerate(part):
+            yield from columns_in(item, *path, index)
 
 
-def take(model: M, rows: Indices) -> M:
-    """A copy of a request, or of any part of one, that holds only these rows."""
+def take(part: T, rows: Indices | int) -> T:
+    """A copy of any part of a request that holds only these rows. For one row, its columns become plain numbers."""
+    if isinstance(part, np.ndarray):
+        return cast(T, part[rows])
+    if isinstance(part, BaseModel):
+        return part.model_copy(update={name: take(getattr(part, name), rows) for name in part.model_fields_set})
+    return cast(T, [take(item, rows) for item in part]) if isinstance(part, list) else part
 
-    def taken(value: object) -> object:
-        if isinstance(value, np.ndarray):
-            return value[rows]
-        if isinstance(value, BaseModel):
-            return take(value, rows)
-        return list(map(taken, value)) if isinstance(value, list) else value
 
-    return model.model_copy(update={name: taken(getattr(model, name)) for name in model.model_fields_set})
+def checked(part: T, rows: Indices, *path: str) -> T:
+    """These rows of a part, which must obey their columns' rules."""
+    taken = take(part, rows)
+    for place, column, domain in columns_in(taken, *path):
+        require(domain.holds(column), domain.complaint, *place)
+    return taken

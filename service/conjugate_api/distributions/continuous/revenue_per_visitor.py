@@ -1,6 +1,5 @@
 """A beta conversion rate times an inverse-gamma mean order value."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import cast
 
@@ -80,13 +79,9 @@ class RevenuePerVisitor(Unlinked):
                 return np.asarray(np.fmax(peak[..., 0] + np.log(total), -1e300) + np.where(beyond < 0, a, -k) * beyond)
         raise NumericalError("the revenue integral did not converge")
 
-    def _by_row(self, figure: Callable[[Distribution], Tails]) -> Tails:
-        """A column of parameters needs a table for each row."""
-        first, second = np.array([figure(row) for row in self._rows]).reshape(-1, 2).T
-        return first, second
-
     @cached_property
     def _rows(self) -> list["RevenuePerVisitor"]:
+        """A column of parameters needs a table for each row."""
         columns = np.broadcast_arrays(self.conversion.alpha, self.conversion.beta, self.value.shape, self.value.rate)
         return [RevenuePerVisitor(Beta(a, b), shape, scale) for a, b, shape, scale in zip(*columns, strict=True)]
 
@@ -95,10 +90,16 @@ class RevenuePerVisitor(Unlinked):
         return bool(np.ndim(self.proper))
 
     def tails(self, x: Real) -> Tails:
-        return self._by_row(lambda row: row.tails(x)) if self._is_column else super().tails(x)
+        if not self._is_column:
+            return super().tails(x)
+        each = zip(self._rows, np.broadcast_to(x, len(self._rows)), strict=True)
+        below, above = np.array([row.tails(point) for row, point in each]).reshape(-1, 2).T
+        return below, above
 
-    def interval(self, level: float) -> tuple[Real, Real]:
-        return self._by_row(lambda row: row.interval(level)) if self._is_column else super().interval(level)
+    def inverse(self, below: Real, above: Real) -> Real:
+        if not self._is_column:
+            return super().inverse(below, above)
+        return np.array([row.inverse(below, above) for row in self._rows])
 
     @property
     def mean(self) -> Real:

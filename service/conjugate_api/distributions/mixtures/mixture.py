@@ -167,6 +167,11 @@ class Mixture(Distribution, Generic[D]):
         return self.map(lambda component: component.linked)
 
     def draw(self, rng: np.random.Generator, n: int) -> Array:
+        if type(self.mean) is np.ndarray:  # a column of n mixtures: one draw from each
+            drawn, left = np.zeros(n), rng.random(n)
+            for weight, component in self.parts:
+                drawn, left = np.where((left >= 0) & (weight > 0), component.draw(rng, n), drawn), left - weight
+            return drawn
         counts = rng.multinomial(n, [float(weight) for weight, _ in self.parts])
         return rng.permutation(
             np.concatenate([c.draw(rng, count) for (_, c), count in zip(self.parts, counts, strict=True)])

@@ -1,8 +1,7 @@
 import numpy as np
 
 from conjugate_api.distributions.base import Params, Tree
-from conjugate_api.errors import Path
-from conjugate_api.numerics.elementwise import Array, Indices
+from conjugate_api.numerics.elementwise import Indices
 
 
 class ColumnTree:
@@ -11,19 +10,22 @@ class ColumnTree:
     def __init__(self, count: int, *, keep_numbers: bool = False) -> None:
         self.count, self.keep_numbers = count, keep_numbers
         self.params: Params = {}
-        self._columns: dict[Path, Array] = {}
 
     def fill(self, rows: Indices, params: Params) -> None:
-        self.params = {key: self._filled(rows, value, key) for key, value in params.items()}
+        self.params = self._merged(self.params, rows, params)
 
-    def _filled(self, rows: Indices, part: Tree, *path: str | int) -> Tree:
+    def _merged(self, so_far: Params, rows: Indices, params: Params) -> Params:
+        return {**so_far, **{key: self._filled(so_far.get(key), rows, part) for key, part in params.items()}}
+
+    def _filled(self, so_far: "Tree | None", rows: Indices, part: Tree) -> Tree:
         if isinstance(part, dict):
-            return {key: self._filled(rows, value, *path, key) for key, value in part.items()}
+            return self._merged(so_far if isinstance(so_far, dict) else {}, rows, part)
         if isinstance(part, list):
-            return [self._filled(rows, value, *path, index) for index, value in enumerate(part)]
-        if self.keep_numbers and not isinstance(part, np.ndarray):
-            return part
-        if path not in self._columns:
-            self._columns[path] = np.full(self.count, np.nan)
-        self._columns[path][rows] = np.asarray(part)
-        return self._columns[path]
+            earlier = so_far if isinstance(so_far, list) else [None] * len(part)
+            return [self._filled(before, rows, item) for before, item in zip(earlier, part, strict=True)]
+        if not isinstance(so_far, np.ndarray):
+            if self.keep_numbers and not isinstance(part, np.ndarray):
+                return part
+            so_far = np.full(self.count, np.nan if so_far is None else so_far)
+        so_far[rows] = np.asarray(part)
+        return so_far

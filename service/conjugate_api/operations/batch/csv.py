@@ -4,30 +4,53 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from conjugate_api import limits
 from conjugate_api.distributions.base import Tree
+from conjugate_api.errors import require
 from conjugate_api.numerics.elementwise import Array
+from conjugate_api.operations.batch.answer import DescriptionColumns
 from conjugate_api.operations.batch.run import Rows
 from conjugate_api.tables.export import write_csv
 
 
 def rows_csv(result: Rows, further: Mapping[str, Array] | None = None) -> bytes:
     """`further` holds an operation's own columns."""
-    posterior, count = result.answer["posterior"], result.answer["rows"]
-    numbers = {
-        "mean": posterior["mean"],
-        "lower": posterior["interval"]["lower"],
-        "upper": posterior["interval"]["upper"],
-        "sd": posterior["sd"],
-        **{f"above_{tail['threshold']:.15g}": tail["above"] for tail in posterior["exceedance"]},
-        **(further or {}),
-        # The prefix keeps a gamma's `rate` from being taken for the estimated rate.
-        **{f"posterior_{name}": column for name, column in flatten(posterior["params"])},
-    }
+    answer, count = result.answer, result.answer["rows"]
+    numbers = dict(_described(answer["posterior"]))
+    numbers |= {name: answer[name] for name in ("surprise", "log_marginal_likelihood") if name in answer}
+    numbers |= further or {}
+    if new_data := answer.get("predictive"):
+        numbers |= {f"predicted_{name}": column for name, column in _described(new_data)}
+        for each in new_data.get("probabilities", ()):
+            numbers[f"predicted_exactly_{each['value']:.15g}"] = each["probability"]
+    for name, draws in answer.get("draws", {}).items():
+        require(
+            draws.shape[1] <= limits.POINTS, f"must be at most {limits.POINTS:,} in CSV: each is a column", "draws", "n"
+        )
+        numbers |= {f"draw_{name}_{number}": column for number, column in enumerate(draws.T, 1)}
+    # The prefix keeps a gamma's `rate` from being taken for the estimated rate.
+    numbers |= {f"posterior_{name}": column for name, column in flatten(answer["posterior"]["params"])}
     notes = np.full(count, "", object)
     for code, rows in result.flagged.items():
         notes[np.broadcast_to(rows, count)] += code + " "
-    notes[np.isnan(posterior["interval"]["lower"])] += "row-error "
+    notes[result.skipped] += "row-error "
     return write_csv(result.answer["ids"] or range(count), numbers, notes.tolist())
+
+
+def _described(columns: DescriptionColumns) -> Iterator[tuple[str, Array]]:
+    if "mean" in columns:
+        yield "mean", columns["mean"]
+    if interval := columns.get("interval"):
+        yield from (("lower", interval["lower"]), ("upper", interval["upper"]))
+    if "sd" in columns:
+        yield "sd", columns["sd"]
+    for number, tail in enumerate(columns.get("exceedance", ()), 1):
+        if isinstance(threshold := tail["threshold"], np.ndarray):
+            yield from ((f"threshold_{number}", threshold), (f"above_threshold_{number}", tail["above"]))
+        else:
+            yield f"above_{threshold:.15g}", tail["above"]
+    for quantile in columns.get("quantiles", ()):
+        yield f"quantile_{quantile['p']:.15g}", quantile["value"]
 
 
 def flatten(tree: Tree, *path: str) -> Iterator[tuple[str, Array]]:

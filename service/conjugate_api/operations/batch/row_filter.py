@@ -35,6 +35,10 @@ class RowFilter:
     def count(self) -> int:
         return sum(rows.size for rows, _ in self.faults)
 
+    @property
+    def skipped(self) -> Indices:
+        return np.sort(np.concatenate([np.empty(0, np.intp), *(rows for rows, _ in self.faults)]))
+
     def first(self, most: int) -> list[tuple[int, Refusal]]:
         found = sorted(
             ((row, refusal) for rows, refusal in self.faults for row in rows[:most].tolist()),

@@ -1,29 +1,30 @@
 """Updates rows a chunk at a time, and gathers their figures into columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
-from conjugate_api import limits
-from conjugate_api.errors import Path, Refusal, require, within
+from conjugate_api.distributions.base import Belief, Params
+from conjugate_api.errors import Refusal, within
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.empirical import fit_prior
 from conjugate_api.numerics.elementwise import Indices, Mask
-from conjugate_api.operations.batch.answer import BatchAnswer, RowError, RowsPosterior
+from conjugate_api.operations.batch.answer import BatchAnswer, RowError
 from conjugate_api.operations.batch.column_tree import ColumnTree
+from conjugate_api.operations.batch.figures import RowFigures, chunks
 from conjugate_api.operations.batch.request import BatchRequest, RowsRequest
 from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
-from conjugate_api.operations.common.diagnostics import CONFLICT, CONFLICT_ADVICE, conflict
+from conjugate_api.operations.batch.sizes import check_sizes, column_lengths
+from conjugate_api.operations.common.diagnostics import CONFLICT, CONFLICT_ADVICE
 from conjugate_api.operations.common.inference import Inference, infer
-from conjugate_api.operations.common.summary import defined
-from conjugate_api.schemas.base import M
-from conjugate_api.schemas.columns import columns_in, take
+from conjugate_api.schemas.columns import checked
 from conjugate_api.schemas.data import Data
-from conjugate_api.schemas.prior import NamedPrior
+from conjugate_api.schemas.prior import NamedPrior, Prior
 
-CHUNK = 16_384  # rows at a time, so that the temporaries stay in the processor's cache
 MOST_LISTED = 100  # bad rows: enough to show a pattern, without swelling the answer
 FITTED = (
     "The prior was fitted to these rows, and the intervals leave out the uncertainty of that fit: "
@@ -38,6 +39,7 @@ NO_SPREAD = (
 @dataclass
 class Rows:
     answer: BatchAnswer
+    skipped: Indices
     flagged: dict[str, Mask] = field(default_factory=dict)  # by warning code, which rows it concerns
 
     def warn(self, code: str, message: str, rows: Mask = True) -> None:
@@ -51,105 +53,101 @@ class Rows:
         return f"{found.size:,} of {self.answer['rows']:,} {noun} ({names}{', …' * (found.size > 5)})"
 
 
-def batch(family: Family, request: BatchRequest) -> BatchAnswer:
+def batch(family: Family, request: BatchRequest) -> Rows:
     data = request.data or family.data_form()
-    lengths = _lengths(request, data)
+    return update_rows(family, request, data, request.ids, *count_and_locate(request, data))
+
+
+def count_and_locate(request: RowsRequest, data: Data) -> tuple[int, LocateError]:
+    """How many rows a JSON request has, and how to point at a fault in one."""
+    lengths = column_lengths(request, data)
 
     def locate_error(refusal: Refusal, row: int) -> Refusal:
         if refusal.path in lengths:
             return Refusal(refusal.detail, *refusal.path, row)
         return Refusal(f"{refusal.detail} (row {row})", *refusal.path)
 
-    count = next(iter(lengths.values()), len(request.ids) if request.ids else 1)
-    return update_rows(family, request, data, request.ids, count, locate_error).answer
+    return next(iter(lengths.values()), len(request.ids) if request.ids else 1), locate_error
 
 
 def update_rows(
     family: Family, request: RowsRequest, data: Data, ids: Sequence[str | int] | None, count: int, locate: LocateError
 ) -> Rows:
-    prior, quantity, thresholds = request.prior, request.quantity or family.quantities[0], request.thresholds or []
-    _check_sizes(family, request, data, ids, count)
-    row_filter, remaining, fit_warning = RowFilter(request.on_error == "skip", locate), np.arange(count), None
+    check_sizes(family, request, data, None if ids is None else len(ids), count)
+    prior, row_filter, fit_warning = request.prior, RowFilter(request.on_error == "skip", locate), None
+    remaining = np.arange(count)
     if isinstance(prior, NamedPrior) and prior.name == "empirical":
-        prior.require_one_form(prior.model_fields_set)
-
-        def reduce_rows(rows: Indices) -> Likelihood:
-            some = _checked(data, rows, "data")
-            with within("data"):
-                return some.reduced(request.prior).weighted_likelihood()
-
-        assert family.empirical_priors
-        remaining, likelihood = row_filter.run(remaining, reduce_rows)
-        fitted, spread = fit_prior(likelihood, family.empirical_priors)
-        prior, fit_warning = prior.model_construct(None, **fitted.params), FITTED + NO_SPREAD * (not spread)
+        remaining, prior, fit_warning = _fit_empirical(family, prior, data, remaining, row_filter)
 
     def infer_rows(rows: Indices) -> Inference:
-        return infer(family, _checked(prior, rows, "prior"), _checked(data, rows, "data"))
+        return infer(family, checked(prior, rows, "prior"), checked(data, rows, "data"))
 
-    mean, sd, lower, upper, *above = figures = np.full((4 + len(thresholds), count), np.nan)
-    conflicted, priors, posteriors = np.zeros(count, bool), ColumnTree(count, keep_numbers=True), ColumnTree(count)
-    for start in range(0, max(remaining.size, 1), CHUNK):
-        rows, inference = row_filter.run(remaining[start : start + CHUNK], infer_rows)
-        marginal = defined(inference.marginal(quantity))
-        tails = (marginal.tails(threshold)[1] for threshold in thresholds)
-        for column, values in zip(
-            figures, [marginal.mean, marginal.sd, *marginal.interval(request.level), *tails], strict=True
-        ):
-            column[rows] = values
-        conflicted[rows] = conflict(inference)[1]
+    figures, priors = RowFigures(family, request, count, infer_rows), ColumnTree(count, keep_numbers=True)
+    for chunk in chunks(remaining):
+        rows, inference = row_filter.run(chunk, figures.add)
         priors.fill(rows, inference.prior_form.params_of(inference.prior))
-        posteriors.fill(rows, inference.posterior.params)
-
-    posterior: RowsPosterior = {
-        "params": posteriors.params,
-        "mean": mean,
-        "sd": sd,
-        "interval": {"level": request.level, "lower": lower, "upper": upper},
-        "exceedance": [{"threshold": t, "above": tail} for t, tail in zip(thresholds, above, strict=True)],
-    }
-    result = Rows(
-        BatchAnswer(
-            family=family.name,
-            quantity=quantity,
-            rows=count,
-            ids=ids,
-            prior={"params": priors.params},
-            posterior=posterior,
-            warnings=[],
-        )
-    )
+    for rows, unchanged in _sound_priors(family, prior, data, row_filter.skipped):
+        priors.fill(rows, unchanged.params)
+        figures.params.fill(rows, unchanged.params)
+    result = assemble(figures, priors.params, ids, row_filter)
     if fit_warning:
         result.warn("fitted-prior", fit_warning)
-    if conflicted.any():
+    if (conflicted := figures.conflicted).any():
         message = f"In {result.name(conflicted, 'rows')} the data lie over 3 prior-predictive sds from what the prior"
         result.warn(CONFLICT, f"{message} expects. {CONFLICT_ADVICE}", conflicted)
-    if row_filter.skip:
-        listed = [RowError(row=row, detail=refusal.sentence) for row, refusal in row_filter.first(MOST_LISTED)]
-        result.answer["row_errors"], result.answer["row_errors_omitted"] = listed, row_filter.count - len(listed)
     return result
 
 
-def _lengths(request: RowsRequest, data: Data) -> dict[Path, int]:
-    return {path: column.size for path, column, _ in (*columns_in(data, "data"), *columns_in(request.prior, "prior"))}
+def assemble(figures: RowFigures, prior: Params, ids: Sequence[str | int] | None, row_filter: RowFilter) -> Rows:
+    answer: BatchAnswer = {
+        "warnings": [],
+        "family": figures.family.name,
+        "quantity": figures.quantity,
+        "rows": figures.count,
+        "ids": ids,
+        "posterior": figures.posterior,
+        **figures.further,
+        "prior": {"params": prior},
+    }
+    if row_filter.skip:
+        listed = [RowError(row=row, detail=refusal.sentence) for row, refusal in row_filter.first(MOST_LISTED)]
+        answer["row_errors"], answer["row_errors_omitted"] = listed, row_filter.count - len(listed)
+    return Rows(answer, row_filter.skipped)
 
 
-def _check_sizes(family: Family, request: RowsRequest, data: Data, ids: Sequence[str | int] | None, count: int) -> None:
-    lengths = _lengths(request, data) | ({} if ids is None else {("ids",): len(ids)})
-    for path, length in lengths.items():
-        require(length == count, f"has {length:,} rows, but the other columns have {count:,}", *path)
-    parts, thresholds = request.prior.component_count, len(request.thresholds or ())
-    width = 4 + thresholds + (3 * parts if parts > 1 else 2)
-    plain = family.most_rows.get(request.quantity or family.quantities[0], limits.BATCH_WORK) // parts
-    most = min(limits.BATCH_NUMBERS // width, plain, 10 * plain // (thresholds + 1))
-    require(
-        count <= most,
-        f"has {count:,} rows, and the limit is {most:,} with this prior, quantity and number of thresholds",
-    )
+def likelihood_of(data: Data, prior: Prior, rows: Indices) -> Likelihood:
+    some = checked(data, rows, "data")
+    with within("data"):
+        return some.reduced(prior).weighted_likelihood()
 
 
-def _checked(form: M, rows: Indices, name: str) -> M:
-    taken = take(form, rows)
-    for path, column, domain in columns_in(taken, name):
-        if domain:
-            require(domain.holds(column), domain.complaint, *path)
-    return taken
+def without_observations(data: Data) -> Data:
+    known = {name for spellings in data.constants for name in spellings} & data.model_fields_set
+    return data.model_construct(None, **{name: getattr(data, name) for name in known})
+
+
+def _fit_empirical(
+    family: Family, prior: Prior, data: Data, rows: Indices, row_filter: RowFilter
+) -> tuple[Indices, Prior, str]:
+    """The sound rows, the prior fitted to them, and the warning that goes with it."""
+    assert family.empirical_priors
+    prior.require_one_form(prior.model_fields_set)
+    rows, likelihood = row_filter.run(rows, partial(likelihood_of, data, prior))
+    fitted, spread = fit_prior(likelihood, family.empirical_priors)
+    return rows, prior.model_construct(None, **fitted.params), FITTED + NO_SPREAD * (not spread)
+
+
+def _sound_priors(family: Family, prior: Prior, data: Data, rows: Indices) -> Iterator[tuple[Indices, Belief]]:
+    """The priors of skipped rows, which stand as their posteriors so that a chain loses nothing."""
+
+    def prior_of(constants: Data, rows: Indices) -> Belief:
+        return infer(family, checked(prior, rows, "prior"), checked(constants, rows, "data")).prior
+
+    # A prior may need the data's known constants, and a constant may be the row's very fault.
+    for constants in (without_observations(data), data.model_construct()):
+        if rows.size:
+            unsound = RowFilter(skip=True, locate_error=lambda refusal, _: refusal)
+            with suppress(Refusal):  # such as an improper prior, which has no parameters in any row
+                sound, belief = unsound.run(rows, partial(prior_of, constants))
+                yield sound, belief
+                rows = unsound.skipped

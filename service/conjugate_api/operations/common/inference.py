@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.errors import Path, Refusal, require, within
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.base import Likelihood
-from conjugate_api.numerics.elementwise import NAN, ZERO, every
+from conjugate_api.numerics.elementwise import NAN, ZERO, Real, every, where
 from conjugate_api.operations.common.answers import Influence
 from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.prior import OUT_OF_RANGE, Prior
@@ -42,6 +44,14 @@ class Inference:
         if not self.prior.proper:
             return NAN
         return float(self.likelihood.log_evidence(self.prior)) if self.observed else ZERO
+
+    def log_marginal_likelihood(self) -> Real:
+        """The log probability or density of the data as sent. NaN where that is not determined."""
+        known = self.prior.proper & self.data.has_probability
+        if not (self.observed and np.any(known)):
+            return where(known, ZERO, NAN)
+        total = self.likelihood.log_evidence(self.prior) + self.data.log_constant()
+        return where(known, where(self.likelihood.has_data, total, ZERO), NAN)
 
     def influence(self) -> Influence:
         worth = self.likelihood.prior_size(self.prior)

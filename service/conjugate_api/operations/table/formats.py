@@ -30,7 +30,7 @@ def table_plot(family: Family, request: TableRequest) -> Chart:
     legend = f"Posterior mean and {percent(request.level)} interval"
     if codes := [warning["code"] for warning in answer["warnings"]]:
         legend += f". Warnings: {', '.join(codes)}"
-    marks = threshold_marks(request.thresholds) + figure.own_marks()
+    marks = threshold_marks(request.shared_thresholds) + figure.own_marks()
     return figure.chart(
         "",
         forest_panel(

@@ -6,7 +6,7 @@ from pydantic import Field, WithJsonSchema, create_model
 
 from conjugate_api.families.base import Family
 from conjugate_api.operations.base import type_name
-from conjugate_api.operations.batch.request import RowsRequest, rows_prior
+from conjugate_api.operations.batch.request import RowsRequest
 from conjugate_api.operations.common.figure import Figure
 from conjugate_api.schemas.base import Model, Name, optional, required
 from conjugate_api.schemas.data import Data
@@ -37,4 +37,4 @@ class TableRequest(RowsRequest):
             if name != "fractional"
         }
         headers = create_model(f"{type_name(family)}Headers", __base__=Model, **fields)
-        return {"prior": rows_prior(family), "columns": headers, "constants": family.data_form}
+        return super().field_types(family) | {"columns": headers, "constants": family.data_form}

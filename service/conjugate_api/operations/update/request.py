@@ -1,27 +1,19 @@
 """The request to `update` and `plot`."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from conjugate_api import limits
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family
 from conjugate_api.operations.base import SummaryRequest, by_name
+from conjugate_api.operations.common.draws import Draws
 from conjugate_api.operations.common.figure import Figure
 from conjugate_api.operations.common.inference import Inference, infer
-from conjugate_api.schemas.base import Model, Name, optional, required
+from conjugate_api.schemas.base import Name, optional, required
 from conjugate_api.schemas.data import Data
-from conjugate_api.schemas.numbers import Level, whole_numbers
+from conjugate_api.schemas.numbers import Level
 from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.prior import Prior
-
-
-class Draws(Model):
-    """Random draws from the posterior, for your own calculations."""
-
-    n: Annotated[float, whole_numbers(1, limits.ROWS)] = required("How many draws of each quantity.")
-    seed: Annotated[float, whole_numbers(0, 2**53 - 1)] = required(
-        "The same seed gives the same draws, so give independent calls different seeds."
-    )
 
 
 class UpdateRequest(SummaryRequest):

@@ -5,20 +5,19 @@ from typing import cast
 
 import numpy as np
 
-from conjugate_api import limits
-from conjugate_api.distributions.mixtures.mixture import component_count
-from conjugate_api.errors import require, within
 from conjugate_api.families.base import Family
-from conjugate_api.numerics.elementwise import NAN, ZERO, Array, apply
+from conjugate_api.numerics.elementwise import NAN, Array, apply
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.operations.common.answers import CheckResult
 from conjugate_api.operations.common.diagnostics import diagnose
+from conjugate_api.operations.common.draws import Draws
 from conjugate_api.operations.common.inference import Inference
-from conjugate_api.operations.common.summary import Questions, defined, describe, summarise_posterior, summarise_prior
+from conjugate_api.operations.common.predictive import predictive
+from conjugate_api.operations.common.summary import Questions, describe, summarise_posterior, summarise_prior
 from conjugate_api.operations.update.answer import Predictive, Sample, UpdateAnswer
 from conjugate_api.operations.update.chart import density_curves
 from conjugate_api.operations.update.explanation import explain
-from conjugate_api.operations.update.request import Draws, UpdateRequest
+from conjugate_api.operations.update.request import UpdateRequest
 from conjugate_api.schemas.prediction import CountPrediction, Prediction
 
 
@@ -52,7 +51,7 @@ def update(family: Family, request: UpdateRequest) -> UpdateAnswer:
     if request.draws:
         answer["draws"] = _draw(inference, request.draws)
     if "evidence" in include:
-        answer["log_marginal_likelihood"] = _evidence(inference)
+        answer["log_marginal_likelihood"] = float(inference.log_marginal_likelihood())
     if checks is not None:
         answer["checks"] = checks
     if "explanation" in include:
@@ -69,14 +68,7 @@ def _sample(values: Array, whole: Groups) -> Sample:
 
 
 def _predict(inference: Inference, quantity: str, prediction: Prediction, asked: Questions) -> Predictive:
-    posterior = inference.posterior
-    with within("predict"):
-        work = prediction.terms * component_count(posterior)
-        require(
-            work <= limits.PREDICTED_TERMS,
-            "is too much work: use a smaller size, or fewer quantiles or mixture components",
-        )
-        new_data = defined(prediction.of(posterior, inference.data, quantity))
+    new_data = predictive(inference, quantity, prediction)
     questions = Questions(asked.level, prediction.thresholds, prediction.quantiles, asked.hdi)
     answer = cast(Predictive, describe(new_data, questions))
     if new_data.discrete and isinstance(prediction, CountPrediction):
@@ -89,13 +81,6 @@ def _predict(inference: Inference, quantity: str, prediction: Prediction, asked:
 
 
 def _draw(inference: Inference, draws: Draws) -> Mapping[str, Array]:
-    family, n = inference.family, int(draws.n)
-    most = limits.ROWS // len(family.quantities_of(inference.posterior))
-    require(n <= most, f"must be at most {most:,}: all quantities together get {limits.ROWS:,} numbers", "draws", "n")
-    return family.draw(inference.posterior, inference.data, np.random.default_rng(int(draws.seed)), n)
-
-
-def _evidence(inference: Inference) -> float:
-    if not inference.data.has_probability:
-        return NAN
-    return inference.log_evidence() + (float(inference.data.log_constant()) if inference.informative else ZERO)
+    family, posterior = inference.family, inference.posterior
+    rng = draws.generator(len(family.quantities_of(posterior)))
+    return family.draw(posterior, inference.data, rng, int(draws.n))
