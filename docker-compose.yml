@@ -4,6 +4,7 @@ x-hardened: &hardened
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  mem_limit: 4g # see Sizing in docs/operations.md
   restart: unless-stopped
   stop_grace_period: 70s # longer than a request's deadline
 
@@ -27,6 +28,7 @@ services:
     ports: ["127.0.0.1:8080:8080"]
     volumes: ["./deploy/nginx.conf:/etc/nginx/nginx.conf:ro"]
     tmpfs: [/tmp]
+    mem_limit: 1g
     depends_on:
       replica:
         condition: service_healthy

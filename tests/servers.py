@@ -1,6 +1,7 @@
 """Real servers on loopback, for tests and benchmarks."""
 
 import contextlib
+import json
 import os
 import socket
 import subprocess
@@ -15,6 +16,12 @@ import psutil
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
+SLOW_PLAN = {
+    "prior": {"name": "uniform"},
+    "rule": {"direction": "above", "threshold": 0.3, "probability": 0.9},
+    "target": 0.5,
+    "max_size": 1e6,
+}
 
 
 def free_port():
@@ -45,6 +52,34 @@ class Server:
     def children(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
+    def job_processes(self):
+        """Only they lower their priority."""
+        usual, found = psutil.Process(self.process.pid).nice(), []
+        for child in self.children():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if child.nice() > usual and child.status() != psutil.STATUS_ZOMBIE:
+                    found.append(child)
+        return found
+
+    def lines(self):
+        return [json.loads(line) for line in self.log.read_text().split("\n")[:-1]]
+
+    def statuses(self, operation):
+        return [line["status"] for line in self.lines() if line.get("operation") == operation]
+
+    def connect(self, sent=b""):
+        connection = socket.socket()
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)  # so that an unread answer stays unsent
+        connection.settimeout(60)
+        connection.connect(("127.0.0.1", self.port))
+        connection.sendall(sent)
+        return connection
+
+    def post_without_reading(self, path, body, length=None):
+        content = body if isinstance(body, bytes) else json.dumps(body).encode()
+        head = f"POST {path} HTTP/1.1\r\nHost: a\r\nContent-Length: {length or len(content)}\r\n\r\n"
+        return self.connect(head.encode() + content)
+
     def listening(self):
         assert self.process.poll() is None, self.log.read_text()
         try:
@@ -54,11 +89,11 @@ class Server:
 
 
 @contextlib.contextmanager
-def running(command, port, environment=None):
+def running(command, port, environment=None, stdout=None):
     with (
         tempfile.NamedTemporaryFile() as log,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False) as client,
-        subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | (environment or {})) as process,
+        subprocess.Popen(command, stdout=stdout or log, stderr=log, env=os.environ | (environment or {})) as process,
     ):
         try:
             server = Server(process, port, client, Path(log.name))
@@ -68,7 +103,7 @@ def running(command, port, environment=None):
             process.terminate()
 
 
-def serve(command=BIN / "conjugate-api", environment=None, **settings):
+def serve(command=BIN / "conjugate-api", environment=None, stdout=None, **settings):
     port = free_port()
     variables = {f"CONJUGATE_API_{name.upper()}": str(value) for name, value in settings.items()}
-    return running([command, "serve", "--port", str(port)], port, variables | (environment or {}))
+    return running([command, "serve", "--port", str(port)], port, variables | (environment or {}), stdout)

@@ -1,22 +1,21 @@
-"""The `conjugate-api` command."""
+"""The `conjugate-api` command. Each job process imports this file again, so its heavy imports wait until needed."""
+
+# ruff: noqa: PLC0415
 
 import argparse
 import contextlib
 import json
 import os
+import signal
 import sys
 import tempfile
 
-import uvicorn
-from pydantic import ValidationError
-
 from conjugate_api import __version__
-from conjugate_api.api.app import create_app
-from conjugate_api.api.logs import logging_config
-from conjugate_api.api.settings import PREFIX, Settings
 
 
 def main() -> None:
+    from conjugate_api.api.settings import PREFIX
+
     parser = argparse.ArgumentParser(prog="conjugate-api", description="Exact conjugate Bayesian updating over HTTP.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
@@ -29,15 +28,22 @@ def main() -> None:
     commands.add_parser("openapi", help="print the OpenAPI document")
     options = vars(parser.parse_args())
     if options.pop("command") == "openapi":
+        from conjugate_api.api.app import create_app
+
         print(json.dumps(create_app().openapi(), indent=1))
     else:
         os.environ.update({PREFIX + name.upper(): value for name, value in options.items() if value is not None})
-        serve(read_settings())
+        serve()
 
 
-def read_settings() -> Settings:
+def serve() -> None:
+    from pydantic import ValidationError
+
+    from conjugate_api.api.processes import process_type
+    from conjugate_api.api.settings import PREFIX, Settings
+
     try:
-        return Settings()
+        settings = Settings()
     except ValidationError as error:
         sys.exit(
             "\n".join(
@@ -45,11 +51,17 @@ def read_settings() -> Settings:
                 for fault in error.errors()
             )
         )
-
-
-def serve(settings: Settings) -> None:
     # Processes are the parallelism here. BLAS threads on top of them would only contend.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if settings.workers == 1:
+        process_type()  # the fork server's imports run beside this process's own
+    # uvicorn ends by raising its signal again, which would otherwise leave the temporary files behind.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+
+    import uvicorn
+
+    from conjugate_api.api.logs import logging_config
+
     with contextlib.ExitStack() as stack:
         if settings.workers > 1:
             # The processes add up their metrics through files.
@@ -70,6 +82,6 @@ def serve(settings: Settings) -> None:
             access_log=False,
             server_header=False,
             proxy_headers=False,
-            http="zttp",  # httptools drops the body of a request that offers to upgrade to HTTP/2, as Java's do
+            http="conjugate_api.api.protocol:Protocol",
             ws="none",
         )

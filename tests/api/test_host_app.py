@@ -1,10 +1,10 @@
 """The router inside someone else's FastAPI app."""
 
 import json
+import multiprocessing
 import re
 from contextlib import asynccontextmanager
 
-import psutil
 import pytest
 from fastapi import BackgroundTasks, Depends, FastAPI, HTTPException, Request
 from fastapi.testclient import TestClient
@@ -58,7 +58,7 @@ def test_the_hosts_document_has_the_routes_and_every_schema_that_they_name():
 
 
 def test_shutdown_runs_the_hosts_lifespan_and_ends_the_job_processes():
-    events, before = [], set(psutil.Process().children())
+    events, before = [], set(multiprocessing.active_children())
 
     @asynccontextmanager
     async def lifespan(_):
@@ -69,9 +69,9 @@ def test_shutdown_runs_the_hosts_lifespan_and_ends_the_job_processes():
     app.include_router(router)
     with TestClient(app) as client:
         assert client.post("/v1/beta-binomial/plot", json=REQUEST).status_code == 200
-        (process,) = set(psutil.Process().children()) - before
+        (process,) = set(multiprocessing.active_children()) - before
     assert events == ["stopped"]
-    wait_until(lambda: not process.is_running() or process.status() == psutil.STATUS_ZOMBIE)
+    wait_until(lambda: not process.is_alive())
 
 
 @pytest.mark.parametrize(("error", "status"), [(NumericalError, 422), (ZeroDivisionError, 500), (ValueError, 500)])

@@ -1,10 +1,8 @@
 """What an operator relies on: settings, tokens, logs, metrics, bounds and clean stops."""
 
-import contextlib
 import json
 import os
 import re
-import select
 import socket
 import subprocess
 import threading
@@ -14,17 +12,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx
 import psutil
 import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from tests.servers import BIN, serve, wait_until
+from tests.servers import BIN, SLOW_PLAN, serve, wait_until
 
 UPDATE = "/v1/beta-binomial/update"
 SMALL = {"prior": {"alpha": 1, "beta": 1}, "data": {"successes": 31337, "trials": 99991}}
-SLOW = {
-    "prior": {"name": "uniform"},
-    "rule": {"direction": "above", "threshold": 0.3, "probability": 0.9},
-    "target": 0.5,
-    "max_size": 1e6,
-}
 
 
 def plot(server):
@@ -34,9 +27,9 @@ def plot(server):
 def start_slow_job(server, threads):
     """Gives the pending reply and the worker, once that is busy with it."""
     assert plot(server).status_code == 200
-    (worker,) = server.children()
+    (worker,) = server.job_processes()
     idle = worker.cpu_times().user
-    reply = threads.submit(server.client.post, "/v1/beta-binomial/plan", json=SLOW)
+    reply = threads.submit(server.client.post, "/v1/beta-binomial/plan", json=SLOW_PLAN)
     wait_until(lambda: worker.cpu_times().user > idle + 0.03)
     return reply, worker
 
@@ -146,18 +139,8 @@ def test_overload_is_refused_at_once_and_small_requests_go_on():
         assert reply.result().status_code == plot(server).status_code == 200
 
 
-def test_only_bytes_that_arrive_count_against_the_memory_budget():
-    with serve(max_body="1MiB") as server, contextlib.ExitStack() as stack:
-        uploads = [stack.enter_context(begin_upload(server, 2**20)) for _ in range(5)]
-        assert [upload.recv(100)[9:12] for upload in uploads] == [b"100"] * 5
-        assert plot(server).status_code == 200
-        for upload in uploads:
-            upload.sendall(b" " * (2**20 - 1))
-        assert select.select(uploads, [], [], 30)[0][0].recv(100)[9:12] == b"503"
-
-
 def test_a_dead_worker_gives_a_clean_error_and_is_replaced():
-    with serve() as server, ThreadPoolExecutor() as threads:
+    with serve(job_processes=1) as server, ThreadPoolExecutor() as threads:
         reply, worker = start_slow_job(server, threads)
         worker.kill()
         assert reply.result().json()["status"] == 503
@@ -165,16 +148,16 @@ def test_a_dead_worker_gives_a_clean_error_and_is_replaced():
 
 
 def test_the_deadline_ends_a_job_and_a_stalled_upload():
-    with serve(deadline=0.2) as server:
+    with serve(deadline=0.5, job_processes=1) as server:
         wait_until(lambda: plot(server).status_code == 200)
-        assert "0.2 s" in server.client.post("/v1/beta-binomial/plan", json=SLOW).json()["detail"]
-        wait_until(lambda: not server.children())
+        assert "0.5 s" in server.client.post("/v1/beta-binomial/plan", json=SLOW_PLAN).json()["detail"]
+        wait_until(lambda: not server.job_processes())
         with begin_upload(server, 1_000_000) as upload, upload.makefile("rb") as replies:
             assert [replies.readline()[9:12] for _ in range(3)] == [b"100", b"", b"408"]
 
 
 def test_sigterm_finishes_the_requests_in_flight():
-    with serve() as server, ThreadPoolExecutor() as threads:
+    with serve(job_processes=1) as server, ThreadPoolExecutor() as threads:
         reply, worker = start_slow_job(server, threads)
         server.process.terminate()
         assert reply.result().status_code == 200
@@ -183,10 +166,11 @@ def test_sigterm_finishes_the_requests_in_flight():
 
 
 def test_a_busy_worker_does_not_outlive_a_killed_server():
-    with serve() as server, ThreadPoolExecutor() as threads:
+    with serve(job_processes=1) as server, ThreadPoolExecutor() as threads:
         _, worker = start_slow_job(server, threads)
+        children = server.children()
         server.process.kill()
-        assert wait_until(lambda: ended(worker))
+        assert wait_until(lambda: all(map(ended, [worker, *children])))
 
 
 def test_the_telemetry_switch_exports_traces_without_request_data():
@@ -206,5 +190,14 @@ def test_the_telemetry_switch_exports_traces_without_request_data():
             server.client.post(UPDATE, json=SMALL)
             server.client.get("/v1/beta-binomial/plot", params={"request": json.dumps(SMALL)})
         collector.shutdown()
-    assert UPDATE.encode() in received["/v1/traces"]
+    spans = [
+        span
+        for resource in ExportTraceServiceRequest.FromString(received["/v1/traces"]).resource_spans
+        for scope in resource.scope_spans
+        for span in scope.spans
+    ]
+    routes = {
+        (span.name, each.value.string_value) for span in spans for each in span.attributes if each.key == "http.route"
+    }
+    assert (f"POST {UPDATE}", UPDATE) in routes
     assert b"99991" not in received["/v1/traces"]

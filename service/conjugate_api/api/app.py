@@ -73,7 +73,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(service)
     app.routes[:] = app.routes[pages:] + app.routes[:pages]  # routes are tried in order, so the busiest go first
     if settings.cors_origins:
-        exposed = ["Retry-After", "X-Request-ID"]
+        exposed = ["Retry-After", "X-Request-ID", "Content-Disposition"]
         app.add_middleware(CORSMiddleware, settings.cors_origins, ["GET", "POST"], ["*"], expose_headers=exposed)
     app.add_middleware(Observe, logged=settings.log_level in ("debug", "info"))
     return app
@@ -81,9 +81,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    with app.state.conjugate_api_executor.warming_up():
+    async with app.state.conjugate_api_executor.warmed_up():
         yield
-    for handler in logging.root.handlers:  # uvicorn ends by raising its signal again, so no exit hook runs
+    for handler in logging.root.handlers:  # no exit hook runs in one of several workers
         handler.flush()
 
 

@@ -2,140 +2,156 @@
 
 import asyncio
 import contextlib
-import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+import mmap
+from collections.abc import AsyncIterator, Coroutine
+from typing import TypeVar
 
-import anyio
-import anyio.to_process
 from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from conjugate_api.api.bodies import check_size
+from conjugate_api.api.job_process import CHUNK
 from conjugate_api.api.jobs import Job
+from conjugate_api.api.memory import Budget, Share
 from conjugate_api.api.problems import Rejection, Reply
-from conjugate_api.api.processes import perform_in_process
-from conjugate_api.api.scheduling import SMALL_BODY, attempt_on_loop, queue_places
+from conjugate_api.api.processes import JobProcesses
+from conjugate_api.api.scheduling import SMALL_BODY, attempt_on_loop, expected_seconds
 from conjugate_api.api.settings import Settings
 
-BUSY = "The service is at its limit of heavy requests. Try again shortly."
+T = TypeVar("T")
 BODIES_IN_MEMORY = 4  # of the largest size: one for each default job process, and one waiting behind each
-CHUNK = 2**20  # of an answer at a time, so that the socket's buffer never holds a second copy
-CLIENT_LEFT = Reply(499, "text/plain", b"")  # nginx's status for this, seen only in logs and metrics
+CLIENT_LEFT = 499  # nginx's status for this, seen only in logs and metrics
+WARM_UP_SECONDS = 1.2  # the longest that the start is put off for the first job process
 _WARM_UP = Job("beta-binomial", "plot", "png"), b'{"prior": {"name": "uniform"}}'
-
-
-@dataclass
-class Allowance:
-    left: float
-
-    def take(self, amount: float) -> float:
-        if amount > self.left:
-            raise Rejection(503, BUSY)
-        self.left -= amount
-        return amount
 
 
 class Executor:
     def __init__(self, settings: Settings) -> None:
-        self.deadline, self.max_body = settings.deadline, int(settings.max_body)
-        self.places = Allowance(settings.job_processes + settings.job_queue)
-        self.memory = Allowance(BODIES_IN_MEMORY * self.max_body)  # bodies that have arrived, and unsent answers
-        self._processes = anyio.CapacityLimiter(settings.job_processes)
+        self.deadline, self.max_body, self.queue_seconds = settings.deadline, int(settings.max_body), settings.job_queue
+        # With one budget, an answer could wait for the room of a body that waits for that answer's process.
+        self.bodies, self.answers = Budget(BODIES_IN_MEMORY * self.max_body), Budget(BODIES_IN_MEMORY * self.max_body)
+        self.processes = JobProcesses(settings.job_processes)
+        self._jobs: dict[object, float] = {}  # each one's expected seconds, in order of arrival
 
-    @contextlib.contextmanager
-    def warming_up(self) -> Iterator[None]:
+    @contextlib.asynccontextmanager
+    async def warmed_up(self) -> AsyncIterator[None]:
         """Starts a job process and has it draw once, so that no caller waits for its imports."""
         task = asyncio.create_task(self._in_process(*_WARM_UP))
-        # Until then, a job does better to wait for that process than to start another.
-        full, self._processes.total_tokens = self._processes.total_tokens, 1
-        task.add_done_callback(lambda _: setattr(self._processes, "total_tokens", full))
+        await asyncio.wait([task], timeout=WARM_UP_SECONDS)
         yield
         task.cancel()
 
     async def respond(self, request: Request, job: Job, body: bytes | None) -> Response:
         """`body` is None when it is still to be read."""
-        held, ends = [0.0], asyncio.get_running_loop().time() + self.deadline
+        ends, chunks = asyncio.get_running_loop().time() + self.deadline, request.stream()
         try:
-            body = await self._read(request, held, ends) if body is None else body
-            reply = attempt_on_loop(job, body) or await self._queue(request, job, body, ends)
+            body = await self._read_start(chunks, ends) if body is None else body
+            if len(body) > SMALL_BODY:
+                return await self._respond_to_large(request, job, bytearray(body), chunks, ends)
+            reply = attempt_on_loop(job, body)
+            return as_response(reply) if reply else await self._queue(request, job, body, ends)
         except ClientDisconnect:
-            reply = CLIENT_LEFT
-        finally:
-            self.memory.left += sum(held)
-        if len(reply.content) <= CHUNK:
-            return as_response(reply)
-        # An answer larger than the whole allowance can be sent only when it has that to itself.
-        return _LargeResponse(reply, self, min(len(reply.content), BODIES_IN_MEMORY * self.max_body))
-
-    async def _read(self, request: Request, held: list[float], ends: float) -> bytes:
-        chunks, size = [], 0
-        try:
-            async with asyncio.timeout_at(ends):
-                async for chunk in request.stream():
-                    chunks.append(chunk)
-                    check_size(size := size + len(chunk), self.max_body)
-                    if size > SMALL_BODY:
-                        held[0] += self.memory.take(len(chunk))
+            return Response(status_code=CLIENT_LEFT)
         except TimeoutError:
-            raise Rejection(408, f"The body did not arrive within {self.deadline:g} s.") from None
-        return b"".join(chunks)
+            detail = f"The body stopped arriving, or did not all arrive within {self.deadline:g} s."
+            raise Rejection(408, detail) from None
 
-    async def _queue(self, request: Request, job: Job, body: bytes, ends: float) -> Reply:
-        places = self.places.take(queue_places(job, len(body)))
-        work, leaving = asyncio.create_task(self._in_process(job, body)), asyncio.create_task(_disconnect(request))
+    async def _read_start(self, chunks: AsyncIterator[bytes], ends: float) -> bytes:
+        """A small body whole, or enough of one to show that it is not small."""
+        body = b""
+        async with asyncio.timeout_at(ends):
+            async for chunk in chunks:
+                check_size(len(body := body + chunk), self.max_body)
+                if len(body) > SMALL_BODY:
+                    break
+        return body
+
+    async def _respond_to_large(
+        self, request: Request, job: Job, body: bytearray, chunks: AsyncIterator[bytes], ends: float
+    ) -> Response:
+        share = Share(self.bodies)
         try:
-            timeout = ends - asyncio.get_running_loop().time()
-            done, _ = await asyncio.wait([work, leaving], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
-            if not done:
-                raise Rejection(503, f"No answer was ready within {self.deadline:g} s. Send less in one request.")
-            return work.result() if work in done else CLIENT_LEFT
-        except anyio.BrokenWorkerProcess:
-            raise Rejection(503, "The job process stopped before it could answer. It is safe to try again.") from None
+            async with share.transfer(ends):
+                await share.grow_to(len(body))
+                async for chunk in chunks:
+                    check_size(size := len(body) + len(chunk), self.max_body)
+                    share.moved(len(chunk))
+                    await share.grow_to(size)
+                    body += chunk
+            return await self._queue(request, job, body, ends)
         finally:
-            work.cancel()
-            leaving.cancel()
-            self.places.left += places
+            share.release()
 
-    async def _in_process(self, job: Job, body: bytes) -> Reply:
-        arguments = job, body, os.getpid()
-        return await anyio.to_process.run_sync(
-            perform_in_process, *arguments, cancellable=True, limiter=self._processes
-        )
+    async def _queue(self, request: Request, job: Job, body: bytes | bytearray, ends: float) -> Response:
+        self._jobs[request] = expected_seconds(job, body)
+        try:
+            if sum(list(self._jobs.values())[self.processes.count :]) > self.queue_seconds:
+                raise Rejection(503, "The service is at its limit of heavy requests. Try again shortly.")
+            async with asyncio.timeout_at(ends):
+                return await _while_connected(self._in_process(job, body), request.receive)
+        except TimeoutError:
+            raise Rejection(503, f"No answer was ready within {self.deadline:g} s. Send less in one request.") from None
+        finally:
+            del self._jobs[request]
+
+    async def _in_process(self, job: Job, body: bytes | bytearray) -> Response:
+        async with self.processes.borrow() as process:
+            reply, size = await self.processes.in_thread(process.perform, job, body)
+            if not size:
+                return as_response(reply)
+            share = Share(self.answers)
+            await share.grow_to(size)
+            return _LongResponse(reply, await self.processes.in_thread(process.fetch, size), share, self.deadline)
 
 
-async def _disconnect(request: Request) -> None:
-    while (await request.receive())["type"] != "http.disconnect":
-        pass
+async def _while_connected(work: Coroutine[None, None, T], receive: Receive) -> T:
+    """Cancels the work and raises ClientDisconnect if the caller leaves."""
+
+    async def disconnect() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+
+    working, leaving = asyncio.create_task(work), asyncio.create_task(disconnect())
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise ClientDisconnect
+        return working.result()
+    finally:
+        working.cancel()
+        leaving.cancel()
+        del working  # its exception's traceback holds this frame, and that cycle would keep the body in memory
 
 
 def as_response(reply: Reply) -> Response:
     return Response(reply.content, reply.status, reply.headers, reply.media_type)
 
 
-class _LargeResponse(Response):
-    """Counts against the memory allowance until the caller has read it, or has had the deadline to do so."""
+class _LongResponse(Response):
+    """Holds its share of memory until the caller has read it, has left, or has had its time to read."""
 
-    def __init__(self, reply: Reply, executor: Executor, size: int) -> None:
-        super().__init__(reply.content, media_type=reply.media_type)
-        self.executor, self.size = executor, size
+    def __init__(self, reply: Reply, content: mmap.mmap, share: Share, seconds: float) -> None:
+        headers = {**(reply.headers or {}), "content-length": str(len(content))}
+        super().__init__(None, reply.status, headers, reply.media_type)
+        self.content, self.share, self.seconds = content, share, seconds
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            self.executor.memory.take(self.size)
-        except Rejection as rejection:
-            await as_response(rejection.reply)(scope, receive, send)
-            return
-        try:
-            with anyio.move_on_after(self.executor.deadline):
-                await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
-                for start in range(0, len(self.body), CHUNK):
-                    await send(
-                        {"type": "http.response.body", "body": self.body[start : start + CHUNK], "more_body": True}
-                    )
+            async with self.share.transfer(asyncio.get_running_loop().time() + self.seconds):
+                await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
+                await _while_connected(self._send_content(send), receive)
                 await send({"type": "http.response.body"})
+        except (TimeoutError, ClientDisconnect):
+            scope["conjugate_api.status"] = CLIENT_LEFT
         finally:
-            self.executor.memory.left += self.size
+            self.share.release()
+            self.content.close()
         if self.background:
             await self.background()
+
+    async def _send_content(self, send: Send) -> None:
+        for start in range(0, len(self.content), CHUNK):
+            await asyncio.sleep(0)  # `send` waits only for a slow reader, and other requests need their turn
+            await send({"type": "http.response.body", "body": self.content[start : start + CHUNK], "more_body": True})
+            self.share.moved(CHUNK)

@@ -43,7 +43,12 @@ def perform(job: Job, body: bytes, admit: Callable[[Family, Request], None] = la
     if not isinstance(result, bytes):
         # orjson writes only contiguous arrays by itself.
         result = orjson.dumps(result, np.ascontiguousarray, orjson.OPT_SERIALIZE_NUMPY)
-    return Reply(200, MEDIA_TYPES[job.format], result)
+    return Reply(200, MEDIA_TYPES[job.format], result, _headers(job) if len(operation.formats) > 1 else None)
+
+
+def _headers(job: Job) -> dict[str, str]:
+    name = f"{job.family}-{job.operation.replace('/', '-')}.{job.format}"
+    return {"Vary": "Accept", "Content-Disposition": f'inline; filename="{name}"'}
 
 
 def takes_form(operation: Operation[Any]) -> bool:

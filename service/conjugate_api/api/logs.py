@@ -15,10 +15,12 @@ from functools import cache
 import orjson
 
 from conjugate_api.api import metrics
-from conjugate_api.api.processes import JobFailed
+from conjugate_api.api.job_process import JobFailed
 
 MOST_WAITING = 10_000  # lines: a few seconds at full speed, and 2 MB
 PIPE_WRITE = 4096  # a pipe keeps a write of this size whole, so several servers can share it
+# uvicorn's words for an offer of HTTP/2, which Java makes with every request, and for an answer that was not read.
+ROUTINE = ("Unsupported upgrade request", "No supported WebSocket", "ASGI callable returned without completing")
 _lines: deque[bytes] = deque()
 
 
@@ -47,6 +49,11 @@ def start_writer() -> None:
 
 
 class JsonHandler(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        logging.captureWarnings(True)  # or Python's warnings would be plain text among the JSON
+        self.addFilter(lambda record: not str(record.msg).startswith(ROUTINE))
+
     def emit(self, record: logging.LogRecord) -> None:
         start_writer()
         fields = {}

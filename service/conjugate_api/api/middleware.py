@@ -43,6 +43,7 @@ class Observe:
         finally:
             seconds = time.perf_counter() - started
             family, operation = scope.get("conjugate_api.labels") or ("", getattr(scope.get("route"), "name", "other"))
+            status = scope.get("conjugate_api.status", status)  # a long answer may never have been read
             metrics.record(family, operation, status, seconds)
             if self.logged:
                 ms = int(seconds * 1e6) / 1e3

@@ -1,12 +1,14 @@
 """A router for each family, with a route for each operation that serves it."""
 
 import logging
-from collections.abc import Awaitable, Callable
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from itertools import zip_longest
 from typing import Any, cast
 from urllib.parse import parse_qsl
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 
 from conjugate_api.api import openapi
 from conjugate_api.api.bodies import check_size
@@ -22,6 +24,7 @@ from conjugate_api.operations.catalogue import OPERATIONS, Catalogue, catalogue
 from conjugate_api.operations.update import PLOT
 
 logger = logging.getLogger(__name__)
+_REFUSED = re.compile(r";\s*q=0\.?0*\s*$")
 
 
 def _family_router(family: Family) -> APIRouter:
@@ -39,7 +42,7 @@ def _endpoint(family: Family, operation: Operation[Any]) -> Callable[[Request], 
     async def endpoint(request: Request) -> Response:
         request.scope["conjugate_api.labels"] = family.name, operation.path
         try:
-            executor = _executor(request)
+            executor = _executor(request.app)
             return await executor.respond(request, *_read_job(request, family, operation, executor.max_body))
         except Rejection as rejection:
             return as_response(rejection.reply)
@@ -52,12 +55,18 @@ def _endpoint(family: Family, operation: Operation[Any]) -> Callable[[Request], 
     return endpoint
 
 
-def _executor(request: Request) -> Executor:
+def _executor(app: FastAPI) -> Executor:
     """An app that only includes the router gets one with the environment's settings."""
-    state = request.app.state
+    state = app.state
     if not (executor := getattr(state, "conjugate_api_executor", None)):
         executor = state.conjugate_api_executor = Executor(Settings())
     return executor
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    _executor(app).processes.close()
 
 
 def _read_job(request: Request, family: Family, operation: Operation[Any], max_body: int) -> tuple[Job, bytes | None]:
@@ -86,16 +95,18 @@ def _read_job(request: Request, family: Family, operation: Operation[Any], max_b
 
 
 def _accepted(accept: str, formats: list[Format]) -> Format:
-    named = [name for name in formats if MEDIA_TYPES[name].partition(";")[0] in accept]
+    wanted = {kind.partition(";")[0].strip() for kind in accept.lower().split(",") if not _REFUSED.search(kind)}
+    named = [name for name in formats if MEDIA_TYPES[name].partition(";")[0] in wanted]
     # A browser's list for an image names SVG among many others, and so expresses no choice.
-    return named[0] if len(named) == 1 and "image/*" not in accept else formats[0]
+    return named[0] if len(named) == 1 and "image/*" not in wanted else formats[0]
 
 
 FAMILY_ROUTERS = {name: _family_router(family) for name, family in FAMILIES.items()}
 # FastAPI tries routes in order, and nested routers add a tenth to an update. So this one holds their routes, with
 # every family's update first.
 router = APIRouter(
-    routes=[route for row in zip_longest(*(each.routes for each in FAMILY_ROUTERS.values())) for route in row if route]
+    routes=[route for row in zip_longest(*(each.routes for each in FAMILY_ROUTERS.values())) for route in row if route],
+    lifespan=_lifespan,
 )
 
 

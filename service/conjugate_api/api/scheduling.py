@@ -3,6 +3,8 @@
 import math
 import time
 
+from pydantic import BaseModel, FiniteFloat, ValidationError
+
 from conjugate_api.api.jobs import Job, perform
 from conjugate_api.api.problems import Reply
 from conjugate_api.families.base import Family
@@ -13,12 +15,14 @@ from conjugate_api.operations.update.request import UpdateRequest
 
 SMALL_BODY = 16_384  # bytes: parsed in well under a millisecond
 LOOP_SECONDS = 0.004  # of processor time; a slower request starts again in a job process
-LIGHT = 1 / 32  # of a place in the queue, which stands for about a second of work
+# Rough rates of work, for the queue. A small job, such as a picture, counts as LIGHT seconds.
+LIGHT, BYTES_A_SECOND, PLANNED_A_SECOND = 1 / 32, 4 * 2**20, 200_000
+GZIP_RATIO = 10
 
 
 def attempt_on_loop(job: Job, body: bytes) -> Reply | None:
-    """None if the request needs a job process."""
-    if job.format != "json" or job.unpack_limit or len(body) > SMALL_BODY or job.operation not in ("update", "compare"):
+    """For a small body. None if the request needs a job process."""
+    if job.format != "json" or job.unpack_limit or job.operation not in ("update", "compare"):
         return None
     try:
         return perform(job, body, _start_clock)
@@ -41,6 +45,21 @@ def _start_clock(family: Family, request: Request) -> None:
     deadline.set(time.thread_time() + LOOP_SECONDS)
 
 
-def queue_places(job: Job, size: int) -> float:
-    """A MiB of body is about a second of work. A plan can take that long with any body."""
-    return 1 if "plan" in job.operation or job.unpack_limit else min(max(size / 2**20, LIGHT), 1)
+class _PlanSizes(BaseModel, defer_build=True):
+    max_size: FiniteFloat | None = None
+    sizes: list[FiniteFloat] | None = None
+
+
+def expected_seconds(job: Job, body: bytes | bytearray) -> float:
+    """From LIGHT to 1, so that a queue of any length has a place for any job. The deadline bounds the rest."""
+    seconds = len(body) * (GZIP_RATIO if job.unpack_limit else 1) / BYTES_A_SECOND
+    if "plan" in job.operation:
+        if len(body) > SMALL_BODY:
+            return 1
+        try:
+            plan = _PlanSizes.model_validate_json(body)
+        except ValidationError:
+            return 1
+        size = max([plan.max_size or 0, *(plan.sizes or ())])
+        seconds = (size * size if "compare" in job.operation else size) / PLANNED_A_SECOND
+    return min(max(seconds, LIGHT), 1)
