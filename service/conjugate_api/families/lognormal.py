@@ -1,12 +1,15 @@
 from collections.abc import Iterable
 
 import numpy as np
+from scipy import special
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.transformed import LogStudentT
+from conjugate_api.distributions.joint import normal_population
 from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.families.base import Family
 from conjugate_api.families.normal import MeanAndSd, NormalInverseGammaPrior
+from conjugate_api.families.population import OF_POSITIVE_VALUES, PopulationQuantity
 from conjugate_api.likelihoods import checks
 from conjugate_api.numerics.elementwise import ONE, Array, Real
 from conjugate_api.numerics.groups import Groups
@@ -51,17 +54,32 @@ class LognormalFamily(Family[NormalInverseGamma, LognormalData]):
     rule = "the normal family's rule is applied to the logs"
     prior_form, data_form, prediction_form = NormalInverseGammaPrior, LognormalData, LognormalPrediction
     quantities = ("median", "log_mean", "log_variance")
+    population_quantities = {"mean": PopulationQuantity("mean"), **OF_POSITIVE_VALUES}
+    most_rows = dict.fromkeys(population_quantities, normal_population.MOST_ROWS)
 
     def marginal(self, belief: NormalInverseGamma, quantity: str, data: LognormalData) -> Distribution:
         if quantity == "log_variance":
             return belief.variance
+        if quantity == "mean":
+            return belief.by_row(normal_population.lognormal_mean)
+        if quantity == "quantile":
+            return belief.by_row(lambda row: normal_population.lognormal_quantile(row, self.at))
+        if quantity == "share_above":
+            return belief.by_row(lambda row: normal_population.share_above(row, np.log(self.at)))
         return LogStudentT(belief.mean) if quantity == "median" else belief.mean
 
     def draw(
         self, belief: NormalInverseGamma, data: LognormalData, rng: np.random.Generator, n: int
     ) -> dict[str, Array]:
         means, variances = belief.draw(rng, n)
-        return {"median": np.exp(means), "log_mean": means, "log_variance": variances}
+        draws = {"median": np.exp(means), "log_mean": means, "log_variance": variances}
+        if "mean" in self.quantities:
+            draws["mean"] = np.exp(means + variances / 2)
+        if "quantile" in self.quantities:
+            draws["quantile"] = np.exp(means + special.ndtri(self.at) * np.sqrt(variances))
+        if "share_above" in self.quantities:
+            draws["share_above"] = special.ndtr((means - np.log(self.at)) / np.sqrt(variances))
+        return draws
 
     examples = {
         "Lead in soil, in mg/kg, against a limit": {

@@ -2,12 +2,15 @@ from collections.abc import Iterable, Mapping
 from typing import Literal
 
 import numpy as np
+from scipy import special
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.gamma import InverseGamma
+from conjugate_api.distributions.joint import normal_population
 from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family
+from conjugate_api.families.population import OF_SIGNED_VALUES
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.normal_sample import NormalSample
 from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Real, clip
@@ -105,15 +108,26 @@ class NormalFamily(Family[NormalInverseGamma, NormalData]):
     rule = "mu moves to the weighted mean, kappa gains n, shape gains n / 2, and scale half the squared deviations"
     prior_form, data_form, prediction_form = NormalInverseGammaPrior, NormalData, NormalPrediction
     quantities = ("mean", "variance", "sd")
+    population_quantities = OF_SIGNED_VALUES
+    most_rows = dict.fromkeys(population_quantities, normal_population.MOST_ROWS)
 
     def marginal(self, belief: NormalInverseGamma, quantity: str, data: NormalData) -> Distribution:
         if quantity == "mean":
             return belief.mean
+        if quantity == "quantile":
+            return belief.by_row(lambda row: normal_population.quantile(row, self.at))
+        if quantity == "share_above":
+            return belief.by_row(lambda row: normal_population.share_above(row, self.at))
         return belief.variance if quantity == "variance" else belief.variance.raised(ONE / 2)
 
     def draw(self, belief: NormalInverseGamma, data: NormalData, rng: np.random.Generator, n: int) -> dict[str, Array]:
         means, variances = belief.draw(rng, n)
-        return {"mean": means, "variance": variances, "sd": np.sqrt(variances)}
+        draws = {"mean": means, "variance": variances, "sd": (sds := np.sqrt(variances))}
+        if "quantile" in self.quantities:
+            draws["quantile"] = means + special.ndtri(self.at) * sds
+        if "share_above" in self.quantities:
+            draws["share_above"] = special.ndtr((means - self.at) / sds)
+        return draws
 
     examples = {
         "Wing lengths in mm, with no prior knowledge": {

@@ -1,6 +1,7 @@
 """The share of a population that lies above a value."""
 
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from scipy import special
@@ -8,7 +9,7 @@ from scipy import special
 from conjugate_api.distributions.base import Distribution, Support
 from conjugate_api.distributions.continuous.gamma import GammaPower
 from conjugate_api.distributions.continuous.transformed import Affine, Unlinked
-from conjugate_api.distributions.links import LOGIT
+from conjugate_api.distributions.links import LOGIT, Link
 from conjugate_api.distributions.mixtures.mixture import Mixture, raised
 from conjugate_api.distributions.mixtures.modes import SlopeChanges
 from conjugate_api.numerics.elementwise import INFINITY, ONE, Mask, Real, absolute, clip, where
@@ -24,10 +25,7 @@ class LogitOfShare(Warp, Distribution):
     """The logit of F(W), for a distribution function F and a variable W on the real line."""
 
     base: Distribution
-
-    def log_slope_slope(self, u: Real, w: Real, slope: Real) -> Real:
-        """The derivative of log(dw / du)."""
-        raise NotImplementedError
+    own_link: ClassVar[Link]  # from the share to W
 
     @property
     def proper(self) -> Mask:
@@ -38,7 +36,8 @@ class LogitOfShare(Warp, Distribution):
 
     def score(self, x: Real) -> Real:
         w, log_slope = self.to_base(x)
-        return self.base.score(w) * np.exp(log_slope) + self.log_slope_slope(x, w, np.exp(log_slope))
+        climb = self.base.score(w) - self.own_link.log_jacobian_slope(w)
+        return climb * np.exp(log_slope) + LOGIT.log_jacobian_slope(x)
 
     @cached_property
     def breakpoints(self) -> Breakpoints:
@@ -63,6 +62,13 @@ class LogitOfShare(Warp, Distribution):
 class LogitOfSurvival(LogitOfShare):
     """F(w) = exp(-e^-w): W is minus the log of a cumulative hazard."""
 
+    own_link = Link(
+        lambda x: -np.log(-np.log(clip(x, 0, 1))),
+        lambda w: np.exp(-np.exp(-w)),
+        lambda w: -w - np.exp(-w),
+        lambda w: np.expm1(-w),
+    )
+
     def to_base(self, t: Real) -> tuple[Real, Real]:
         w = where(t > 40, t, -np.log(np.logaddexp(0, -t)))
         return w, w + special.log_expit(-t)
@@ -71,12 +77,13 @@ class LogitOfSurvival(LogitOfShare):
         hazard = np.exp(-u)
         return where(u > 40, u, -hazard - np.log(-np.expm1(-hazard)))
 
-    def log_slope_slope(self, u: Real, w: Real, slope: Real) -> Real:
-        return slope - special.expit(u)
-
 
 class LogitOfNormalShare(LogitOfShare):
     """F is the standard normal distribution function."""
+
+    own_link = Link(
+        lambda x: special.ndtri(clip(x, 0, 1)), special.ndtr, lambda w: -w * w / 2 - LOG_ROOT_TWO_PI, lambda w: -w
+    )
 
     def to_base(self, t: Real) -> tuple[Real, Real]:
         distance = -special.ndtri_exp(special.log_expit(-absolute(t)))
@@ -85,9 +92,6 @@ class LogitOfNormalShare(LogitOfShare):
 
     def from_base(self, u: Real) -> Real:
         return special.log_ndtr(u) - special.log_ndtr(-u)
-
-    def log_slope_slope(self, u: Real, w: Real, slope: Real) -> Real:
-        return LOGIT.log_jacobian_slope(u) + w * slope
 
 
 class Share(Unlinked):

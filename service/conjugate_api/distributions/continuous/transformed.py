@@ -52,11 +52,15 @@ class Unlinked(Distribution):
         return INFINITY
 
 
-class LogStudentT(Unlinked):
-    """p(x) = t(log x) / x. That has a pole at 0 as well as a peak, so no useful mode or highest-density region."""
+class LogPowerTailed(Unlinked):
+    """Its log has a power-law tail. So it has no moments, and is given no mode or highest-density region."""
 
     def turning_points(self) -> None:
         return None
+
+
+class LogStudentT(LogPowerTailed):
+    """p(x) = t(log x) / x, which has a pole at 0 as well as a peak."""
 
 
 class Affine(Distribution):

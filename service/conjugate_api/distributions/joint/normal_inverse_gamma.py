@@ -1,6 +1,9 @@
+from collections.abc import Callable
+
 import numpy as np
 
-from conjugate_api.distributions.base import Belief, Params, is_scale
+from conjugate_api.distributions.base import Belief, Distribution, Params, is_scale
+from conjugate_api.distributions.by_row import by_row
 from conjugate_api.distributions.continuous.gamma import InverseGamma
 from conjugate_api.distributions.continuous.student_t import StudentT
 from conjugate_api.numerics.elementwise import Array, Mask, Real, absolute
@@ -37,6 +40,12 @@ class NormalInverseGamma(Belief):
 
     def mean_of_next(self, n: Real) -> StudentT:
         return scale_mixed_normal(self.variance, self.mu, np.sqrt(1 / self.kappa + 1 / n))
+
+    def by_row(self, quantity: Callable[["NormalInverseGamma"], Distribution]) -> Distribution:
+        def of_row(mu: Real, kappa: Real, shape: Real, scale: Real) -> Distribution:
+            return quantity(NormalInverseGamma(mu, kappa, InverseGamma(shape, scale)))
+
+        return by_row(of_row, self.mu, self.kappa, self.variance.shape, self.variance.scale)
 
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
         """Means and variances."""
