@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 
 from conjugate_api import limits
 from conjugate_api.distributions.links import IDENTITY, Link
+from conjugate_api.errors import Refusal
 from conjugate_api.numerics.elementwise import NAN, Array, Mask, Real, Tails, absolute
 from conjugate_api.numerics.integration.quadrature import Breakpoints
 
@@ -35,6 +36,10 @@ class Belief(ABC):
     @abstractmethod
     def in_range(self) -> Mask:
         """Whether a request could send these parameters back as a prior."""
+
+    def faded(self, keep: Real, toward: Self) -> "Belief":
+        """The belief proportional to self^keep · toward^(1 - keep), for a `keep` above 0."""
+        raise Refusal("is not possible with this kind of belief, whose powers are not conjugate")
 
     @property
     def label(self) -> str:
@@ -145,6 +150,11 @@ class Conjugate(Belief, Distribution):
     def centre(self) -> Real:
         """A point in the bulk, even where there is no mean."""
         return self.mean
+
+
+def blend(keep: Real, own: Real, toward: Real) -> Real:
+    """A natural parameter of a faded belief."""
+    return keep * own + (1 - keep) * toward
 
 
 def brief(value: Real) -> str:

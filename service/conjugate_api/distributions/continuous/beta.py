@@ -1,10 +1,11 @@
 import math
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Conjugate, Distribution, Params, Support, brief, is_shape
+from conjugate_api.distributions.base import Conjugate, Distribution, Params, Support, blend, brief, is_shape
 from conjugate_api.distributions.links import LOGIT
 from conjugate_api.numerics.elementwise import INFINITY, NAN, Array, Mask, Real, Tails, clip, patch, where
 from conjugate_api.numerics.integration.quadrature import DEPTH, Breakpoints, around, doubled_until, log_gamma_offsets
@@ -21,6 +22,9 @@ class Beta(Conjugate):
 
     def __init__(self, alpha: Real, beta: Real) -> None:
         self.alpha, self.beta = alpha, beta
+
+    def faded(self, keep: Real, toward: Self) -> "Beta":
+        return Beta(blend(keep, self.alpha, toward.alpha), blend(keep, self.beta, toward.beta))
 
     @property
     def params(self) -> Params:

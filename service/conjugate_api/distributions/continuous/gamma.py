@@ -2,11 +2,12 @@
 
 import math
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Conjugate, Distribution, Params, Support, is_scale, is_shape
+from conjugate_api.distributions.base import Conjugate, Distribution, Params, Support, blend, is_scale, is_shape
 from conjugate_api.distributions.links import LOG
 from conjugate_api.numerics.elementwise import (
     INFINITY,
@@ -121,6 +122,9 @@ class Gamma(GammaPower, Conjugate):
     def plus(self, count: Real, total: Real) -> "Gamma":
         return Gamma(self.shape + count, self.rate + total)
 
+    def faded(self, keep: Real, toward: Self) -> "Gamma":
+        return Gamma(blend(keep, self.shape, toward.shape), blend(keep, self.rate, toward.rate))
+
     @property
     def params(self) -> Params:
         return {"shape": self.shape, "rate": self.rate}
@@ -149,6 +153,9 @@ class InverseGamma(GammaPower, Conjugate):
 
     def plus(self, count: Real, total: Real) -> "InverseGamma":
         return InverseGamma(self.shape + count, self.scale + total)
+
+    def faded(self, keep: Real, toward: "InverseGamma") -> "InverseGamma":
+        return InverseGamma(blend(keep, self.shape, toward.shape), blend(keep, self.scale, toward.scale))
 
     @property
     def params(self) -> Params:

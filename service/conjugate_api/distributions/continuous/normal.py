@@ -1,10 +1,12 @@
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import special
 
 from conjugate_api.distributions.base import Conjugate, Params, is_scale
 from conjugate_api.numerics.elementwise import Array, Mask, Real, Tails, absolute, clip, where
+from conjugate_api.numerics.groups import pooled_mean
 from conjugate_api.numerics.integration.quadrature import STEPS, Breakpoints, around
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 
@@ -16,6 +18,12 @@ class Normal(Conjugate):
 
     def __init__(self, mean: Real, sd: Real) -> None:
         self.location, self.scale = mean, sd
+
+    def faded(self, keep: Real, toward: Self) -> "Normal":
+        # Precisions add. Their roots cannot overflow where an sd is tiny.
+        own, other = np.sqrt(keep) / self.sd, np.sqrt(1 - keep) / toward.sd
+        both = np.hypot(own, other)
+        return Normal(pooled_mean(self.mean, (own / both) ** 2, toward.mean, (other / both) ** 2), 1 / both)
 
     @property
     def params(self) -> Params:

@@ -1,11 +1,11 @@
 """The Pareto distribution, as a belief about an upper bound, and what it predicts."""
 
 from functools import cached_property
-from typing import cast
+from typing import Self, cast
 
 import numpy as np
 
-from conjugate_api.distributions.base import Conjugate, Distribution, Params, Support, is_scale, is_shape
+from conjugate_api.distributions.base import Conjugate, Distribution, Params, Support, blend, is_scale, is_shape
 from conjugate_api.distributions.continuous.transformed import Affine, Unlinked
 from conjugate_api.distributions.links import LOG
 from conjugate_api.numerics.elementwise import INFINITY, ONE, Mask, Real, Tails, absolute, clip, where
@@ -49,6 +49,11 @@ class Pareto(Unlinked, Conjugate):
     def __init__(self, minimum: Real, shape: Real) -> None:
         super().__init__(Affine(Exponential(), np.log(minimum), 1 / shape))
         self.minimum, self.shape, self.support = minimum, shape, (minimum, np.inf)
+
+    def faded(self, keep: Real, toward: Self) -> "Pareto":
+        # What either belief rules out stays ruled out, however small its power.
+        minimum = where(keep < 1, np.maximum(self.minimum, toward.minimum), self.minimum)
+        return Pareto(minimum, blend(keep, self.shape, toward.shape))
 
     @property
     def params(self) -> Params:

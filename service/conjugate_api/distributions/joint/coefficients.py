@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -9,10 +10,19 @@ from scipy.linalg import solve_triangular
 from conjugate_api.distributions.base import Belief, Params
 from conjugate_api.distributions.continuous.gamma import InverseGamma
 from conjugate_api.distributions.continuous.student_t import StudentT
+from conjugate_api.distributions.joint.matrices import upper_root
 from conjugate_api.distributions.joint.normal_inverse_gamma import scale_mixed_normal
-from conjugate_api.numerics.elementwise import Array
+from conjugate_api.errors import require
+from conjugate_api.numerics.elementwise import Array, Real
 
 INTERCEPT = "intercept"
+
+
+def stacked_root(*parts: Array) -> Array:
+    """The upper root of several sets of rows of [terms, y] together."""
+    rows = np.vstack(parts)
+    # A prior far from the origin has one huge row. Householder's method keeps the small ones' digits if it leads.
+    return upper_root(rows[np.lexsort((-abs(rows[:, :-1]).max(axis=1), rows[:, 0] == 0))])
 
 
 @dataclass
@@ -26,6 +36,11 @@ class Centred:
     y_origin: float
     mu: Array
     root: Array  # upper triangular; the precision is root' · root
+
+    @property
+    def rows(self) -> Array:
+        """Rows of [terms, y] that say as much about the coefficients."""
+        return np.column_stack([self.root, self.root @ self.mu])
 
     def moved(self, x_origin: Array, y_origin: float) -> "Centred":
         step, mu = x_origin - self.x_origin, self.mu.copy()
@@ -50,6 +65,18 @@ class Coefficients(Belief):
     @cached_property
     def precision(self) -> Array:
         return self.plain.root.T @ self.plain.root
+
+    def faded(self, keep: Real, toward: Self) -> "Coefficients":
+        require(set(self.terms) == set(toward.terms), "must have the same terms as `prior`", "toward")
+        if not (self.proper or toward.proper):
+            return self
+        own, order = self.centred, [toward.terms.index(term) for term in self.terms]
+        other = toward.centred
+        other = Centred(other.x_origin[order], other.y_origin, other.mu[order], other.root[:, order])
+        root = stacked_root(np.sqrt(keep) * own.rows, np.sqrt(1 - keep) * other.moved(own.x_origin, own.y_origin).rows)
+        mu = solve_triangular(root[:-1, :-1], root[:-1, -1], check_finite=False)
+        variance = self.variance.faded(keep, toward.variance).plus(0, root[-1, -1] ** 2 / 2)
+        return Coefficients(self.terms, Centred(own.x_origin, own.y_origin, mu, root[:-1, :-1]), variance)
 
     @property
     def params(self) -> Params:

@@ -1,10 +1,12 @@
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from conjugate_api.distributions.base import Belief, Params, brief, is_shape
+from conjugate_api.distributions.base import Belief, Params, blend, brief, is_shape
 from conjugate_api.distributions.continuous.beta import Beta
+from conjugate_api.errors import require
 from conjugate_api.numerics.elementwise import Array, Real, every
 
 
@@ -21,6 +23,10 @@ class Dirichlet(Belief):
     def __init__(self, alpha: Mapping[str, Real]) -> None:
         self.categories = sorted(alpha)
         self.alpha = np.array([alpha[category] for category in self.categories], float)
+
+    def faded(self, keep: Real, toward: Self) -> "Dirichlet":
+        require(self.categories == toward.categories, "must have the same categories as `prior`", "toward")
+        return Dirichlet(dict(zip(self.categories, np.asarray(blend(keep, self.alpha, toward.alpha)), strict=True)))
 
     @property
     def params(self) -> Params:

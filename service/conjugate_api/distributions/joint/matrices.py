@@ -1,12 +1,15 @@
 """Beliefs about the mean vector and the covariance matrix of several variables."""
 
 from abc import abstractmethod
+from typing import Self
 
 import numpy as np
 
-from conjugate_api.distributions.base import Belief, Params, is_scale, is_shape
+from conjugate_api.distributions.base import Belief, Params, blend, is_scale, is_shape
 from conjugate_api.distributions.continuous.gamma import InverseGamma
+from conjugate_api.errors import require
 from conjugate_api.numerics.elementwise import Array, Mask, Real
+from conjugate_api.numerics.groups import pooled_mean
 
 
 def lower_root(matrix: Array) -> Array | None:
@@ -18,12 +21,25 @@ def lower_root(matrix: Array) -> Array | None:
     return root if (root.diagonal() ** 2 > 1e-14 * matrix.diagonal()).all() and np.isfinite(root).all() else None
 
 
+def upper_root(rows: Array) -> Array:
+    """The square upper-triangular R, with no negative diagonal, such that R'R = rows' · rows."""
+    root = np.zeros((rows.shape[1],) * 2)
+    factor = np.linalg.qr(rows, mode="r")
+    root[: len(factor)] = factor
+    return root * np.where(root.diagonal() < 0, -1, 1)[:, None] + 0.0
+
+
 class VectorBelief(Belief):
     variables: list[str]
 
     @property
     def proper(self) -> bool:
         return True
+
+    def places_in(self, toward: "VectorBelief") -> list[int]:
+        """Where the belief that this one fades toward has each of its variables."""
+        require(set(self.variables) == set(toward.variables), "must have the same variables as `prior`", "toward")
+        return [toward.variables.index(name) for name in self.variables]
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, n: int) -> list[Array]:
@@ -37,6 +53,14 @@ class MultivariateNormal(VectorBelief):
 
     def __init__(self, variables: list[str], mean: Array, covariance: Array) -> None:
         self.variables, self.mean, self.covariance = variables, mean, covariance
+
+    def faded(self, keep: Real, toward: Self) -> "MultivariateNormal":
+        # Precisions add: (k · A⁻¹ + (1 - k) · B⁻¹)⁻¹ = A · (k · B + (1 - k) · A)⁻¹ · B, which inverts neither.
+        order = self.places_in(toward)
+        other = toward.covariance[np.ix_(order, order)]
+        gain = np.linalg.solve(np.asarray(blend(keep, other, self.covariance)), self.covariance).T
+        mean, covariance = self.mean + (1 - keep) * gain @ (toward.mean[order] - self.mean), gain @ other
+        return MultivariateNormal(self.variables, mean, covariance / 2 + covariance.T / 2)
 
     @property
     def params(self) -> Params:
@@ -58,6 +82,11 @@ class InverseWishart(VectorBelief):
     def __init__(self, variables: list[str], df: Real, scale: Array) -> None:
         self.variables, self.df, self.scale = variables, df, scale
         self.shape = (df - (len(variables) - 1)) / 2  # of each variance by itself
+
+    def faded(self, keep: Real, toward: Self) -> "InverseWishart":
+        order = self.places_in(toward)
+        scale = np.asarray(blend(keep, self.scale, toward.scale[np.ix_(order, order)]))
+        return InverseWishart(self.variables, blend(keep, self.df, toward.df), scale)
 
     @property
     def params(self) -> Params:
@@ -95,6 +124,13 @@ class NormalInverseWishart(VectorBelief):
 
     def __init__(self, mu: Array, kappa: Real, covariance: InverseWishart) -> None:
         self.variables, self.mu, self.kappa, self.covariance = covariance.variables, mu, kappa, covariance
+
+    def faded(self, keep: Real, toward: Self) -> "NormalInverseWishart":
+        own, other, mu = keep * self.kappa, (1 - keep) * toward.kappa, toward.mu[self.places_in(toward)]
+        within = self.covariance.faded(keep, toward.covariance)
+        between = own / (own + other) * other * np.outer(mu - self.mu, mu - self.mu)
+        covariance = InverseWishart(self.variables, within.df, within.scale + between)
+        return NormalInverseWishart(np.asarray(pooled_mean(self.mu, own, mu, other)), own + other, covariance)
 
     @property
     def params(self) -> Params:

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 
@@ -6,7 +7,8 @@ from conjugate_api.distributions.base import Belief, Distribution, Params, is_sc
 from conjugate_api.distributions.by_row import by_row
 from conjugate_api.distributions.continuous.gamma import InverseGamma
 from conjugate_api.distributions.continuous.student_t import StudentT
-from conjugate_api.numerics.elementwise import Array, Mask, Real, absolute
+from conjugate_api.numerics.elementwise import ZERO, Array, Mask, Real, absolute, where
+from conjugate_api.numerics.groups import pooled_mean
 
 
 def scale_mixed_normal(variance: InverseGamma, location: Real, factor: Real) -> StudentT:
@@ -21,6 +23,12 @@ class NormalInverseGamma(Belief):
 
     def __init__(self, mu: Real, kappa: Real, variance: InverseGamma) -> None:
         self.mu, self.kappa, self.variance = mu, kappa, variance
+
+    def faded(self, keep: Real, toward: Self) -> "NormalInverseGamma":
+        own, other, gap = keep * self.kappa, (1 - keep) * toward.kappa, toward.mu - self.mu
+        between = where(own * other > 0, own / (own + other) * other * gap * gap, ZERO)
+        variance = self.variance.faded(keep, toward.variance).plus(0, between / 2)
+        return NormalInverseGamma(pooled_mean(self.mu, own, toward.mu, other), own + other, variance)
 
     @property
     def params(self) -> Params:
