@@ -47,7 +47,7 @@ def test_normal_differences(offset, z, sd_a, sd_b, level):
     assert b["versus_control"]["difference"]["interval"]["lower"] == pytest.approx(
         stats.norm(gap, sd).ppf((1 - level) / 2), abs=1e-8 * sd
     )
-    assert "ratio" not in b["versus_control"]
+    assert ("ratio" in b["versus_control"]) == (offset > 0)
 
 
 @given(shapes, shapes, st.floats(0.2, 5))

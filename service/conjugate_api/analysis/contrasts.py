@@ -1,16 +1,19 @@
 """The difference and the ratio of two independent quantities.
 
-X - Y ≤ d is the event that one variable lies below another, once both are warped onto an axis on which X = Y + d.
+Smooth pairs are convolved. For any other, X - Y ≤ d is the event that one variable lies below another, once both are
+warped onto an axis on which X = Y + d.
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import cast
 
 import numpy as np
 from scipy import special
 
+from conjugate_api.analysis.convolution import Convolution
 from conjugate_api.analysis.probability_less import IntegrandPair, TailsAndDensity, probability_less
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.student_t import StudentT
@@ -25,40 +28,55 @@ COARSENESS = 1e5  # a core this much narrower than a distance can be taken as a 
 
 
 class Contrast(ABC):
-    """A gap between X and Y that changes sign when they change places."""
+    """The distribution of X - Y or of X / Y. It is worked out for the gap, which is `gap_link.forward` of that."""
 
+    scale = IDENTITY  # on which it is a difference
+    gap_link = IDENTITY
     largest_gap = 1e308  # beyond it, the figure overflows a double
     unit = math.inf  # the largest scale against which an error in the gap may be judged
 
     def __init__(self, x: Distribution, y: Distribution) -> None:
         self.x, self.y = x, y
-        self.power_tails = not x.linked.sd + y.linked.sd < np.inf
-        self.smooth = _is_smooth(x) and _is_smooth(y)
-        self.centre, self.spread = self._normal_fit()
+
+    @property
+    @abstractmethod
+    def mean(self) -> Real: ...
 
     @abstractmethod
-    def _normal_fit(self) -> tuple[Real, Real]: ...
+    def _guesses(self, probits: list[float]) -> list[Real]:
+        """Roughly, the gaps with these probits."""
 
     @abstractmethod
-    def _pair(self, x: Distribution, y: Distribution, gap: Real) -> IntegrandPair:
-        """For a gap of 0 or more."""
+    def _bracket(self, below: Real, above: Real) -> tuple[Real, Real]:
+        """Two gaps, between which lies the one with these tails. NaN where no bound is known."""
 
     @abstractmethod
-    def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:
-        """A quantile, on the scale on which the gap is a difference."""
-
     def at(self, gap: Real) -> TailsAndDensity:
-        if gap >= 0:
-            return probability_less(self._pair(self.x, self.y, gap), self.power_tails)
-        above, below, density = probability_less(self._pair(self.y, self.x, -gap), self.power_tails)
-        return TailsAndDensity(below, above, density)
+        """By quadrature."""
 
-    def gaps_with_tails(self, targets: Sequence[Tails]) -> list[Real]:
-        """As a function of the probit the gap is nearly straight, so one polynomial through a value and a slope near
-        each target often finds them all. Repeated, that is Newton's method. A search takes the hard cases.
-        """
+    @cached_property
+    def _convolution(self) -> Convolution | None:
+        return Convolution.of(self.x, self.y, self.scale)
+
+    def tails(self, value: Real) -> Tails:
+        convolved = self._convolution and self._convolution.tails(self.scale.forward(value))
+        return convolved or self.at(self.gap_link.forward(value))[:2]
+
+    def quantiles(self, targets: Sequence[Tails]) -> list[Real]:
         wanted = [float(_probit(*tails)) for tails in targets]
-        gaps = [self.centre + self.spread * z for z in wanted]
+        guesses = self._guesses(wanted)
+        if self._convolution:
+            starts = guesses if self.gap_link is self.scale else list(map(self.scale.forward, guesses))
+            if (found := self._convolution.quantiles([below for below, _ in targets], starts)) is not None:
+                return list(map(self.scale.inverse, found))
+        gaps = self._interpolate(wanted, guesses) or [self._search(*tails) for tails in targets]
+        return list(map(self.gap_link.inverse, gaps))
+
+    def _interpolate(self, wanted: list[float], gaps: Sequence[Real]) -> list[Real] | None:
+        """As a function of the probit the gap is nearly straight, so one polynomial through a value and a slope near
+        each target often finds them all. Repeated, that is Newton's method. None in the hard cases.
+        """
+        near = 0.05 if _is_smooth(self.x) and _is_smooth(self.y) else 1e-6
         for _ in range(7):
             known = [self._probe(gap) for gap in gaps if absolute(gap) < self.largest_gap]
             if len({z for z, _, slope in known if 0 < slope < math.inf}) < len(wanted):
@@ -66,11 +84,9 @@ class Contrast(ABC):
             fits = [hermite(known, z) for z in wanted]
             gaps, error = [gap for gap, _ in fits], max(error for _, error in fits)
             miss = max(abs(z - seen) for z, (seen, _, _) in zip(wanted, known, strict=True))
-            if miss < (0.05 if self.smooth else 1e-6) and error < 2e-9 * min(
-                self.unit, *(slope for _, _, slope in known)
-            ):
+            if miss < near and error < 2e-9 * min(self.unit, *(slope for _, _, slope in known)):
                 return list(map(np.float64, gaps))
-        return [self._search(*tails) for tails in targets]
+        return None
 
     def _probe(self, gap: Real) -> tuple[float, float, float]:
         """The probit at a gap, the gap, and its slope in the probit."""
@@ -88,16 +104,10 @@ class Contrast(ABC):
             error = _probit(*self.at(gap(signed_log))[:2]) - _probit(below, above)
             return error * (absolute(error) > 1e-12)
 
-        # Each end needs X or Y to be in a tail of half the probability, so the gap lies between them.
-        low, high = (below / 2, 1 - below / 2), (1 - above / 2, above / 2)
-        ends = []
-        for tails, side in ((low, -1), (high, 1)):
-            x, y = self._own_scale(self.x, *tails), self._own_scale(self.y, *tails[::-1])
-            ends.append(x - y + side * 4 * EPSILON * (absolute(x) + absolute(y)))  # both may have rounded to one number
         limit = np.log(self.largest_gap) + 690
         start, end = (
             np.copysign(np.clip(np.log(absolute(x)) + 690, 0, limit), x) + side * 1e-3 if x == x else side * limit
-            for x, side in zip(ends, (-1, 1), strict=True)
+            for x, side in zip(self._bracket(below, above), (-1, 1), strict=True)
         )
         if end > limit - 1 and miss(end) < 0:
             return np.inf
@@ -106,7 +116,46 @@ class Contrast(ABC):
         return gap(bracketed_root(miss, start, end, 1e-12))
 
 
-class Difference(Contrast):
+class ScaledDifference(Contrast):
+    """A gap that is a difference on some scale, so it changes sign when X and Y change places."""
+
+    @abstractmethod
+    def _pair(self, x: Distribution, y: Distribution, gap: Real) -> IntegrandPair:
+        """For a gap of 0 or more."""
+
+    @abstractmethod
+    def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:
+        """A quantile, on the scale on which the gap is a difference."""
+
+    @abstractmethod
+    def _normal_fit(self) -> tuple[Real, Real]:
+        """The gap's rough mean and sd."""
+
+    def _guesses(self, probits: list[float]) -> list[Real]:
+        centre, spread = self._normal_fit()
+        return [centre + spread * z for z in probits]
+
+    @cached_property
+    def _power_tails(self) -> bool:
+        return not self.x.linked.sd + self.y.linked.sd < np.inf
+
+    def at(self, gap: Real) -> TailsAndDensity:
+        if gap >= 0:
+            return probability_less(self._pair(self.x, self.y, gap), self._power_tails)
+        above, below, density = probability_less(self._pair(self.y, self.x, -gap), self._power_tails)
+        return TailsAndDensity(below, above, density)
+
+    def _bracket(self, below: Real, above: Real) -> tuple[Real, Real]:
+        """Each end needs X or Y to be in a tail of half the probability."""
+
+        def end(tails: Tails, side: int) -> Real:
+            x, y = self._own_scale(self.x, *tails), self._own_scale(self.y, *tails[::-1])
+            return x - y + side * 4 * EPSILON * (absolute(x) + absolute(y))  # both may have rounded to one number
+
+        return end((below / 2, 1 - below / 2), -1), end((1 - above / 2, above / 2), 1)
+
+
+class Difference(ScaledDifference):
     def at(self, gap: Real) -> TailsAndDensity:
         x, y = self.x, self.y
         if isinstance(x, StudentT) and isinstance(y, StudentT):
@@ -117,16 +166,10 @@ class Difference(Contrast):
 
     @property
     def mean(self) -> Real:
-        return self.centre
-
-    def tails(self, value: Real) -> Tails:
-        return self.at(value)[:2]
-
-    def quantiles(self, targets: Sequence[Tails]) -> list[Real]:
-        return self.gaps_with_tails(targets)
+        return self.x.mean - self.y.mean
 
     def _normal_fit(self) -> tuple[Real, Real]:
-        return self.x.mean - self.y.mean, np.hypot(self.x.sd, self.y.sd)
+        return self.mean, np.hypot(self.x.sd, self.y.sd)
 
     def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:
         return distribution.inverse(below, above)
@@ -144,20 +187,15 @@ class Difference(Contrast):
         return IntegrandPair(*pair, lambda t: log_room + LOGIT.log_jacobian(t))
 
 
-class Ratio(Contrast):
-    """Its gap is the log of the ratio."""
+class Ratio(ScaledDifference):
+    """Of two positive quantities. Its gap is the log of the ratio."""
 
+    scale = gap_link = LOG
     largest_gap, unit = 750.0, 0.1
 
     @property
     def mean(self) -> Real:
         return self.x.mean * self.y.reciprocal_mean
-
-    def tails(self, value: Real) -> Tails:
-        return self.at(np.log(value))[:2]
-
-    def quantiles(self, targets: Sequence[Tails]) -> list[Real]:
-        return list(np.exp(np.array(self.gaps_with_tails(targets))))
 
     def _normal_fit(self) -> tuple[Real, Real]:
         if self.x.link is LOG:

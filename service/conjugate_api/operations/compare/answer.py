@@ -28,7 +28,9 @@ class VersusControl(TypedDict):
         float, about("The probability that this group beats the control, in the direction of `best`.")
     ]
     difference: Annotated[Gap, about("Group minus control, in the quantity's unit.")]
-    ratio: NotRequired[Annotated[Gap, about("Group over control, for a positive quantity.")]]
+    ratio: NotRequired[
+        Annotated[Gap, about("Group over control, if the control is above 0 with probability over 0.999.")]
+    ]
 
 
 class GroupAnswer(TypedDict, Generic[P]):

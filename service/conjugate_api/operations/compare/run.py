@@ -1,6 +1,7 @@
 """The groups' ranking, and each one's difference and ratio against a control."""
 
-from conjugate_api.analysis.contrasts import Difference, Ratio
+from conjugate_api.analysis.contrasts import Contrast, Difference, Ratio
+from conjugate_api.analysis.signed_ratio import SignedRatio
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family
@@ -10,6 +11,8 @@ from conjugate_api.operations.common.summary import Questions, exceedance, summa
 from conjugate_api.operations.compare.answer import CompareAnswer, Gap, GroupAnswer, VersusControl
 from conjugate_api.operations.compare.posteriors import Comparison
 from conjugate_api.operations.compare.request import CompareRequest
+
+SURELY_POSITIVE = 0.999  # a control that may well be 0 or less gives a ratio no meaning
 
 
 def compare(family: Family, request: CompareRequest) -> CompareAnswer:
@@ -40,12 +43,15 @@ def _versus(group: Distribution, control: Distribution, request: CompareRequest)
     }
     if group.support[0] >= 0:
         answer["ratio"] = describe_gap(Ratio(group, control), request.level, request.ratio_thresholds or [])
+    elif control.tails(ZERO)[1] > SURELY_POSITIVE:
+        answer["ratio"] = describe_gap(SignedRatio(group, control), request.level, request.ratio_thresholds or [])
     else:
-        require(not request.ratio_thresholds, "need a positive quantity: use difference_thresholds", "ratio_thresholds")
+        unclear = f"need a control that is above 0 with probability over {SURELY_POSITIVE}: use difference_thresholds"
+        require(not request.ratio_thresholds, unclear, "ratio_thresholds")
     return answer
 
 
-def describe_gap(contrast: Difference | Ratio, level: float, thresholds: list[float]) -> Gap:
+def describe_gap(contrast: Contrast, level: float, thresholds: list[float]) -> Gap:
     tail = (1 - level) / 2
     lower, median, upper = map(float, contrast.quantiles([(tail, 1 - tail), (0.5, 0.5), (1 - tail, tail)]))
     return {
