@@ -32,6 +32,7 @@ _DEGREES = np.arange(ORDER)
 _STEPS = np.append(np.arange(0.4, 4, 0.4), 4 * 1.2 ** np.arange(27))  # along the axis, to where sinh nears 1e200
 _TOLERANCE = 1e-7  # on the last terms of a panel's series: a tenth of the accuracy promised
 _MOST_PANELS = 400  # a density that needs more is noise
+_STEEPEST = 120  # the greatest fall across a panel, for its mass to be integrated to nine digits
 
 
 class Interpolated(Distribution):
@@ -208,7 +209,7 @@ def _fit(log_density: Callable[[Array], Array], depth: float, tolerance: float) 
         top = max(top, logs.max())
         fall, series = top - logs.max(axis=1), np.fmax(logs - top, -10 * depth) @ _TO_SERIES
         allowed = np.fmin(tolerance * np.exp(np.fmax(fall - (depth - 18), 0)), 0.01)
-        smooth = (abs(series[:, -2:]).max(axis=1) < allowed) & (np.ptp(logs, axis=1) < 2 * depth)
+        smooth = (abs(series[:, -2:]).max(axis=1) < allowed) & (np.ptp(logs, axis=1) < min(2 * depth, _STEEPEST))
         series[~smooth, 2:] = 0  # a panel too low to matter is only a line, which cannot overshoot
         series[:, 0] += top
         done = smooth | (fall > depth)
