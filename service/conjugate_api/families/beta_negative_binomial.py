@@ -9,7 +9,7 @@ from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.discrete.beta_negative_binomial import BetaNegativeBinomial
 from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
-from conjugate_api.likelihoods.binomial import Binomial
+from conjugate_api.likelihoods.binomial import Binomial, UntilSuccesses
 from conjugate_api.numerics.elementwise import ONE, ZERO, Real, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.numerics.special.incomplete_beta import log_kernel
@@ -18,13 +18,6 @@ from conjugate_api.schemas.numbers import Count, CountValues, Maybe, whole_numbe
 from conjugate_api.schemas.prediction import CountPrediction
 from conjugate_api.schemas.scalar_priors import BetaPrior
 from conjugate_api.schemas.tabular import Columns, TabularData
-
-
-class UntilSuccesses(Binomial):
-    """The same kernel, with its own Jeffreys prior."""
-
-    def named_prior(self, name: str) -> Beta:
-        return Beta(ZERO, ONE / 2) if name == "jeffreys" else super().named_prior(name)
 
 
 class BetaNegativeBinomialData(TabularData[UntilSuccesses]):

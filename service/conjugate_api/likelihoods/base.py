@@ -1,24 +1,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Generic, NamedTuple, Self
+from typing import Generic, Self
 
 import numpy as np
 from typing_extensions import TypeVar
 
-from conjugate_api.distributions.base import Belief, Distribution
-from conjugate_api.numerics.elementwise import NAN, Indices, Mask, Real
+from conjugate_api.distributions.base import Belief
+from conjugate_api.likelihoods.conflict import PriorCheck, joint_surprise
+from conjugate_api.numerics.elementwise import NAN, ONE, Indices, Mask, Real, where
 
 B = TypeVar("B", bound=Belief, default=Belief)
 After = TypeVar("After", bound=Belief, default=B)
-
-
-class Estimate(NamedTuple):
-    """The data's own unbiased estimate of some quantity, to hold against the prior."""
-
-    value: Real
-    noise: Real  # its sampling variance, averaged over the prior
-    prior: Distribution
-    posterior: Distribution
 
 
 class Likelihood(ABC, Generic[B, After]):
@@ -60,5 +52,13 @@ class Likelihood(ABC, Generic[B, After]):
     def named_prior(self, name: str) -> B:
         raise NotImplementedError
 
-    def estimates(self, prior: B, posterior: After) -> Iterable[Estimate]:
+    def prior_checks(self, prior: B, posterior: After) -> Iterable[PriorCheck]:
+        """One for each parameter that the data can speak to, under a proper prior."""
         return ()
+
+    def surprise(self, prior: B) -> Real:
+        """Twice the smaller prior-predictive tail of the data's total, at most 1. NaN under an improper prior."""
+        return where(prior.proper, where(self.has_data, self.surprise_if_proper(prior), ONE), NAN)
+
+    def surprise_if_proper(self, prior: B) -> Real:
+        return joint_surprise(list(self.prior_checks(prior, self.update(prior))))

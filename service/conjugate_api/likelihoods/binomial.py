@@ -1,14 +1,13 @@
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 from scipy import special
 
-from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.beta import Beta
-from conjugate_api.likelihoods.base import Estimate
+from conjugate_api.distributions.mixtures.mixture import MixtureBelief
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
-from conjugate_api.numerics.elementwise import NAN, ONE, Real
+from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Real, absolute, every, patch, where
+from conjugate_api.numerics.special.beta_comparison import beta_exceeds
 from conjugate_api.numerics.special.incomplete_beta import log_kernel, split_logit
 from conjugate_api.numerics.special.saddle_point import log_poisson_peak
 
@@ -68,6 +67,45 @@ class Binomial(ScalarLikelihood[Beta]):
     def prior_worth(self, mean: Real, size: Real) -> Beta:
         return Beta(mean * size, (1 - mean) * size)
 
-    def estimates(self, prior: Distribution, posterior: Distribution) -> Iterable[Estimate]:
-        mean = prior.mean
-        yield Estimate(self.best_fit, (mean * (1 - mean) - prior.variance) / self.size, prior, posterior)
+    def predictive_tails(self, prior: Beta) -> tuple[Real, Real]:
+        fewer, exactly, at_least = self._split(prior)
+        return fewer + exactly, at_least
+
+    def _split(self, prior: Beta) -> tuple[Real, Real, Real]:
+        """The prior-predictive probabilities of fewer successes, exactly these, and at least these."""
+        # There are at least k successes just when the k-th smallest of n uniform values is below the probability.
+        k = self.successes + 1e-30  # a beta needs shapes above 0
+        at_least, fewer, term = beta_exceeds(prior.alpha, prior.beta, k, self.failures + 1)
+        return fewer, term / k * (prior.alpha + prior.beta + self.size) / (prior.beta + self.failures), at_least
+
+    def surprise_below(self, prior: Beta | MixtureBelief[Beta], level: Real) -> Real:
+        # Given a probability beyond the share seen, a total at least this far out has a chance of 1/2 or more.
+        below, above = prior.tails(self.best_fit)
+        bound = where(below < above, below, above)
+        if isinstance(prior, MixtureBelief):
+            return bound if every(bound >= level) else self.surprise_if_proper(prior)
+        return patch(bound, bound < level, _surprise, self.successes, self.failures, prior.alpha, prior.beta)
+
+    def shift_to(self, posterior: Beta) -> Real:
+        # Under any prior with shapes from 0 to 1, best_fit · (total - 1) lies between alpha - 1 and alpha.
+        total = posterior.alpha + posterior.beta
+        return (absolute(self.best_fit * (total - 1) - posterior.alpha + 0.5) - 0.5) / (total * posterior.sd)
+
+
+def _surprise(successes: Real, failures: Real, alpha: Real, beta: Real) -> Real:
+    return Binomial(successes, failures).surprise_if_proper(Beta(alpha, beta))
+
+
+class UntilSuccesses(Binomial):
+    """The same kernel, where the successes were fixed and the failures are the total."""
+
+    def named_prior(self, name: str) -> Beta:
+        return Beta(ZERO, ONE / 2) if name == "jeffreys" else super().named_prior(name)
+
+    def predictive_tails(self, prior: Beta) -> tuple[Real, Real]:
+        fewer, exactly, at_least = self._split(prior)
+        # The last trial of a run is a success. With no success yet, the failures are only known to be this many or more.
+        return at_least, fewer + exactly * where(self.successes > 0, self.best_fit, ONE)
+
+    def surprise_below(self, prior: Beta | MixtureBelief[Beta], level: Real) -> Real:
+        return self.surprise_if_proper(prior)  # the binomial's bound does not hold

@@ -1,19 +1,16 @@
 """One rule for every likelihood of the form rate^count · exp(-rate · total)."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.gamma import Gamma, InverseGamma
-from conjugate_api.distributions.mixtures.mixture import MixtureBelief, raised
 from conjugate_api.errors import require
-from conjugate_api.likelihoods.base import Estimate
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
-from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Mask, Real, clip, where
+from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Mask, Real, Tails, absolute, where
+from conjugate_api.numerics.special import incomplete_beta
 from conjugate_api.numerics.special.saddle_point import deviance
 
 G = TypeVar("G", Gamma, InverseGamma)
@@ -56,6 +53,16 @@ class GammaKernel(ScalarLikelihood[G]):
     def best_fit(self) -> Real:
         return self.count / self.total
 
+    def _total_tails(self, count: Real, prior: G) -> Tails:
+        """Of the total that this count takes: total / (total + rate) is Beta(count, shape)."""
+        shares = 1 / (1 + prior.rate / self.total), 1 / (1 + self.total / prior.rate)
+        return incomplete_beta.tails(count, prior.shape, *shares)
+
+    def shift_to(self, posterior: G) -> Real:
+        # Under a prior with a shape from 0 to 1 and a rate near 0, the fitted count lies between shape - 1 and shape.
+        fitted = self.count * (posterior.rate / self.total)
+        return (absolute(fitted - posterior.shape + 0.5) - 0.5) / posterior.shape**0.5
+
 
 class Poisson(GammaKernel[Gamma]):
     """n events in a fixed total exposure."""
@@ -80,14 +87,14 @@ class Poisson(GammaKernel[Gamma]):
     def prior_worth(self, mean: Real, size: Real) -> Gamma:
         return Gamma(mean * size, size)
 
-    def estimates(self, prior: Distribution, posterior: Distribution) -> Iterable[Estimate]:
-        yield Estimate(self.best_fit, prior.mean / self.total, prior, posterior)
+    def predictive_tails(self, prior: Gamma) -> tuple[Real, Real]:
+        # There are at least n events just when the n-th comes within the exposure.
+        at_least = where(self.n > 0, self._total_tails(self.n, prior)[0], ONE)
+        return self._total_tails(self.n + 1, prior)[1], at_least
 
 
 class GammaTotal(GammaKernel[G]):
     """The total of n gamma values of known shape."""
-
-    power: ClassVar[float]  # of the parameter, that gives the values' scale
 
     @property
     def size(self) -> Real:
@@ -99,18 +106,14 @@ class GammaTotal(GammaKernel[G]):
     def information(self, u: Real) -> Real:
         return self.shape
 
-    def estimates(self, prior: G | MixtureBelief[G], posterior: G | MixtureBelief[G]) -> Iterable[Estimate]:
-        before, after = (raised(belief, self.power) for belief in (prior, posterior))
+    def predictive_tails(self, prior: G) -> tuple[Real, Real]:
         # With no event yet, the total only says that the first lifetime is at least this long.
-        count = where(self.n > 0, self.count, ONE)
-        scale = clip(self.total / count, where(self.n > 0, ZERO, before.mean), np.inf)
-        yield Estimate(scale, (before.variance + before.mean**2) / count, before, after)
+        at_most, at_least = self._total_tails(where(self.n > 0, self.count, ONE), prior)
+        return where(self.n > 0, at_most, ONE), at_least
 
 
 class GammaRate(GammaTotal[Gamma]):
     """As a likelihood for the values' rate."""
-
-    power = -ONE
 
     def named_prior(self, name: str) -> Gamma:
         return Gamma(ZERO, ZERO)
@@ -122,8 +125,6 @@ class GammaRate(GammaTotal[Gamma]):
 
 class GammaScale(GammaTotal[InverseGamma]):
     """As a likelihood for the values' scale, such as a variance."""
-
-    power = ONE
 
     def log_relative(self, parameter: Real) -> Real:
         return super().log_relative(1 / parameter)

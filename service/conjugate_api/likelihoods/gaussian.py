@@ -1,14 +1,11 @@
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.normal import Normal
-from conjugate_api.likelihoods.base import Estimate
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
-from conjugate_api.numerics.elementwise import INFINITY, ONE, ZERO, Real, where
+from conjugate_api.numerics.elementwise import INFINITY, ONE, ZERO, Real, absolute, where
 from conjugate_api.numerics.groups import pooled_mean
 
 
@@ -64,5 +61,8 @@ class Gaussian(ScalarLikelihood[Normal]):
     def named_prior(self, name: str) -> Normal:
         return Normal(ZERO, INFINITY)
 
-    def estimates(self, prior: Distribution, posterior: Distribution) -> Iterable[Estimate]:
-        yield Estimate(self.mean, self.standard_error**2, prior, posterior)
+    def predictive_tails(self, prior: Normal) -> tuple[Real, Real]:
+        return Normal(prior.mean, np.hypot(prior.sd, self.standard_error)).tails(self.mean)
+
+    def shift_to(self, posterior: Normal) -> Real:
+        return absolute(posterior.mean - self.mean) / posterior.sd

@@ -7,8 +7,9 @@ import numpy as np
 from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.joint.dirichlet import Dirichlet, later_sums
 from conjugate_api.errors import Refusal, require
-from conjugate_api.likelihoods.base import Estimate, Likelihood
+from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.binomial import Binomial
+from conjugate_api.likelihoods.conflict import PriorCheck
 from conjugate_api.numerics.elementwise import ZERO, Real
 
 
@@ -60,8 +61,13 @@ class Multinomial(Likelihood[Dirichlet]):
         )
         return Dirichlet(dict.fromkeys(self.counts, 1.0 if name == "uniform" else 0.5))
 
-    def estimates(self, prior: Dirichlet, posterior: Dirichlet) -> Iterable[Estimate]:
+    def prior_checks(self, prior: Dirichlet, posterior: Dirichlet) -> list[PriorCheck]:
         # A flat prior over many categories is narrow for each one, yet expresses no belief that data could contradict.
-        if prior.alpha.max() > 1:
-            for name, share in prior.shares.items():
-                yield from self.against_the_rest(name).estimates(share, posterior.shares[name])
+        if prior.alpha.max() <= 1:
+            return []
+        names = prior.categories[: 1 if len(prior.categories) == 2 else None]  # the second of two repeats the first
+        return [
+            check
+            for name in names
+            for check in self.against_the_rest(name).prior_checks(prior.shares[name], posterior.shares[name])
+        ]

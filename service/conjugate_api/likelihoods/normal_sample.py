@@ -1,14 +1,15 @@
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from conjugate_api.distributions.continuous.gamma import InverseGamma
+from conjugate_api.distributions.continuous.student_t import StudentT
 from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
-from conjugate_api.likelihoods.base import Estimate, Likelihood
+from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.likelihoods.conflict import PriorCheck, two_sided
 from conjugate_api.likelihoods.gamma import GammaScale
-from conjugate_api.numerics.elementwise import ONE, ZERO, Real, clip, where
+from conjugate_api.numerics.elementwise import ONE, ZERO, Real, absolute, clip, where
 from conjugate_api.numerics.groups import pooled_mean
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 
@@ -16,6 +17,17 @@ from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 def squares(n: Real, sum_of_squares: Real) -> GammaScale:
     """n normal deviations, as a likelihood for their variance."""
     return GammaScale(n, sum_of_squares / 2, ONE / 2)
+
+
+def location_check(estimate: Real, predictive: StudentT, posterior: StudentT) -> PriorCheck:
+    shift = absolute(posterior.location - estimate) / posterior.scale
+    return PriorCheck(shift, lambda _: two_sided(*predictive.tails(estimate)))
+
+
+def variance_check(spread: GammaScale, prior: InverseGamma) -> PriorCheck:
+    # Two or three equal values come from rounding, and do not say that the variance is 0.
+    shift = where((spread.total > 0) | (spread.n > 2), spread.shift_to(spread.update_one(prior)), ZERO)
+    return PriorCheck(shift, lambda _: spread.surprise(prior))
 
 
 @dataclass
@@ -61,8 +73,12 @@ class NormalSample(Likelihood[NormalInverseGamma]):
     def named_prior(self, name: str) -> NormalInverseGamma:
         return NormalInverseGamma(ZERO, ZERO, InverseGamma(-ONE / 2, ZERO))
 
-    def estimates(self, prior: NormalInverseGamma, posterior: NormalInverseGamma) -> Iterable[Estimate]:
-        yield Estimate(self.mean, prior.variance.mean / self.n, prior.mean, posterior.mean)
-        yield from squares(clip(self.n - 1, 0, np.inf), self.sum_of_squares).estimates(
-            prior.variance, posterior.variance
-        )
+    def prior_checks(self, prior: NormalInverseGamma, posterior: NormalInverseGamma) -> list[PriorCheck]:
+        spread = squares(clip(self.n - 1, 0, np.inf), self.sum_of_squares)
+        return [
+            location_check(self.mean, prior.mean_of_next(self.n), posterior.mean),
+            variance_check(spread, prior.variance),
+        ]
+
+    def surprise_if_proper(self, prior: NormalInverseGamma) -> Real:
+        return two_sided(*prior.mean_of_next(self.n).tails(self.mean))

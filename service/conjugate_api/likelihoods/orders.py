@@ -1,10 +1,10 @@
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 from conjugate_api.distributions.joint.revenue import ConversionAndSpend
-from conjugate_api.likelihoods.base import Estimate, Likelihood
+from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.binomial import Binomial
+from conjugate_api.likelihoods.conflict import PriorCheck
 from conjugate_api.likelihoods.gamma import GammaRate
 from conjugate_api.numerics.elementwise import Real
 
@@ -32,6 +32,6 @@ class Orders(Likelihood[ConversionAndSpend]):
     def size(self) -> Real:
         return self.conversion.size
 
-    def estimates(self, prior: ConversionAndSpend, posterior: ConversionAndSpend) -> Iterable[Estimate]:
-        yield from self.conversion.estimates(prior.conversion, posterior.conversion)
-        yield from self.spend.estimates(prior.spend, posterior.spend)
+    def prior_checks(self, prior: ConversionAndSpend, posterior: ConversionAndSpend) -> list[PriorCheck]:
+        conversion = self.conversion.prior_checks(prior.conversion, posterior.conversion)
+        return conversion + self.spend.prior_checks(prior.spend, posterior.spend)

@@ -1,6 +1,5 @@
 """Linear regression by QR on centred columns. No normal equations are formed."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self, cast
 
@@ -9,9 +8,11 @@ from scipy.linalg import solve_triangular
 
 from conjugate_api.distributions.continuous.gamma import InverseGamma
 from conjugate_api.distributions.joint.coefficients import INTERCEPT, Centred, Coefficients
+from conjugate_api.distributions.joint.normal_inverse_gamma import scale_mixed_normal
 from conjugate_api.errors import Refusal, require
-from conjugate_api.likelihoods.base import Estimate, Likelihood
-from conjugate_api.likelihoods.normal_sample import squares
+from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.likelihoods.conflict import PriorCheck
+from conjugate_api.likelihoods.normal_sample import location_check, squares, variance_check
 from conjugate_api.numerics.elementwise import EPSILON, ZERO, Array, Real
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 
@@ -99,11 +100,16 @@ class Regression(Likelihood[Coefficients]):
         flat = Centred(np.zeros(size), ZERO, np.zeros(size), np.zeros((size, size)))
         return Coefficients(self.terms, flat, InverseGamma(ZERO - size / 2, ZERO))
 
-    def estimates(self, prior: Coefficients, posterior: Coefficients) -> Iterable[Estimate]:
+    def prior_checks(self, prior: Coefficients, posterior: Coefficients) -> list[PriorCheck]:
         try:
             fit = self.update(self.named_prior("reference"))
         except Refusal:
-            return  # the data alone give no estimate
+            return []  # the data alone give no estimate
+        checks = [variance_check(squares(2 * fit.variance.shape, 2 * fit.variance.scale), prior.variance)]
         for term, value, spread in zip(fit.terms, fit.plain.mu, fit.spreads, strict=True):
-            yield Estimate(value, prior.variance.mean * spread**2, prior.coefficient(term), posterior.coefficient(term))
-        yield from squares(2 * fit.variance.shape, 2 * fit.variance.scale).estimates(prior.variance, posterior.variance)
+            index = prior.terms.index(term)
+            predictive = scale_mixed_normal(
+                prior.variance, prior.plain.mu[index], np.hypot(prior.spreads[index], spread)
+            )
+            checks.append(location_check(value, predictive, posterior.coefficient(term)))
+        return checks

@@ -1,6 +1,7 @@
 from abc import abstractmethod
-from functools import reduce
-from typing import TypeVar
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -8,9 +9,17 @@ from conjugate_api.distributions.base import Conjugate
 from conjugate_api.distributions.mixtures.density_grid import MixtureValues
 from conjugate_api.distributions.mixtures.mixture import MixtureBelief
 from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.likelihoods.conflict import PriorCheck, two_sided
 from conjugate_api.numerics.elementwise import NAN, ZERO, Real, where
 
 C = TypeVar("C", bound=Conjugate)
+
+
+def averaged(figure: Callable[[C], Real], belief: C | MixtureBelief[C]) -> Real:
+    """A plain belief's figure, or the components' figures averaged by their weights."""
+    if not isinstance(belief, MixtureBelief):
+        return figure(belief)
+    return sum(where(weight > 0, weight * figure(component), ZERO) for weight, component in belief.parts)
 
 
 class ScalarLikelihood(Likelihood[C | MixtureBelief[C]]):
@@ -30,6 +39,14 @@ class ScalarLikelihood(Likelihood[C | MixtureBelief[C]]):
 
     @abstractmethod
     def size_of(self, prior: C) -> Real: ...
+
+    @abstractmethod
+    def predictive_tails(self, prior: C) -> tuple[Real, Real]:
+        """The prior-predictive probabilities that the total is at most, and at least, the one seen."""
+
+    @abstractmethod
+    def shift_to(self, posterior: C) -> Real:
+        """How many posterior sds its estimate lies from those that flat and vague priors give."""
 
     def information(self, u: Real) -> Real:
         """The Fisher information in one unit of data about the linked parameter. NaN if there is none."""
@@ -63,6 +80,23 @@ class ScalarLikelihood(Likelihood[C | MixtureBelief[C]]):
         odds = [np.exp(term - top) for term in terms]
         total = sum(odds)
         return MixtureBelief([each / total for each in odds], posteriors), top + np.log(total)
+
+    def surprise_if_proper(self, prior: C | MixtureBelief[C]) -> Real:
+        if not isinstance(prior, MixtureBelief):
+            return two_sided(*self.predictive_tails(prior))
+        at_most = at_least = cast(Real, ZERO)
+        for weight, component in prior.parts:
+            lower, upper = self.predictive_tails(component)
+            at_most, at_least = at_most + weight * lower, at_least + weight * upper
+        return two_sided(at_most, at_least)
+
+    def surprise_below(self, prior: C | MixtureBelief[C], level: Real) -> Real:
+        """Where the surprise is costly, a subclass may give a lower bound in the rows where that reaches the level."""
+        return self.surprise_if_proper(prior)
+
+    def prior_checks(self, prior: C | MixtureBelief[C], posterior: C | MixtureBelief[C]) -> list[PriorCheck]:
+        shift = averaged(self.shift_to, posterior)
+        return [PriorCheck(shift, partial(self.surprise_below, prior))]
 
     def prior_size(self, prior: C | MixtureBelief[C]) -> Real:
         if not isinstance(prior, MixtureBelief):

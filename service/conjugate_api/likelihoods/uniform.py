@@ -1,14 +1,11 @@
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.continuous.pareto import Pareto, log_ratio
-from conjugate_api.likelihoods.base import Estimate
+from conjugate_api.distributions.continuous.pareto import Pareto, TwoSidedExponential, log_ratio
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
-from conjugate_api.numerics.elementwise import ONE, ZERO, Real, where
+from conjugate_api.numerics.elementwise import ONE, ZERO, Real, absolute, where
 
 
 @dataclass
@@ -57,6 +54,10 @@ class Maximum(ScalarLikelihood[Pareto]):
     def named_prior(self, name: str) -> Pareto:
         return Pareto(ZERO, ZERO)
 
-    def estimates(self, prior: Distribution, posterior: Distribution) -> Iterable[Estimate]:
-        noise = (prior.variance + prior.mean**2) / (self.n * (self.n + 2))
-        yield Estimate(self.maximum * (1 + 1 / self.n), noise, prior, posterior)
+    def predictive_tails(self, prior: Pareto) -> tuple[Real, Real]:
+        # On the log scale, the bound is an exponential step above the minimum, and the maximum is one below the bound.
+        return TwoSidedExponential(prior.shape / self.n).tails(self.n * log_ratio(self.maximum, prior.minimum))
+
+    def shift_to(self, posterior: Pareto) -> Real:
+        # On the log scale, the posterior's mean and sd are 1 / shape above its minimum.
+        return absolute(1 + posterior.shape * (log_ratio(posterior.minimum, self.maximum) - 1 / self.n))

@@ -16,9 +16,10 @@ from conjugate_api.distributions.joint.matrices import (
 )
 from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.errors import require
-from conjugate_api.likelihoods.base import Estimate, Likelihood
+from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.likelihoods.conflict import PriorCheck
 from conjugate_api.likelihoods.gaussian import Gaussian
-from conjugate_api.likelihoods.normal_sample import NormalSample, squares
+from conjugate_api.likelihoods.normal_sample import NormalSample, squares, variance_check
 from conjugate_api.likelihoods.regression import upper_root
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.groups import pooled_mean
@@ -88,10 +89,10 @@ class UnknownBoth(VectorSample[NormalInverseWishart]):
     def prior_size(self, prior: NormalInverseWishart) -> Real:
         return prior.kappa
 
-    def estimates(self, prior: NormalInverseWishart, posterior: NormalInverseWishart) -> Iterable[Estimate]:
+    def prior_checks(self, prior: NormalInverseWishart, posterior: NormalInverseWishart) -> Iterable[PriorCheck]:
         sample = self.like(prior)
         for index, (mean, column) in enumerate(zip(sample.mean, sample.root.T, strict=True)):
-            yield from NormalSample(self.n, mean, column @ column).estimates(
+            yield from NormalSample(self.n, mean, column @ column).prior_checks(
                 one_variable(prior, index), one_variable(posterior, index)
             )
 
@@ -114,9 +115,9 @@ class KnownMean(VectorSample[InverseWishart]):
     def prior_size(self, prior: InverseWishart) -> Real:
         return 2 * prior.shape
 
-    def estimates(self, prior: InverseWishart, posterior: InverseWishart) -> Iterable[Estimate]:
+    def prior_checks(self, prior: InverseWishart, posterior: InverseWishart) -> Iterable[PriorCheck]:
         for index, column in enumerate(self._rows(prior).T):
-            yield from squares(self.n, column @ column).estimates(prior.variance(index), posterior.variance(index))
+            yield variance_check(squares(self.n, column @ column), prior.variance(index))
 
 
 class KnownCovariance(VectorSample[MultivariateNormal]):
@@ -146,10 +147,10 @@ class KnownCovariance(VectorSample[MultivariateNormal]):
             - size * (self.n * LOG_ROOT_TWO_PI + np.log(self.n) / 2)
         )
 
-    def estimates(self, prior: MultivariateNormal, posterior: MultivariateNormal) -> Iterable[Estimate]:
+    def prior_checks(self, prior: MultivariateNormal, posterior: MultivariateNormal) -> Iterable[PriorCheck]:
         sample = self.like(prior)
         for index, mean in enumerate(sample.mean):
-            yield from Gaussian(self.n, mean, np.sqrt(sample.known[index, index])).estimates(
+            yield from Gaussian(self.n, mean, np.sqrt(sample.known[index, index])).prior_checks(
                 one_mean(prior, index), one_mean(posterior, index)
             )
 

@@ -1,46 +1,58 @@
 """Reasons to doubt an answer: a prior at odds with the data, or data at odds with the model."""
 
+from functools import reduce
+
 import numpy as np
-from scipy import special
 
 from conjugate_api.likelihoods.checks import Check
-from conjugate_api.numerics.elementwise import NAN, Mask, Real, absolute, every, where
+from conjugate_api.likelihoods.conflict import PriorCheck, joint_surprise
+from conjugate_api.numerics.elementwise import ONE, ZERO, Mask, Real, clip, every, where
+from conjugate_api.numerics.time_limit import check_time
 from conjugate_api.operations.common.answers import CheckResult, ModelWarning
 from conjugate_api.operations.common.inference import Inference
 
 ALARM = 0.01  # so that sound data raise a false warning once in 100
 CONFLICT = "prior-data-conflict"
+CONFLICT_SURPRISE = 2 * ALARM  # that rate in each tail
+CONFLICT_SHIFT = (
+    0.1  # posterior sds. A vague prior can be surprised and still leave the estimate where the data put it.
+)
 CONFLICT_ADVICE = (
     "The posterior is a compromise that neither supports, and its interval may miss the truth. "
     "Check the units and the prior's source, or mix in a vague component."
 )
 
 
+def _prior_checks(inference: Inference) -> list[PriorCheck]:
+    if not (inference.observed and every(inference.prior.proper)):
+        return []
+    return list(inference.likelihood.prior_checks(inference.prior, inference.posterior))
+
+
 def conflict(inference: Inference) -> tuple[Real, Mask]:
-    """How many prior-predictive sds the data lie from the prior's expectation, and whether that is a conflict."""
-    worst: Real = NAN
-    found: Mask = np.False_
-    if inference.observed and every(inference.prior.proper):
-        for value, noise, prior, posterior in inference.likelihood.estimates(inference.prior, inference.posterior):
-            z = (value - prior.mean) / (prior.variance + noise) ** 0.5
-            worst = where(absolute(z) <= absolute(worst), worst, where(z == z, z, worst))
-            if not every(abs(z) <= 3):
-                # A vague prior can be surprised and still leave the estimate where the data put it.
-                found = found | ((absolute(z) > 3) & (absolute(posterior.mean - value) > 0.1 * posterior.sd))
-    return worst, found
+    """The surprise where the prior and the data conflict, and whether they do."""
+    least: Real = ONE
+    checks = _prior_checks(inference)
+    for shift, surprise in checks:
+        if not every((level := where(shift > CONFLICT_SHIFT, CONFLICT_SURPRISE / len(checks), ZERO)) == 0):
+            check_time()
+            found = surprise(level)
+            least = where((found < level) & (found * len(checks) < least), found * len(checks), least)
+    return least, least < CONFLICT_SURPRISE
 
 
 def diagnose(inference: Inference, report: list[CheckResult] | None = None) -> list[ModelWarning]:
     """The warnings. Each check's figures are added to `report`."""
     warnings: list[ModelWarning] = []
-    z, found = conflict(inference)
+    surprise, found = conflict(inference)
     if found:
-        message = f"The data lie {abs(z):.3g} prior-predictive sds from what the prior expects. {CONFLICT_ADVICE}"
+        message = f"The prior makes data this extreme very unlikely ({_p(surprise)}). {CONFLICT_ADVICE}"
         warnings.append({"code": CONFLICT, "message": message})
-    if report is not None and z == z:
-        name = "prior-predictive sds from the prior's expectation; the p-value treats it as normal"
+    if report is not None and inference.informative and (checks := _prior_checks(inference)):
+        name = "posterior sds by which the prior moves the estimate; the p-value is the surprise"
+        shift = reduce(np.fmax, (clip(check.shift, 0, np.inf) for check in checks))
         report.append(
-            {"code": CONFLICT, "name": name, "statistic": float(z), "p_value": float(2 * special.ndtr(-absolute(z)))}
+            {"code": CONFLICT, "name": name, "statistic": float(shift), "p_value": float(joint_surprise(checks))}
         )
     if inference.data.sample_size and (sample := inference.data.whole_sample).counts[0] > 1:
         for check in inference.data.fit_checks(sample):
@@ -53,5 +65,8 @@ def diagnose(inference: Inference, report: list[CheckResult] | None = None) -> l
 
 
 def figures(check: Check, group: int) -> str:
-    p = check.p_value[group]
-    return f"Statistic: {check.name} = {check.statistic[group]:.3g}; {f'p = {p:.2g}' if p > 1e-12 else 'p < 1e-12'}"
+    return f"Statistic: {check.name} = {check.statistic[group]:.3g}; {_p(check.p_value[group])}"
+
+
+def _p(value: Real) -> str:
+    return f"p = {value:.2g}" if value > 1e-12 else "p < 1e-12"

@@ -1,0 +1,27 @@
+"""Holding data against their prior."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from conjugate_api.numerics.elementwise import INFINITY, NAN, Real, clip, where
+
+
+class PriorCheck(NamedTuple):
+    """The data on one parameter, against that parameter's prior."""
+
+    shift: Real  # how far the prior moves the estimate, in posterior sds
+    # The surprise, exact wherever it is below the level passed. Elsewhere it may be a lower bound that reaches the level.
+    surprise: Callable[[Real], Real]
+
+
+def two_sided(at_most: Real, at_least: Real) -> Real:
+    """Twice the smaller tail, and at most 1."""
+    return clip(2 * where(at_most < at_least, at_most, at_least), 0, 1)
+
+
+def joint_surprise(checks: Sequence[PriorCheck]) -> Real:
+    """The least surprise, with Bonferroni's correction for the number of parameters."""
+    return clip(len(checks) * reduce(np.fmin, (check.surprise(INFINITY) for check in checks), NAN), 0, 1)
