@@ -104,7 +104,7 @@ class UntilSuccesses(Binomial):
 
     def predictive_tails(self, prior: Beta) -> tuple[Real, Real]:
         fewer, exactly, at_least = self._split(prior)
-        # The last trial of a run is a success. With no success yet, the failures are only known to be this many or more.
+        # The last trial of a run is a success. With no success yet, the failures are this many or more.
         return at_least, fewer + exactly * where(self.successes > 0, self.best_fit, ONE)
 
     def surprise_below(self, prior: Beta | MixtureBelief[Beta], level: Real) -> Real:

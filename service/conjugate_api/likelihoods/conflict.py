@@ -13,7 +13,7 @@ class PriorCheck(NamedTuple):
     """The data on one parameter, against that parameter's prior."""
 
     shift: Real  # how far the prior moves the estimate, in posterior sds
-    # The surprise, exact wherever it is below the level passed. Elsewhere it may be a lower bound that reaches the level.
+    # Exact wherever it is below the level passed. Elsewhere it may be a lower bound that reaches the level.
     surprise: Callable[[Real], Real]
 
 

@@ -19,7 +19,7 @@ CENTRE = 3.0  # in z. After n terms the fraction's error is about exp(-2 · z ·
 LARGE = 400.0  # from this shape on, nine cumulants give 1e-11
 FAR_DEPTH, NEAR_DEPTH = 18, 48  # of the fraction, for 1e-11 beyond the centre and within it
 SMALL_TOTAL = 12  # with shapes that sum to less, the fraction's error falls only as a low power of its depth
-# The midpoint rule with this step, in 1 / sd, confuses only points 11 sd apart. The integrand is below 1e-12 at the end.
+# The midpoint rule with this step, in 1 / sd, confuses only points 11 sd apart. It stops where terms are 1e-12.
 SPACING = 0.56
 NODES = SPACING * (np.arange(13) + 0.5)
 ORDERS = range(2, 11)
@@ -90,5 +90,5 @@ def _by_inversion(a: Real, b: Real, c: Real, d: Real, _: Real) -> Real:
         zetas = powers * (1 / (order - 1) - order * squares)
         coefficients.append((zetas[2:].sum(0) + (-1) ** order * zetas[:2].sum(0)) / order)
     even, odd = np.array([0 * mean, *coefficients[1::2]]), np.array(coefficients[::2])
-    total = sum(np.exp(polyval(-t * t, even, tensor=False)) * np.sin(t * polyval(-t * t, odd, tensor=False)) / t for t in NODES)
+    total = sum(np.exp(polyval(-t * t, even)) * np.sin(t * polyval(-t * t, odd)) / t for t in NODES)
     return cast(Real, 0.5 + SPACING / np.pi * total)

@@ -15,6 +15,7 @@ from conjugate_api.operations.common.diagnostics import conflict
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.predictive import predictive
 from conjugate_api.operations.common.summary import defined
+from conjugate_api.operations.common.thresholds import check_thresholds
 from conjugate_api.schemas.columns import checked, take
 from conjugate_api.schemas.prediction import CountPrediction, Prediction
 
@@ -56,12 +57,13 @@ class RowFigures:
     def add(self, rows: Indices) -> Inference:
         """Whatever may refuse a row comes first, so that a skipped row has no figures."""
         request, further, inference = self.request, self.further, self.infer_rows(rows)
-        checked(request.thresholds, rows, "thresholds")
+        marginal = inference.marginal(self.quantity)
+        check_thresholds(marginal, checked(request.thresholds, rows, "thresholds"))
         if request.predict:
             self._predict(rows, inference, checked(request.predict, rows, "predict"))
         self.params.fill(rows, inference.posterior.params)
         if self.described:
-            _describe(self.described, rows, defined(inference.marginal(self.quantity)))
+            _describe(self.described, rows, defined(marginal))
         self.conflicted[rows] = conflict(inference)[1]
         if "log_marginal_likelihood" in further:
             further["log_marginal_likelihood"][rows] = inference.log_marginal_likelihood()

@@ -93,8 +93,8 @@ def update_rows(
     if fit_warning:
         result.warn("fitted-prior", fit_warning)
     if (conflicted := figures.conflicted).any():
-        message = f"In {result.name(conflicted, 'rows')} the data lie over 3 prior-predictive sds from what the prior"
-        result.warn(CONFLICT, f"{message} expects. {CONFLICT_ADVICE}", conflicted)
+        message = f"In {result.name(conflicted, 'rows')} the prior makes data this extreme very unlikely (p < 0.02)."
+        result.warn(CONFLICT, f"{message} {CONFLICT_ADVICE}", conflicted)
     return result
 
 

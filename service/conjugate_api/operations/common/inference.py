@@ -11,6 +11,7 @@ from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.numerics.elementwise import NAN, ZERO, Real, every, where
 from conjugate_api.operations.common.answers import Influence
 from conjugate_api.schemas.data import Data
+from conjugate_api.schemas.default_prior import default_prior
 from conjugate_api.schemas.prior import OUT_OF_RANGE, Prior
 
 
@@ -63,6 +64,16 @@ class Inference:
     def under(self, prior: Prior, path: Path) -> "Inference":
         """The same data with another prior."""
         return _join(self.family, self.data, self.observed, self.likelihood, prior, path, path)
+
+    def under_default_prior(self) -> "Inference | None":
+        """The same data under the family's `jeffreys` or `reference` prior, if that gives a proper posterior."""
+        try:
+            other = self.under(form, ()) if (form := default_prior(self.prior_form)) else None
+        except Refusal:
+            return None
+        # A named Dirichlet prior has only the categories that the data name.
+        names = self.family.quantities_of
+        return other if other and set(names(other.posterior)) == set(names(self.posterior)) else None
 
 
 def infer(

@@ -9,6 +9,7 @@ from conjugate_api.operations.base import SummaryRequest, by_name
 from conjugate_api.operations.common.draws import Draws
 from conjugate_api.operations.common.figure import Figure
 from conjugate_api.operations.common.inference import Inference, infer
+from conjugate_api.operations.common.thresholds import check_thresholds
 from conjugate_api.schemas.base import Name, optional, required
 from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.numbers import Level
@@ -44,4 +45,7 @@ class UpdateRequest(SummaryRequest):
             other = alternatives[name] = inference.under(prior, ("alternative_priors", name))
             ours, theirs = (family.quantities_of(each.posterior) for each in (inference, other))
             require(set(ours) == set(theirs), "must have the same names as `prior`", "alternative_priors", name)
-        return inference, inference.choose(self.quantity), alternatives
+        quantity = inference.choose(self.quantity)
+        if self.thresholds:
+            check_thresholds(inference.marginal(quantity), self.thresholds)
+        return inference, quantity, alternatives
