@@ -52,7 +52,7 @@ def test_no_request_gives_a_500(family, path):
     operation, rng = ROUTES[family, path], random.Random(family + path)
     for _ in range(ROUNDS):
         example = rng.choice(list(operation.examples(FAMILIES[family]).values()))
-        extras = {"level": 0.9, "thresholds": [1]} if "plan" not in path else {"true_value": 0.5}
+        extras = {"level": 0.9, "thresholds": [0.5]} if "plan" not in path else {"true_value": 0.5}
         body = mutated(extras | EXTRAS.get(path, {}) | example, rng)
         output_format = rng.choice(list(operation.formats))
         if path == "table":

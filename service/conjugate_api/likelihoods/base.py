@@ -49,6 +49,11 @@ class Likelihood(ABC, Generic[B, After]):
         """How much data the prior is worth, in the unit of `size`."""
         return NAN
 
+    def prior_weight(self, prior: B, posterior: After) -> Real:
+        """The prior's share of itself and the data."""
+        worth = self.prior_size(prior)
+        return worth / (worth + self.size)
+
     def named_prior(self, name: str) -> B:
         raise NotImplementedError
 
@@ -58,6 +63,8 @@ class Likelihood(ABC, Generic[B, After]):
 
     def surprise(self, prior: B) -> Real:
         """Twice the smaller prior-predictive tail of the data's total, at most 1. NaN under an improper prior."""
+        if not np.any(prior.proper):
+            return NAN
         return where(prior.proper, where(self.has_data, self.surprise_if_proper(prior), ONE), NAN)
 
     def surprise_if_proper(self, prior: B) -> Real:

@@ -105,6 +105,12 @@ class ScalarLikelihood(Likelihood[C | MixtureBelief[C]]):
             return self.size_of(prior.parts[0][1])
         return self._information_ratio(prior)
 
+    def prior_weight(self, prior: C | MixtureBelief[C], posterior: C | MixtureBelief[C]) -> Real:
+        if not (isinstance(prior, MixtureBelief) and isinstance(posterior, MixtureBelief)):
+            return super().prior_weight(prior, posterior)
+        # A component that the data have ruled out no longer counts, however strong it was.
+        return averaged(lambda part: self.prior_weight(part, part), MixtureBelief(posterior.weights, prior.components))
+
     def _information_ratio(self, prior: MixtureBelief[C]) -> Real:
         """Neuenschwander et al. (2020): the components' worth, less what their disagreement loses."""
         linked = prior.linked

@@ -58,7 +58,7 @@ class Inference:
         worth = self.likelihood.prior_size(self.prior)
         return {
             "prior_sample_size": float(worth),
-            "prior_weight": float(worth / (worth + (self.likelihood.size if self.observed else ZERO))),
+            "prior_weight": float(self.likelihood.prior_weight(self.prior, self.posterior)),
         }
 
     def under(self, prior: Prior, path: Path) -> "Inference":
