@@ -58,6 +58,8 @@ class BetaNegativeBinomialData(TabularData[UntilSuccesses]):
 class FailuresPrediction(CountPrediction[Beta, BetaNegativeBinomialData]):
     """Predicts the failures before further successes."""
 
+    size_columns = {"successes": "known_successes"}
+
     successes: Annotated[float, whole_numbers(1, 10_000)] = Field(
         1.0, description="How many further successes are needed."
     )

@@ -62,6 +62,8 @@ class GammaPoissonData(TabularData[Poisson]):
 class ExposurePrediction(CountPrediction[Gamma, GammaPoissonData]):
     """Predicts the events in a further exposure."""
 
+    size_columns = {"exposure": "exposures"}
+
     exposure: Positive = Field(1.0, description="The further exposure, in the data's unit.")
 
     def distribution(self, belief: Gamma, data: GammaPoissonData, quantity: str) -> NegativeBinomial:

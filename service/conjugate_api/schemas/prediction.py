@@ -1,7 +1,8 @@
 """What every family's `predict` holds."""
 
 from abc import abstractmethod
-from typing import Annotated, Any, Generic
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Generic
 
 from pydantic import Field
 from typing_extensions import TypeVar
@@ -20,6 +21,8 @@ D = TypeVar("D", bound=Data[Any], default=Data)
 
 class Prediction(Model, Generic[B, D]):
     """What to ask about new data."""
+
+    size_columns: ClassVar[Mapping[str, str]] = {}  # for a field here, the data field that has each value's own size
 
     thresholds: list[Threshold] | None = optional(
         "Gives P(new data > t) and P(≤ t), in the data's unit.", max_length=limits.POINTS

@@ -119,11 +119,14 @@ class Coefficients(Belief):
         index = self.terms.index(term)
         return scale_mixed_normal(self.variance, self.plain.mu[index], self.spreads[index])
 
+    def mean_value(self, x: Array, noise: float = 0.0) -> StudentT:
+        """The expected y at a row of terms, or at each of several rows. `noise` adds so many noise sds."""
+        rows = x - self.centred.x_origin
+        location = self.centred.y_origin + rows @ self.centred.mu
+        return scale_mixed_normal(self.variance, location, np.hypot(noise, self._spread(rows)))
+
     def next_value(self, x: Array) -> StudentT:
-        row = x - self.centred.x_origin
-        return scale_mixed_normal(
-            self.variance, self.centred.y_origin + row @ self.centred.mu, np.hypot(1, self._spread(row))
-        )
+        return self.mean_value(x, noise=1)
 
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
         """Coefficients, one row a term, and noise variances."""

@@ -33,6 +33,11 @@ class FigureMark(Model):
 class Figure(Model):
     """Options for pictures. Text is drawn as typed."""
 
+    view: Literal["posterior", "predictive", "survival", "regression", "side_by_side", "shrinkage"] = Field(
+        "posterior",
+        description="For `plot`: the posterior density; new data over the data's histogram; a survival curve; a "
+        "regression line; all categories or coefficients; or a hierarchical family's units before and after pooling.",
+    )
     title: Label | None = optional("The title.")
     x_label: Label | None = optional("The x axis's label, such as the quantity with its unit.")
     x_range: AxisRange = optional("[low, high], in the x axis's unit. The default keeps the posterior readable.")
@@ -50,8 +55,11 @@ class Figure(Model):
     def own_marks(self) -> list[Mark]:
         return [Mark(mark.value, mark.label or f"{mark.value:.6g}", "own") for mark in self.marks or []]
 
-    def chart(self, title: str, first: Panel, *others: Panel, warnings: Sequence[ModelWarning] = ()) -> Chart:
+    def chart(
+        self, title: str, first: Panel, *others: Panel, warnings: Sequence[ModelWarning] = (), view: str = "posterior"
+    ) -> Chart:
         """The panels as a chart, with the caller's choices applied to the first."""
+        require(self.view == view, "is only for the `plot` operation", "figure", "view")
         first.x_label = first.x_label if self.x_label is None else self.x_label
         first.x_range, first.y_range = self.x_range or first.x_range, self.y_range or first.y_range
         notes = [f"Warning, {warning['code']}: {warning['message']}" for warning in warnings]

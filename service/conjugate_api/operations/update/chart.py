@@ -13,6 +13,7 @@ from conjugate_api.operations.common.legends import curve_label
 from conjugate_api.operations.common.wording import percent, rounded
 from conjugate_api.operations.update.answer import Curves
 from conjugate_api.operations.update.request import UpdateRequest
+from conjugate_api.operations.update.views import VIEWS
 from conjugate_api.plots.chart import Band, Chart, Line, Mark, Panel
 
 
@@ -63,9 +64,21 @@ def density_curves(
 
 def plot(family: Family, request: UpdateRequest) -> Chart:
     inference, quantity, alternatives = request.infer(family)
+    figure = request.figure or DEFAULT_FIGURE
+    if figure.view == "posterior":
+        panel = _posterior_panel(inference, quantity, alternatives, request)
+    else:
+        panel = VIEWS[figure.view](inference, quantity, request)
+    panel.marks += figure.own_marks()
+    return figure.chart("", panel, warnings=diagnose(inference), view=figure.view)
+
+
+def _posterior_panel(
+    inference: Inference, quantity: str, alternatives: dict[str, Inference], request: UpdateRequest
+) -> Panel:
     figure, curves = request.figure or DEFAULT_FIGURE, density_curves(inference, quantity, alternatives, request)
     x = curves["x"]
-    panel = Panel(family.axis_label(quantity), "Probability density", (x[0], x[-1]))
+    panel = Panel(inference.family.axis_label(quantity), "Probability density", (x[0], x[-1]))
     marks = []
     if figure.shows("prior") and (prior := _prior(inference, quantity)) and curves["prior"] is not None:
         panel.lines.append(Line(curve_label("Prior", prior), x, curves["prior"], "prior"))
@@ -84,18 +97,10 @@ def plot(family: Family, request: UpdateRequest) -> Chart:
         label = f"{percent(request.level)} interval: {rounded(lower, upper - lower)} to {rounded(upper, upper - lower)}"
         panel.bands.append(Band(label, x[inside], heights[inside], "posterior"))
         for index, (name, other) in enumerate(alternatives.items()):
-            panel.lines.append(
-                Line(
-                    curve_label(f"Posterior, {name}", other.marginal(quantity)),
-                    x,
-                    curves["alternatives"][name],
-                    index + 2,
-                )
-            )
-    panel.marks = (
-        [mark for mark in marks if np.isfinite(mark.value)]
-        + threshold_marks(request.thresholds, posterior.tails)
-        + figure.own_marks()
+            label = curve_label(f"Posterior, {name}", other.marginal(quantity))
+            panel.lines.append(Line(label, x, curves["alternatives"][name], index + 2))
+    panel.marks = [mark for mark in marks if np.isfinite(mark.value)] + threshold_marks(
+        request.thresholds, posterior.tails
     )
     panel.y_range = (0, axis_top(panel.lines))
-    return figure.chart("", panel, warnings=diagnose(inference))
+    return panel

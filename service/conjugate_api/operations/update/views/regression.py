@@ -1,0 +1,53 @@
+"""The fitted line against one predictor, with its bands and the points."""
+
+import numpy as np
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.joint.coefficients import Coefficients
+from conjugate_api.errors import Refusal
+from conjugate_api.families.linear_regression import LinearRegressionData
+from conjugate_api.operations.common.inference import Inference
+from conjugate_api.operations.common.wording import percent
+from conjugate_api.operations.update.request import UpdateRequest
+from conjugate_api.plots.chart import Band, Line, Panel, Points, Style
+
+MOST_POINTS = 5000  # more would only paint the panel
+
+
+def regression_panel(inference: Inference, quantity: str, request: UpdateRequest) -> Panel:
+    belief, data = inference.posterior, inference.data
+    if not (
+        isinstance(belief, Coefficients) and isinstance(data, LinearRegressionData) and data.x and data.sample_size
+    ):
+        raise Refusal("needs a regression's `x` and `y`", "figure", "view")
+    name = quantity if quantity in data.x else min(data.x)
+    x, place = data.x[name], belief.terms.index(name)
+    # The other predictors are held at their means, and each point is moved to where it would be there.
+    centre = np.array([data.x[term].mean() if term in data.x else 1.0 for term in belief.terms])
+    others = [
+        (mu, data.x[term])
+        for term, mu in zip(belief.terms, belief.plain.mu, strict=True)
+        if term in data.x.keys() - {name}
+    ]
+    y = data.y - sum(mu * (column - column.mean()) for mu, column in others)
+
+    margin = 0.08 * np.ptp(x) or max(1e-3 * abs(x[0]), 1)
+    span = request.figure.x_range if request.figure and request.figure.x_range else (x.min() - margin, x.max() + margin)
+    rows = np.tile(centre, (100, 1))
+    along = rows[:, place] = np.linspace(span[0], span[1], len(rows))
+    line, level = belief.mean_value(rows), percent(request.level)
+    panel = Panel(name, "y" + ", at the other predictors' means" * bool(others), span)
+    panel.lines.append(Line("Fitted line", along, np.asarray(line.location), "posterior"))
+    bands: list[tuple[str, Distribution, Style]] = [
+        (f"{level} interval for a new y", belief.next_value(rows), "data"),
+        (f"{level} interval for the line", line, "posterior"),
+    ]
+    for label, distribution, style in bands:
+        lower, upper = map(np.asarray, distribution.interval(request.level))
+        panel.bands.append(Band(label, along, upper, style, lower))
+    step = -(-x.size // MOST_POINTS)
+    panel.points.append(Points("Data" + f" (one row in {step:,})" * (step > 1), x[::step], y[::step], "threshold"))
+    heights = np.concatenate([y, *(end for band in panel.bands for end in (band.y, band.lower) if end is not None)])
+    room = 0.05 * np.ptp(heights) + 1e-12 * abs(heights).max()
+    panel.y_range = heights.min() - room, heights.max() + room
+    return panel
