@@ -1,84 +1,98 @@
-"""Clients generated from the OpenAPI file, used against a live server."""
+"""Clients generated from a live server's whole document. Each program in clients/ makes the same five requests."""
 
+import json
 import os
+import shutil
 import subprocess
 import sys
+from importlib.resources import files
+from pathlib import Path
 
-from tests.servers import BIN, ROOT
+import pytest
 
-SPEC = ROOT / "openapi/openapi.json"
-PYTHON = """
-import sys
-from client import Client
-from client.api.beta_binomial import beta_binomial_compare, beta_binomial_update
-from client.models import (
-    BetaBinomialCompareRequest, BetaBinomialData, BetaBinomialGroup,
-    BetaBinomialCompareRequestGroups, BetaBinomialUpdateRequest, BetaPrior,
-)
+from tests.servers import BIN
 
-api, data, flat = Client(sys.argv[1]), BetaBinomialData(successes=1, trials=1), BetaPrior(alpha=1, beta=1)
-first = beta_binomial_update.sync(client=api, body=BetaBinomialUpdateRequest(prior=flat, data=data))
-second = beta_binomial_update.sync(client=api, body=BetaBinomialUpdateRequest(prior=first.posterior.params, data=data))
-groups = BetaBinomialCompareRequestGroups()
-groups["A"], groups["B"] = BetaBinomialGroup(prior=second.posterior.params), BetaBinomialGroup()
-answer = beta_binomial_compare.sync(client=api, body=BetaBinomialCompareRequest(prior=flat, groups=groups))
-print(f"{second.posterior.params.alpha:.0f} {answer.groups['A'].probability_best:.6f}")
-"""
-TYPESCRIPT = """
-import createClient from "openapi-fetch";
-import type { paths } from "./api.js";
-
-const api = createClient<paths>({ baseUrl: "URL" });
-const data = { successes: 1, trials: 1 }, flat = { alpha: 1, beta: 1 };
-const first = await api.POST("/v1/beta-binomial/update", { body: { prior: flat, data } });
-const second = await api.POST("/v1/beta-binomial/update", { body: { prior: first.data!.posterior.params, data } });
-const prior = second.data!.posterior.params;
-const answer = await api.POST("/v1/beta-binomial/compare", { body: { prior: flat, groups: { A: { prior }, B: {} } } });
-console.log(prior.alpha, answer.data!.groups.A.probability_best.toFixed(6));
-"""
-EXPECTED = "3 0.750000\n"  # Beta(3, 1) beats a uniform with probability equal to its mean
+PROGRAMS = Path(__file__).parent / "clients"
+GENERATOR = str(files("openapi_generator_cli") / "openapi-generator.jar")
+QUICK_START = "-XX:TieredStopAtLevel=1"
 
 
-def run(folder, *command):
-    environment = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
-    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout + result.stderr
+@pytest.fixture
+def run(server, tmp_path):
+    """Runs a command beside the programs and openapi.json."""
+    shutil.copytree(PROGRAMS, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "openapi.json").write_bytes(server.client.get("/openapi.json").raise_for_status().content)
+    (temporary := tmp_path / "temporary").mkdir()
+    environment = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}", "TMPDIR": str(temporary), "GOPROXY": "off"}
+
+    def command(*words):
+        result = subprocess.run(words, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert result.returncode == 0, (result.stdout + result.stderr)[-4000:]
+        return result.stdout + result.stderr
+
+    return command
 
 
-def test_python(server, tmp_path):
-    (tmp_path / "config.json").write_text('{"post_hooks": []}')
-    log = run(
-        tmp_path,
-        "openapi-python-client",
-        "generate",
-        "--path",
-        SPEC,
-        "--meta",
-        "none",
-        "--output-path",
-        "client",
-        "--config",
-        "config.json",
+@pytest.fixture(scope="module")
+def expected(server):
+    """Numbers that 32 bits cannot hold, to their last digit."""
+
+    def post(path, **body):
+        return server.client.post(f"/v1/beta-binomial/{path}", json=body).raise_for_status()
+
+    flat, data = {"alpha": 1, "beta": 1}, {"successes": 123456769, "trials": 5000000001}
+    chained = {"prior": {"alpha": 123456770, "beta": 4876543233}, "data": data, "thresholds": [0.024715]}
+    second = post("update", **chained).json()["posterior"]
+    tail = second["exceedance"][0]["above"]
+    assert 0 < tail < 1e-46
+    groups = post("compare", prior=flat, groups={"A": {"prior": second["params"]}, "B": {}}).json()["groups"]
+    best, size = groups["A"]["probability_best"], len(post("plot", **chained).content)
+    return [123456770, 9753086465, tail, best, 123456770 / 5000000003, size]
+
+
+def numbers(output):
+    return list(map(float, output.split()))
+
+
+def generate(run, java, *options):
+    only_code = (
+        "--global-property=apis,models,supportingFiles,apiDocs=false,modelDocs=false,apiTests=false,modelTests=false"
     )
-    assert "Unable" not in log
-    assert run(tmp_path, sys.executable, "-c", PYTHON, server.url) == EXPECTED
+    run(java, QUICK_START, "-jar", GENERATOR, "generate", "-i", "openapi.json", "-o", "client", only_code, *options)
 
 
-def test_typescript(server, tmp_path, program):
-    (tmp_path / "package.json").write_text('{"type": "module"}')
-    (tmp_path / "main.ts").write_text(TYPESCRIPT.replace("URL", server.url))
-    run(tmp_path, program("npm"), "install", "--no-audit", "openapi-typescript@7", "openapi-fetch@0.14", "typescript@5")
-    run(tmp_path, "node_modules/.bin/openapi-typescript", SPEC, "-o", "api.ts")
-    run(
-        tmp_path,
-        "node_modules/.bin/tsc",
-        "--strict",
-        "--skipLibCheck",
-        "--module",
-        "nodenext",
-        "--target",
-        "es2022",
-        "main.ts",
-    )
-    assert run(tmp_path, program("node"), "main.js") == EXPECTED
+def test_python(server, run, expected, tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"post_hooks": []}))
+    options = "--path", "openapi.json", "--meta", "none", "--output-path", "client", "--config", "config.json"
+    assert "WARNING" not in run("openapi-python-client", "generate", *options)
+    assert numbers(run(sys.executable, "main.py", server.url)) == expected
+
+
+def test_typescript(server, run, expected, tmp_path, program):
+    (tmp_path / "package.json").write_text(json.dumps({"type": "module"}))
+    run(program("npm"), "install", "--no-audit", "openapi-typescript@7", "openapi-fetch@0.14", "typescript@5")
+    run("node_modules/.bin/openapi-typescript", "openapi.json", "-o", "api.ts")
+    run("node_modules/.bin/tsc", "--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2022", "main.ts")
+    assert numbers(run(program("node"), "main.js", server.url)) == expected
+
+
+def test_go(server, run, expected, program):
+    go = program("go")
+    generate(run, program("java"), "-g", "go", "-p", "withGoMod=false")
+    run(go, "mod", "init", "example.com/conjugate")
+    assert numbers(run(go, "run", "main.go", server.url)) == expected
+
+
+def test_java(server, run, expected, tmp_path, program):
+    """The `native` library calls through Java's own HttpClient, which offers HTTP/2 with each request."""
+    java, javac = program("java"), program("javac")
+    # The generator's jar holds Jackson and the other libraries that its client needs, apart from these two.
+    jars = [Path(f"/usr/share/java/{name}.jar") for name in ("httpmime", "geronimo-annotation-1.3-spec")]
+    if not all(jar.exists() for jar in jars) and not os.environ.get("REQUIRE_PROGRAMS"):
+        pytest.skip("libhttpmime-java or libgeronimo-annotation-1.3-spec-java is not installed")
+    generate(run, java, "-g", "java", "--library", "native", "-p", "openApiNullable=false")
+    class_path = os.pathsep.join([GENERATOR, *map(str, jars), "classes"])
+    sources = (tmp_path / "client/src/main").rglob("*.java")
+    run(javac, f"-J{QUICK_START}", "-proc:none", "-cp", class_path, "-d", "classes", "Main.java", *sources)
+    output = run(java, QUICK_START, f"-Djava.io.tmpdir={tmp_path}", "-cp", class_path, "Main", server.url)
+    assert numbers(output) == expected

@@ -86,8 +86,9 @@ def test_tokens_cors_and_a_path_prefix():
         assert {"401", "408"} <= update["responses"].keys()
         assert "security" not in health
         assert client.get("/").headers["location"] == "/bayes/docs"
-        links = re.findall(r"""["']/bayes(/[\w./-]+\.\w+)""", client.get("/docs").text)
-        assert [client.get(link).status_code for link in links] == [200] * 4
+        assert client.get("/openapi/normal.json").json()["servers"] == [{"url": "/bayes"}]
+        links = re.findall(r'(?:href|src)="([^#"]+)"', client.get("/docs").text)  # relative, so they keep the prefix
+        assert [client.get(link).status_code for link in links if not link.startswith("/")] == [200] * 4
 
 
 def test_metrics_add_up_over_workers_and_logs_hold_no_data():

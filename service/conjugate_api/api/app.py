@@ -2,14 +2,12 @@
 
 import logging
 import re
-import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated
 
-import orjson
 from fastapi import APIRouter, FastAPI, Request, Response
-from fastapi.responses import PlainTextResponse, RedirectResponse
+from fastapi.responses import PlainTextResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
@@ -21,6 +19,7 @@ from conjugate_api import __version__
 from conjugate_api.api import metrics, openapi
 from conjugate_api.api.executor import Executor, as_response
 from conjugate_api.api.middleware import Observe
+from conjugate_api.api.pages import pages
 from conjugate_api.api.problems import problem
 from conjugate_api.api.routers import router
 from conjugate_api.api.security import token_check
@@ -30,14 +29,6 @@ from conjugate_api.families import find_family
 from conjugate_api.operations.catalogue import OPERATIONS
 from conjugate_api.operations.common.answers import about
 
-SWAGGER_UI = {
-    "docExpansion": "none",
-    "defaultModelsExpandDepth": -1,
-    "tryItOutEnabled": True,
-    "displayRequestDuration": True,
-    "validatorUrl": None,
-}
-_DOCUMENT_LOCK = threading.Lock()
 service = APIRouter(tags=["service"])
 
 
@@ -50,9 +41,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         version=__version__,
         description=openapi.INTRODUCTION,
         openapi_tags=openapi.TAGS,
+        docs_url=None,
         redoc_url=None,
         lifespan=_lifespan,
-        swagger_ui_parameters=SWAGGER_UI,
         exception_handlers={HTTPException: _as_problem},
         # Its logs would carry exception messages, which can quote a caller's data.
         telemetry={
@@ -64,14 +55,16 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         },
     )
     app.state.conjugate_api_executor = Executor(settings)
-    pages = len(app.routes)
+    app.state.family_documents = {}
+    built_in = len(app.routes)
     if settings.tokens:  # the docs stay open so that Swagger UI can ask for a token, and so do probes and metrics
         unauthorised = openapi.problem_response("The bearer token is missing or wrong.")
         app.include_router(router, dependencies=[token_check(settings.tokens)], responses={401: unauthorised})
     else:
         app.include_router(router)
     app.include_router(service)
-    app.routes[:] = app.routes[pages:] + app.routes[:pages]  # routes are tried in order, so the busiest go first
+    app.include_router(pages)
+    app.routes[:] = app.routes[built_in:] + app.routes[:built_in]  # they are tried in order, so the busiest go first
     if settings.cors_origins:
         exposed = ["Retry-After", "X-Request-ID", "Content-Disposition"]
         app.add_middleware(CORSMiddleware, settings.cors_origins, ["GET", "POST"], ["*"], expose_headers=exposed)
@@ -106,20 +99,6 @@ async def healthz() -> Health:
 )
 def metrics_page() -> Response:
     return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
-
-
-@service.get("/", include_in_schema=False)
-async def home(request: Request) -> Response:
-    return RedirectResponse(request.scope.get("root_path", "") + "/docs")
-
-
-@service.get("/openapi.json", include_in_schema=False)
-def openapi_json(request: Request) -> Response:
-    """FastAPI's own page would make the document on the event loop, and that takes seconds."""
-    root_path = request.scope.get("root_path")
-    with _DOCUMENT_LOCK:
-        document = request.app.openapi() | ({"servers": [{"url": root_path}]} if root_path else {})
-    return Response(orjson.dumps(document), media_type="application/json")
 
 
 async def _as_problem(request: Request, error: HTTPException) -> Response:

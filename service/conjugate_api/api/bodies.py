@@ -10,6 +10,7 @@ import jiter
 from python_multipart.multipart import File, FormParser, parse_options_header
 
 from conjugate_api.api.problems import Rejection
+from conjugate_api.api.syntax import syntax_advice
 from conjugate_api.errors import Refusal, require
 
 MOST_PARTS = 1_100  # the other fields, and `thresholds` repeated up to its limit
@@ -40,11 +41,12 @@ def parse_json(body: bytes) -> object:
             raise Rejection(413, f"The JSON holds more than {most:,} {what}. Send less in one request.")
     if len(body) > 2 * MOST_KEYS and any(islice(_KEY_END.finditer(body), MOST_KEYS, None)):
         raise Rejection(413, f"The JSON holds more than {MOST_KEYS:,} keys. Send less in one request.")
+    body = body.removeprefix(b"\xef\xbb\xbf")
     try:
         # A repeated key would silently drop a group or a column.
-        return jiter.from_json(body.removeprefix(b"\xef\xbb\xbf"), catch_duplicate_keys=True, cache_mode="keys")
+        return jiter.from_json(body, catch_duplicate_keys=True, cache_mode="keys")
     except ValueError as error:
-        raise Rejection(400, f"The request is not valid UTF-8 JSON: {str(error)[:300]}.") from None
+        raise Rejection(400, f"The request is not valid UTF-8 JSON: {syntax_advice(body, str(error))}") from None
 
 
 def parse_form(content_type: str, body: bytes) -> dict[str, object]:

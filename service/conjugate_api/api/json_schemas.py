@@ -66,8 +66,26 @@ def _tidy(schema: object, handler: GetJsonSchemaHandler) -> None:
     ):
         _tidy_fields(model)
         _tidy(model, handler)
+    if isinstance(schema, dict):
+        _suit_generators(schema)
     for inner in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
         _tidy(inner, handler)
+
+
+def _suit_generators(schema: JsonSchemaValue) -> None:
+    """Says the same in the words that generators of clients read rightly."""
+    kinds = schema.get("type")
+    for kind, width in (("number", "double"), ("integer", "int64")):  # or Go and Java would take 32 bits
+        if kinds in (kind, [kind, "null"]):
+            schema["format"] = width
+    if isinstance(kinds, list) and "null" not in kinds:
+        schema["anyOf"] = [{"type": kind} for kind in schema.pop("type")]
+    # From a choice between a list and something else, openapi-generator writes Go and Java that do not compile.
+    # It leaves a condition untyped.
+    choices = sorted(schema.get("anyOf", ()), key=lambda choice: choice.get("type") != "array")
+    if len(choices) == 2 and choices[0].get("type") == "array" and choices[1] != {"type": "null"}:
+        del schema["anyOf"]
+        schema |= {"if": {"type": "array"}, "then": choices[0], "else": choices[1]}
 
 
 def _tidy_fields(model: JsonSchemaValue) -> None:
@@ -96,6 +114,9 @@ def _as_text_fields(form: JsonSchemaValue, example: Fields) -> None:
         text, value = {"type": "string", "description": field["description"]}, example.get(name, "")
         if choices := field.get("enum") or ("const" in field and [field["const"]]):
             form["properties"][name] = text | {"enum": choices, "examples": choices[:1]}
+        elif name == "text":  # filled in, it would stand in for a file that the reader forgot to choose
+            text["description"] += f" Paste cells from a spreadsheet, or try these:\n\n```\n{value}\n```"
+            form["properties"][name] = text | {"contentMediaType": "text/csv", "examples": [""]}
         elif name in TEXT_FIELDS:
             form["properties"][name] = text | {"examples": [value]}
         elif field.get("type") not in ("number", "string"):

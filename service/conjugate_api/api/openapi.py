@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from fastapi import Response
 
+from conjugate_api.api.examples import shown_examples
 from conjugate_api.api.jobs import MEDIA_TYPES, takes_form
 from conjugate_api.api.json_schemas import described, reference
 from conjugate_api.api.problems import PROBLEM_TYPE, Problem
@@ -19,13 +20,14 @@ Json: TypeAlias = dict[str, Any]
 INTRODUCTION = """\
 Send a prior and data, and get the exact posterior. Nothing is stored: `posterior.params` is your next `prior`.
 
-Open the family that matches what you measured, open an operation, pick an example, and press **Execute**.
+Each family suits one kind of measurement, and has a small document of its own at `/openapi/{family}.json`.
 
 `update` gives numbers and `plot` a picture. `compare` ranks groups, and `plan` sizes a study.
-`batch` updates many rows at once, and `table` does that for an uploaded spreadsheet.
+`batch` updates many rows at once, `table` does that for an uploaded spreadsheet, and `series` for steps in time.
 """
 TAGS = [{"name": family.name, "description": family.measures} for family in FAMILIES.values()]
 TAGS.append({"name": "service", "description": "The catalogue, health and metrics"})
+ANY_BYTES = "application/octet-stream"  # openapi-python-client knows no image type, and returns a file for this
 PROBLEMS = {
     400: "The body is not valid JSON, or not a valid form.",
     408: "The body did not arrive in time.",
@@ -48,14 +50,16 @@ def problem_response(description: str) -> Json:
 
 def route_options(family: Family, operation: Operation[Any], method: str) -> Json:
     name = re.sub("[-/]", "_", f"{family.name}_{operation.path}") + "_by_url" * (method == "GET")
+    media_types = [MEDIA_TYPES[each].partition(";")[0] for each in operation.formats]
+    if "json" not in operation.formats:
+        media_types.append(ANY_BYTES)
     file = {"schema": {"type": "string", "format": "binary"}}
-    answer: Json = {
-        "content": {MEDIA_TYPES[each].partition(";")[0]: file for each in operation.formats if each != "json"}
-    }
+    # The default comes first, since that is the one that Swagger UI asks for and generated clients read.
+    answer: Json = {"content": {each: {} if each == MEDIA_TYPES["json"] else file for each in media_types}}
     if answer_type := operation.answer:
         # A picture's request is that of the operation whose numbers it shows, so that one describes it.
-        form = next(iter(operation.examples(family).values())) if takes_form(operation) else None
-        answer["model"] = described(lambda: [answer_type(family), operation.request.for_family(family)], form)
+        form = next(iter(shown_examples(family, operation).values())) if takes_form(operation) else None
+        answer["model"] = described(lambda: [answer_type(family), Problem, operation.request.for_family(family)], form)
     return {
         "name": name,
         "operation_id": name,
@@ -75,7 +79,7 @@ def _inputs(family: Family, operation: Operation[Any], method: str) -> Json:
         parameters.append({"name": "format", "in": "query", "description": "The answer's format.", "schema": choice})
     examples = {
         title: {"summary": title, "value": json.dumps(example) if method == "GET" else example}
-        for title, example in operation.examples(family).items()
+        for title, example in shown_examples(family, operation).items()
     }
     if method == "GET":
         text = {"description": "The same JSON as the POST body.", "schema": {"type": "string"}, "examples": examples}

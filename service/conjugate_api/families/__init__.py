@@ -1,7 +1,7 @@
 """The catalogue, in the order of the docs. To add a family, write its file and list it here."""
 
 from difflib import get_close_matches
-from typing import cast
+from typing import Any
 
 from conjugate_api.errors import Refusal
 from conjugate_api.families.base import Family
@@ -25,31 +25,33 @@ from conjugate_api.families.revenue import RevenueFamily
 from conjugate_api.families.uniform import UniformFamily
 from conjugate_api.families.weibull_known_shape import WeibullKnownShapeFamily
 
-# Operations see only the base types. That is sound because each request model takes only its own family's forms.
-FAMILIES: dict[str, Family] = {
-    family.name: cast(Family, family())
-    for family in (
-        BetaBinomialFamily,
-        GammaPoissonFamily,
-        NormalFamily,
-        NormalKnownVarianceFamily,
-        NormalKnownMeanFamily,
+
+def _instances(*kinds: type[Family[Any, Any]]) -> list[Family]:
+    """Operations see only the base types. That is sound because each request model takes only its family's forms."""
+    return [kind() for kind in kinds]
+
+
+BY_MEASUREMENT = {
+    "Yes or no, and categories": _instances(BetaBinomialFamily, BetaNegativeBinomialFamily, DirichletMultinomialFamily),
+    "Counts of events": _instances(GammaPoissonFamily),
+    "Measurements": _instances(NormalFamily, NormalKnownVarianceFamily, NormalKnownMeanFamily),
+    "Money, sizes and other positive amounts": _instances(
+        RevenueFamily,
         LognormalFamily,
-        GammaExponentialFamily,
-        WeibullKnownShapeFamily,
         GammaKnownShapeFamily,
         InverseGammaKnownShapeFamily,
         ParetoKnownMinimumFamily,
         UniformFamily,
-        BetaNegativeBinomialFamily,
-        DirichletMultinomialFamily,
-        RevenueFamily,
+    ),
+    "Lifetimes and waiting times": _instances(GammaExponentialFamily, WeibullKnownShapeFamily),
+    "Several variables at once": _instances(
         LinearRegressionFamily,
         MultivariateNormalFamily,
         MultivariateNormalKnownCovarianceFamily,
         MultivariateNormalKnownMeanFamily,
-    )
+    ),
 }
+FAMILIES = {family.name: family for families in BY_MEASUREMENT.values() for family in families}
 
 
 def find_family(name: str) -> Family:

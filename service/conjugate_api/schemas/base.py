@@ -2,9 +2,10 @@
 
 from collections.abc import Set
 from functools import cache
-from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar
+from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, create_model, model_validator
+from pydantic.fields import FieldInfo
 
 from conjugate_api import limits
 from conjugate_api.errors import Refusal
@@ -13,6 +14,7 @@ from conjugate_api.numerics.elementwise import Real
 M = TypeVar("M", bound=BaseModel)
 Label: TypeAlias = Annotated[str, StringConstraints(max_length=limits.LABEL_LENGTH)]
 Name: TypeAlias = Annotated[str, StringConstraints(min_length=1, max_length=limits.LABEL_LENGTH)]
+_UNSET: tuple[object, ...] = (None, [], {})
 
 
 def optional(description: str, **constraints: Any) -> Any:
@@ -23,6 +25,16 @@ def required(description: str, **constraints: Any) -> Any:
     return Field(description=description, **constraints)
 
 
+def _is_optional_map(field: FieldInfo) -> bool:
+    """As against an object whose fields all have defaults, such as `predict`, for which `{}` means something."""
+
+    def is_map(annotation: object) -> bool:
+        origin = get_origin(annotation)
+        return origin is dict or (origin is not list and any(map(is_map, get_args(annotation))))
+
+    return not field.is_required() and is_map(field.annotation)
+
+
 class Model(BaseModel):
     # Building each validator on first use keeps start-up short.
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
@@ -30,14 +42,20 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _without_unset(cls, sent: object) -> object:
-        """Generated clients send a field that was never set as null, or as an empty list."""
-        if type(sent) is not dict or not (None in (values := sent.values()) or [] in values):
+        """Generated clients send a field that was never set as null, or as an empty list or map."""
+        if (
+            type(sent) is not dict
+            or all(values := sent.values())
+            or not (None in values or [] in values or {} in values)
+        ):
             return sent
-        filled = {name for name, value in sent.items() if value not in (None, []) or name not in cls.model_fields}
+        filled = {name for name, value in sent.items() if value not in _UNSET or name not in cls.model_fields}
         return {
             name: value
             for name, value in sent.items()
-            if name in filled or (value == [] and cls.may_be_empty(name, filled))
+            if name in filled
+            or (value == [] and cls.may_be_empty(name, filled))
+            or (value == {} and not (filled and _is_optional_map(cls.model_fields[name])))
         }
 
     @classmethod

@@ -1,0 +1,85 @@
+// Swagger UI shows one family at a time: the time that it takes to open an operation grows with its document.
+const DEFAULT_FAMILY = "beta-binomial";
+const chosenFamily = () => location.hash.match(/^#\/([\w-]+)/)?.[1] ?? DEFAULT_FAMILY;
+
+async function fetchDocument(family) {
+  const response = await fetch(`openapi/${family}.json`);
+  return response.ok || family === DEFAULT_FAMILY ? response.json() : fetchDocument(DEFAULT_FAMILY);
+}
+
+// By itself, Swagger UI shows an SVG as source code, and offers no way to save a picture.
+function showAndSave({ React }) {
+  const h = React.createElement;
+
+  function File({ content, contentType, name, children }) {
+    const [url, setUrl] = React.useState();
+    React.useEffect(() => {
+      // A data URL, unlike a blob's, does not share this page's origin when it is opened by itself.
+      const reader = new FileReader();
+      reader.onload = () => setUrl(reader.result);
+      reader.readAsDataURL(new Blob([content], { type: contentType }));
+      return () => reader.abort();
+    }, [content, contentType]);
+    const shown = contentType.startsWith("image/") ? h("img", { className: "picture", src: url, alt: name }) : children;
+    return url ? h("div", null, shown, h("a", { href: url, download: name }, `Save ${name}`)) : null;
+  }
+
+  const responseBody = (Original) => (props) => {
+    const name = String(props.headers?.["content-disposition"]).match(/filename="(.+)"/)?.[1];
+    const original = h(Original, props);
+    return name && !name.endsWith(".json") ? h(File, { ...props, name }, original) : original;
+  };
+  return { wrapComponents: { responseBody } };
+}
+
+// A one-line box would lose the line ends of cells pasted from a spreadsheet.
+function pasteTables({ React }) {
+  const JsonSchema_string = (Original) => (props) =>
+    props.schema?.get("contentMediaType") === "text/csv"
+      ? React.createElement("textarea", {
+          className: "pasted",
+          value: props.value ?? "",
+          onChange: (event) => props.onChange(event.target.value),
+        })
+      : React.createElement(Original, props);
+  return { wrapComponents: { JsonSchema_string } };
+}
+
+function markChosen(family) {
+  for (const link of document.querySelectorAll("body > nav a")) link.ariaCurrent = link.hash === `#/${family}`;
+}
+
+let shownFamily = chosenFamily();
+const firstDocument = fetchDocument(shownFamily); // it is made while Swagger UI loads
+
+addEventListener("DOMContentLoaded", async () => {
+  const menu = document.querySelector("body > nav details");
+  const narrow = matchMedia("(max-width: 899px)");
+  menu.open = !narrow.matches || !location.hash;
+  markChosen(shownFamily);
+  const ui = SwaggerUIBundle({
+    dom_id: "#swagger-ui",
+    spec: await firstDocument,
+    plugins: [showAndSave, pasteTables],
+    deepLinking: true,
+    defaultModelsExpandDepth: -1,
+    displayRequestDuration: true,
+    tryItOutEnabled: true,
+    validatorUrl: null,
+  });
+
+  async function showChosen() {
+    const family = chosenFamily();
+    if (family === shownFamily) return;
+    markChosen((shownFamily = family));
+    const spec = await fetchDocument(family);
+    if (family === shownFamily) ui.specActions.updateSpec(JSON.stringify(spec));
+  }
+  addEventListener("hashchange", showChosen);
+  menu.addEventListener("click", (event) => {
+    if (!event.target.closest("a")) return;
+    menu.open = !narrow.matches;
+    scrollTo(0, 0);
+  });
+  showChosen(); // in case one was picked while Swagger UI loaded
+});
