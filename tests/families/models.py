@@ -53,6 +53,41 @@ def nig(p):
     return Joint(inverse_gamma(p), lambda variance: stats.norm(p["mu"], np.sqrt(variance / p["kappa"])))
 
 
+class WeibullShape:
+    """The shape's posterior on a fine grid, with the life integrated out of the guess and of the lifetimes seen."""
+
+    def __init__(self, p):
+        self.p, self.seen = p, p.get("seen", {"values": [], "observed": [], "repeats": []})
+        self.grid = np.exp(np.linspace(-8, 4, 4001))
+        self.masses = np.exp([self._log_kernel(k) for k in self.grid]) * self.grid * 0.003
+
+    def life(self, k):
+        (times, observed, repeats), life = map(np.array, self.seen.values()), self.p["life"]
+        total = life["failures"] * life["guess"] ** k + repeats @ times**k
+        return life["failures"] + repeats @ observed, total
+
+    def _log_kernel(self, k):
+        (times, observed, repeats), life, shape = map(np.array, self.seen.values()), self.p["life"], self.p["shape"]
+        count, total = self.life(k)
+        failures = (repeats * observed) @ np.log(k * times**k) + life["failures"] * k * np.log(life["guess"])
+        return (shape["shape"] - 1) * np.log(k) - shape["rate"] * k + failures - count * np.log(total)
+
+    def rvs(self, random_state):
+        return random_state.choice(self.grid, p=self.masses / self.masses.sum())
+
+    def logpdf(self, k):
+        return self._log_kernel(k) - np.log(self.masses.sum())
+
+
+def life_and_shape(p):
+    def life(k):
+        count, total = shape.life(k)
+        return stats.gengamma(count, -k, scale=total ** (1 / k))
+
+    shape = WeibullShape(p)
+    return Joint(shape, life)
+
+
 def wishart(p):
     return stats.invwishart(p["df"], p["scale"])
 
@@ -108,6 +143,13 @@ MODELS = {
         inverse_gamma,
         lambda t: stats.weibull_min(1.5, scale=t ** (1 / 1.5)),
         quantity=lambda t: t ** (1 / 1.5),
+    ),
+    "weibull": plain(
+        {"shape": GAMMA, "life": {"guess": 4, "failures": 2}},
+        {"values": TIMES, "observed": SEEN},
+        life_and_shape,
+        lambda t: stats.weibull_min(t[1], scale=t[0]),
+        quantity=lambda t: t[0],
     ),
     "gamma-known-shape": plain(
         GAMMA, {"known_shape": 2.5, "values": TIMES}, gamma, lambda t: stats.gamma(2.5, scale=1 / t)

@@ -23,6 +23,7 @@ from conjugate_api.families.normal_known_variance import NormalKnownVarianceFami
 from conjugate_api.families.pareto_known_minimum import ParetoKnownMinimumFamily
 from conjugate_api.families.revenue import RevenueFamily
 from conjugate_api.families.uniform import UniformFamily
+from conjugate_api.families.weibull import WeibullFamily
 from conjugate_api.families.weibull_known_shape import WeibullKnownShapeFamily
 
 
@@ -43,7 +44,7 @@ BY_MEASUREMENT = {
         ParetoKnownMinimumFamily,
         UniformFamily,
     ),
-    "Lifetimes and waiting times": _instances(GammaExponentialFamily, WeibullKnownShapeFamily),
+    "Lifetimes and waiting times": _instances(GammaExponentialFamily, WeibullFamily, WeibullKnownShapeFamily),
     "Several variables at once": _instances(
         LinearRegressionFamily,
         MultivariateNormalFamily,
