@@ -13,6 +13,7 @@ from conjugate_api.numerics.special.incomplete_beta import split_logit
 
 Region = list[tuple[Real, Real]]
 _FAR = 1e-30  # a tail that stands for the end of the support
+_LEVEL = 1e-10  # log densities this close are too alike to place an edge between them
 
 
 def highest_density_region(distribution: Distribution, level: float) -> Region | None:
@@ -72,7 +73,7 @@ def _above_a_cutoff(linked: Distribution, uneven: Distribution, knots: list[floa
     """Lower a cutoff on the density until the region above it holds enough. The density is monotone between knots."""
     heights = [float(log_height(uneven, np.float64(u))) for u in knots]
 
-    def region(line: float) -> Region:
+    def edges_at(line: float) -> list[float]:
         edges = [knots[0]] if heights[0] > line else []
         for (left, right), (left_height, right_height) in zip(pairwise(knots), pairwise(heights), strict=True):
             if (left_height > line) != (right_height > line):
@@ -82,16 +83,24 @@ def _above_a_cutoff(linked: Distribution, uneven: Distribution, knots: list[floa
                         lambda u: np.arcsinh(log_height(uneven, u) - line), left, right, tolerance=1e-14 * scale
                     )
                 )
-        edges += [knots[-1]] if heights[-1] > line else []
-        return list(zip(edges[::2], edges[1::2], strict=True))
+        return [*edges, knots[-1]] if heights[-1] > line else edges
 
-    def surplus(line: float) -> float:
-        edges: list[Real] = [-np.inf, *(edge for piece in region(line) for edge in piece), np.inf]
-        return 1 - level - sum(float(_mass(linked, *gap)) for gap in zip(edges[::2], edges[1::2], strict=True))
+    def surplus(edges: list[float]) -> float:
+        gaps = zip([-np.inf, *edges[1::2]], [*edges[::2], np.inf], strict=True)
+        return 1 - level - sum(float(_mass(linked, *gap)) for gap in gaps)
 
-    line = bracketed_root(surplus, min(heights) - 1, max(heights), tolerance=1e-14)
-    verify_total(1 + surplus(line) / (1 - level), 1e-3)  # a line cannot part a stretch that is level to the last digit
-    return region(line)
+    line = bracketed_root(lambda line: surplus(edges_at(line)), min(heights) - 1, max(heights), tolerance=1e-14)
+    if touched := [index for index in range(1, len(knots) - 1) if abs(heights[index] - line) < _LEVEL]:
+        # So near a turn, rounding hides the differences in height. The sliver there is centred on the turn.
+        sign = 1 if heights[touched[0]] < heights[touched[0] - 1] else -1  # a trough loses it, and a peak gains it
+        edges, turns = edges_at(heights[touched[0]] - sign * _LEVEL / 100), np.array(knots)[touched]
+        if (reach := sign * surplus(edges) / (2 * np.sum(np.exp(linked.log_density(turns))))) > 0:
+            edges = sorted([*edges, *(turns - reach), *(turns + reach)])
+    else:
+        edges = edges_at(line)
+    # A line cannot part a whole stretch that is level to the last digit.
+    verify_total(1 + surplus(edges), 1e-3 * (1 - level) + 1e-14)
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def _mass(distribution: Distribution, start: Real, end: Real) -> Real:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.joint.dirichlet import Dirichlet
 from conjugate_api.distributions.links import IDENTITY, LOGIT
+from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import ONE, Array, Flags
 from conjugate_api.numerics.integration.quadrature import (
@@ -23,6 +25,7 @@ from conjugate_api.numerics.integration.quadrature import (
 from conjugate_api.numerics.integration.warps import Integrand, decay_rate, extended, narrowest_gap, sinh_warps
 
 MOST_CELLS = 400_000  # groups times panels: 77 MB an array
+SLOWEST_DECAY = 5e-7  # a rate is measured to about 1e-15, and a loss is inversely proportional to it
 
 
 class Ranking:
@@ -41,7 +44,10 @@ class Ranking:
         self.diverges = self._divergent_losses(groups) if self.heavy else []
         self.breakpoints = [integrand.breakpoints for integrand in self.integrands]
         self.spans = [span(marks) for marks in self.breakpoints]
-        for index in self.heavy:
+        # With a finite mean and no sd, much of a loss can lie where the tail itself is negligible.
+        means = {index: mean for index in self.heavy if (mean := float(groups[index].mean)) < np.inf}
+        self.positive_means = {} if self.link is IDENTITY else means
+        for index in means.keys() - self.positive_means.keys():
             self.breakpoints[index] = self._breakpoints_for_loss(index)
 
     def _divergent_losses(self, groups: Sequence[Distribution]) -> list[int]:
@@ -54,11 +60,10 @@ class Ranking:
     def _breakpoints_for_loss(self, index: int) -> Breakpoints:
         """A loss weighs each tail by the value, which slows its decay by a rate of 1."""
         log_density, (low, high) = self.integrands[index].log_density, self.spans[index]
-        left = decay_rate(log_density, low, -30) - 1 if self.link is IDENTITY else 0
-        right = decay_rate(log_density, high, 30) - 1
-        return [
-            extended(points, *(rate * (rate > 1e-9) for rate in (left, right))) for points in self.breakpoints[index]
-        ]
+        left, right = decay_rate(log_density, low, -30) - 1, decay_rate(log_density, high, 30) - 1
+        if min(left, right) < SLOWEST_DECAY:
+            raise NumericalError("a loss is too near to diverging")
+        return [extended(points, left, right) for points in self.breakpoints[index]]
 
     def solve(self) -> tuple[list[float], list[float]]:
         """Each group's probability of being best, and its expected shortfall from the best."""
@@ -82,7 +87,8 @@ class Ranking:
         masses *= panels.half
         below, above = panels.up_to(masses), panels.on_from(masses)
         beaten = below if self.highest else above
-        behind, ahead = self._tails_times_step(panels, below, above)[:: 1 if self.highest else -1]
+        weighted = self._tails_times_step(panels, below, above)
+        behind, ahead = weighted[:: 1 if self.highest else -1]
 
         # Leave each group out in turn, by working in from both ends of the list.
         before, rivals_before = _running_products(beaten, ahead)
@@ -92,10 +98,20 @@ class Ranking:
             parts[1, self.diverges] = 0
         wins, losses = panels.total(parts).tolist()
 
-        # These two are only totalled, and Gauss's rule is far more exact for a total than for a running integral.
-        totals = parts.sum(axis=1)
-        totals[1] /= sum(losses) + 1e-300
-        return [wins, losses], panels.error(np.concatenate([masses, totals / 100])) > TOLERANCE
+        # These are only totalled, and Gauss's rule is far more exact for a total than for a running integral.
+        totals = [parts[0].sum(axis=0), parts[1].sum(axis=0) / (sum(losses) + 1e-300)]
+        for index, mean in self.positive_means.items():
+            totals.append(shares := weighted[1][index] * panels.half / mean)
+            beyond = self._beyond(panels, shares, mean)
+            # Out there this group is the highest: it adds to the others' losses, or to its own if the lowest is best.
+            losses = [loss + beyond * ((each == index) != self.highest) for each, loss in enumerate(losses)]
+        return [wins, losses], panels.error(np.concatenate([masses, np.array(totals) / 100])) > TOLERANCE
+
+    def _beyond(self, panels: Panels, shares: Array, mean: float) -> float:
+        """A positive quantity's mean is the integral of its upper tail. This is the part past the last panel."""
+        start = self.warps[0].to_base(panels.edges[0])[0] if self.warps else panels.edges[0]
+        share = 1 - self.link.inverse(start + self.origin) / mean - panels.total(shares)
+        return float(share * mean) if share > 1e-12 else 0.0  # less is rounding, which would swamp a tiny loss
 
     def _tails_times_step(self, panels: Panels, below: Array, above: Array) -> tuple[Array, Array]:
         """The tails, with the quantity's step given to the small one, so that huge steps meet tiny tails."""
@@ -107,13 +123,19 @@ class Ranking:
         log_steps = np.where(right, 0, log_step), np.where(right, log_step, 0)
         weighted = [tail * np.exp(np.minimum(log, 700)) for tail, log in zip((below, above), log_steps, strict=True)]
         for index in self.heavy:
-            integrand = self.integrands[index]
-            for side, tail in enumerate(integrand.tails(panels.nodes)):
-                # Where a tail underflows it is exponential, so it is the density over the rate.
-                rate = decay_rate(integrand.log_density, self.spans[index][side], 60 * side - 30)
-                log_tail = np.where(tail > 1e-200, np.log(tail), integrand.log_density(panels.nodes) - np.log(rate))
+            for side, log_tail in enumerate(_log_tails(self.integrands[index], panels.nodes)):
                 weighted[side][index] = np.exp(np.minimum(log_tail + log_steps[side], 700))
         return weighted[0], weighted[1]
+
+
+def _log_tails(integrand: Integrand, nodes: Array) -> Array:
+    """Where a tail underflows it is exponential, so it is the density over the rate. A mixture has several rates."""
+    if isinstance(integrand, Mixture):
+        return reduce(np.logaddexp, (np.log(weight) + _log_tails(part, nodes) for weight, part in integrand.parts))
+    (low, high), log_density = span(integrand.breakpoints), integrand.log_density
+    rates = np.array([decay_rate(log_density, low, -30), decay_rate(log_density, high, 30)])
+    tails = np.array(integrand.tails(nodes))
+    return np.where(tails > 1e-200, np.log(tails), log_density(nodes) - np.log(rates)[:, None, None])
 
 
 def _running_products(beaten: Array, ahead: Array) -> Array:

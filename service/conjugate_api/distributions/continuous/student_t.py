@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from conjugate_api.distributions.base import Distribution, is_scale
-from conjugate_api.numerics.elementwise import INFINITY, NAN, Mask, Real, Tails, absolute, branch, swap, where
+from conjugate_api.numerics.elementwise import INFINITY, NAN, Mask, Real, Tails, absolute, branch, patch, swap, where
 from conjugate_api.numerics.integration.quadrature import DEPTH, HORIZON, Breakpoints, around, doubled_until
 from conjugate_api.numerics.special import incomplete_beta
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI, log_gamma_ratio
@@ -30,6 +30,7 @@ class StudentT(Distribution):
     def tails(self, x: Real) -> Tails:
         z = absolute(x - self.location) / self.scale
         tail = branch(z < 1e100, lambda df, z: special.stdtr(df, -z), _far_tail, self.df, z)
+        tail = patch(tail, (self.df == 1) & (z < 1), _cauchy_tail, z)  # SciPy's closed form is flat near the centre
         return swap(x > self.location, tail, 1 - tail)
 
     def inverse(self, below: Real, above: Real) -> Real:
@@ -75,6 +76,10 @@ class StudentT(Distribution):
 
 def _scipy_distance(df: Real, tail: Real) -> Real:
     return -special.stdtrit(df, tail)
+
+
+def _cauchy_tail(z: Real) -> Real:
+    return 0.5 - np.arctan(z) / np.pi
 
 
 def _far_tail(df: Real, z: Real) -> Real:

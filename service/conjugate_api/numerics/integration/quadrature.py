@@ -85,6 +85,8 @@ def verify_total(probability: Real, tolerance: float = 1e-8) -> None:
 
 def place_panels(breakpoints: Breakpoints, low: float, high: float, jumps: Iterable[Real] = ()) -> Panels:
     """The fewest panels from low to high such that none passes two breakpoints of one bump. Jumps are always edges."""
+    if not low < high:
+        raise NumericalError("a density is narrower than the gap between doubles")
     edges, stops = [low], sorted([high, *(float(jump) for jump in jumps if low < jump < high)])
     # A panel may run a little past a bump's last breakpoint, or every bump would end one.
     bumps = [[*points, 2 * points[-1] - points[-2]] for points in breakpoints]

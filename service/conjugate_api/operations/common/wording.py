@@ -10,7 +10,7 @@ def rounded(value: Real, width: Real = 0.0) -> str:
     value, width = float(value), float(width)
     if not math.isfinite(value):
         return "beyond the range of a double"
-    extra = math.log10(abs(value) / width) if 0 < width < abs(value) else 0
+    extra = math.log10(abs(value)) - math.log10(width) if 0 < width < abs(value) else 0
     digits = min(3 + int(extra), 16)
     short = float(f"{value:.{digits}g}")
     if 1000 <= abs(short) < 1e15 and short.is_integer():
