@@ -1,7 +1,30 @@
 """Exact conjugate Bayesian updating, as a library. `conjugate_api.api` serves it over HTTP."""
 
 from conjugate_api.errors import Refusal
-from conjugate_api.library import batch, compare, compare_plot, plan, plan_plot, plot, table, update
+from conjugate_api.library import (
+    batch,
+    compare,
+    compare_plot,
+    plan,
+    plan_plot,
+    plot,
+    series,
+    series_plot,
+    table,
+    update,
+)
 
-__all__ = ["Refusal", "batch", "compare", "compare_plot", "plan", "plan_plot", "plot", "table", "update"]
+__all__ = [
+    "Refusal",
+    "batch",
+    "compare",
+    "compare_plot",
+    "plan",
+    "plan_plot",
+    "plot",
+    "series",
+    "series_plot",
+    "table",
+    "update",
+]
 __version__ = "0.2.0"

@@ -43,6 +43,7 @@ class Family(ABC, Generic[B, D]):
     at: Real = NAN  # the share or the value that it is asked at
     several_parameters: ClassVar[bool] = True
     most_rows: ClassVar[Mapping[str, int]] = {}  # in a batch, for a quantity that needs an integral for each row
+    has_series: ClassVar[bool] = True  # where it has a batch
     study: ClassVar[Study | None] = None  # for `plan`
     empirical_priors: ClassVar["staticmethod[[Any], Priors] | None"] = None  # for fitting a prior to a batch
 
@@ -73,6 +74,10 @@ class Family(ABC, Generic[B, D]):
     def profile(self, quantity: str, data: D) -> Profile | None:
         """None where the likelihood is not a function of this quantity alone."""
         return None
+
+    def estimate(self, quantity: str, data: D) -> Real:
+        """What the data alone say of the quantity. NaN if they say nothing simple."""
+        return profile.best_fit if (profile := self.profile(quantity, data)) else NAN
 
     def probabilities_largest(self, belief: B) -> Mapping[str, float]:
         """Where the quantities are shares of one whole: each one's probability of being the largest."""

@@ -11,7 +11,7 @@ from conjugate_api.families.base import Family
 from conjugate_api.families.normal import MeanAndSd, NormalInverseGammaPrior
 from conjugate_api.families.population import OF_POSITIVE_VALUES, PopulationQuantity
 from conjugate_api.likelihoods import checks
-from conjugate_api.numerics.elementwise import ONE, Array, Real
+from conjugate_api.numerics.elementwise import NAN, ONE, Array, Real, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Finite, Maybe, NonNegative, PositiveValues
@@ -67,6 +67,10 @@ class LognormalFamily(Family[NormalInverseGamma, LognormalData]):
         if quantity == "share_above":
             return belief.by_row(lambda row: normal_population.share_above(row, np.log(self.at)))
         return LogStudentT(belief.mean) if quantity == "median" else belief.mean
+
+    def estimate(self, quantity: str, data: LognormalData) -> Real:
+        variance = where(data.n > 1, data.log_sd**2, NAN)
+        return {"median": np.exp(data.log_mean), "log_mean": data.log_mean, "log_variance": variance}.get(quantity, NAN)
 
     def draw(
         self, belief: NormalInverseGamma, data: LognormalData, rng: np.random.Generator, n: int

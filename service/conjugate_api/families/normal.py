@@ -13,7 +13,7 @@ from conjugate_api.families.base import Family
 from conjugate_api.families.population import OF_SIGNED_VALUES
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.normal_sample import NormalSample
-from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Real, clip
+from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Array, Real, clip, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Count, Finite, Maybe, NonNegative, Positive, Shape, Values
@@ -119,6 +119,10 @@ class NormalFamily(Family[NormalInverseGamma, NormalData]):
         if quantity == "share_above":
             return belief.by_row(lambda row: normal_population.share_above(row, self.at))
         return belief.variance if quantity == "variance" else belief.variance.raised(ONE / 2)
+
+    def estimate(self, quantity: str, data: NormalData) -> Real:
+        sd = where(data.n > 1, data.sd, NAN)
+        return {"mean": data.mean, "variance": sd * sd, "sd": sd}.get(quantity, NAN)
 
     def draw(self, belief: NormalInverseGamma, data: NormalData, rng: np.random.Generator, n: int) -> dict[str, Array]:
         means, variances = belief.draw(rng, n)

@@ -9,13 +9,14 @@ from typing import Literal, TypeAlias, Unpack, cast, overload
 
 from conjugate_api.errors import require
 from conjugate_api.families import find_family
-from conjugate_api.library.fields import BatchFields, CompareFields, PlanFields, TableFields, UpdateFields
+from conjugate_api.library.fields import BatchFields, CompareFields, PlanFields, SeriesFields, TableFields, UpdateFields
 from conjugate_api.library.values import as_json, with_nulls
 from conjugate_api.operations.base import Format
 from conjugate_api.operations.batch.answer import BatchAnswer
 from conjugate_api.operations.catalogue import OPERATIONS
 from conjugate_api.operations.compare.answer import CompareAnswer
 from conjugate_api.operations.plan.answer import PlanAnswer
+from conjugate_api.operations.series.answer import SeriesAnswer
 from conjugate_api.operations.table.answer import TableAnswer
 from conjugate_api.operations.update.answer import UpdateAnswer
 
@@ -63,6 +64,20 @@ def batch(family: str, *, format: Literal["csv"], **fields: Unpack[BatchFields])
 def batch(family: str, *, format: Format = "json", **fields: Unpack[BatchFields]) -> BatchAnswer | bytes:
     """Many independent updates. Any number in `prior` or `data` may be a column, and `data` may be a data frame."""
     return cast(BatchAnswer | bytes, _call("batch", family, fields, format))
+
+
+@overload
+def series(family: str, **fields: Unpack[SeriesFields]) -> SeriesAnswer: ...
+@overload
+def series(family: str, *, format: Literal["csv"], **fields: Unpack[SeriesFields]) -> bytes: ...
+def series(family: str, *, format: Format = "json", **fields: Unpack[SeriesFields]) -> SeriesAnswer | bytes:
+    """Updates in time order, where old evidence may fade (`forget`) or the parameter may jump (`changes`)."""
+    return cast(SeriesAnswer | bytes, _call("series", family, fields, format))
+
+
+def series_plot(family: str, *, format: Picture = "png", **fields: Unpack[SeriesFields]) -> bytes:
+    """A series' data, estimate and surprises over time, as the content of a picture file."""
+    return cast(bytes, _call("series/plot", family, fields, format))
 
 
 @overload

@@ -25,6 +25,7 @@ class SummaryFields(TypedDict, total=False):
 class UpdateFields(SummaryFields, total=False):
     prior: Required[Object]
     data: Object | Frame
+    forget: Object
     quantiles: ArrayLike
     include: Sequence[str]
     predict: Object
@@ -58,6 +59,7 @@ class PlanFields(TypedDict, total=False):
 class RowsFields(SummaryFields, total=False):
     prior: Required[Object]
     ids: ArrayLike
+    forget: Object
     quantiles: ArrayLike
     include: Sequence[Literal["evidence", "surprise"]]
     predict: Object
@@ -68,6 +70,12 @@ class RowsFields(SummaryFields, total=False):
 class BatchFields(RowsFields, total=False):
     data: Object | Frame
     summaries: bool
+
+
+class SeriesFields(RowsFields, total=False):
+    data: Object | Frame
+    changes: Object
+    figure: Object
 
 
 class TableFields(RowsFields, total=False):

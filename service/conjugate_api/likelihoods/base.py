@@ -1,6 +1,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Generic, Self
+from typing import Generic, Self, TypeAlias
 
 import numpy as np
 from typing_extensions import TypeVar
@@ -11,6 +11,7 @@ from conjugate_api.numerics.elementwise import NAN, ONE, Indices, Mask, Real, wh
 
 B = TypeVar("B", bound=Belief, default=Belief)
 After = TypeVar("After", bound=Belief, default=B)
+Selector: TypeAlias = int | slice | Mask | Indices | None
 
 
 class Likelihood(ABC, Generic[B, After]):
@@ -21,13 +22,13 @@ class Likelihood(ABC, Generic[B, After]):
 
     @abstractmethod
     def __add__(self, other: Self) -> Self:
-        """The likelihood of both sets of data, which share their known constants."""
+        """The likelihood of both sets of data, under this one's known constants."""
 
     @abstractmethod
     def scaled(self, weight: Real) -> Self:
         """This likelihood, raised to a power."""
 
-    def __getitem__(self, rows: int | slice | Mask | Indices) -> Self:
+    def __getitem__(self, rows: Selector | tuple[Selector, ...]) -> Self:
         """Some rows, where the statistics are columns."""
         columns = (np.ndarray, Likelihood)
         return type(self)(*(each[rows] if isinstance(each, columns) else each for each in vars(self).values()))
@@ -44,6 +45,15 @@ class Likelihood(ABC, Generic[B, After]):
     @property
     def has_data(self) -> Mask:
         return self.size > 0
+
+    @property
+    def has_peak(self) -> Mask:
+        """Whether `log_evidence` is measured from the likelihood's greatest value."""
+        return False
+
+    def widened_to(self, belief: B) -> Self:
+        """With all of the belief's categories, so that a named prior has those too."""
+        return self
 
     def prior_size(self, prior: B) -> Real:
         """How much data the prior is worth, in the unit of `size`."""

@@ -6,7 +6,7 @@ from scipy import special
 from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.mixtures.mixture import MixtureBelief
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
-from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Real, absolute, every, patch, where
+from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Mask, Real, absolute, every, patch, where
 from conjugate_api.numerics.special.beta_comparison import beta_exceeds
 from conjugate_api.numerics.special.incomplete_beta import log_kernel, split_logit
 from conjugate_api.numerics.special.saddle_point import log_poisson_peak
@@ -30,6 +30,10 @@ class Binomial(ScalarLikelihood[Beta]):
 
     def log_relative(self, parameter: Real) -> Real:
         return log_kernel(self.successes, self.failures, parameter, 1 - parameter)
+
+    @property
+    def has_peak(self) -> Mask:
+        return True
 
     @property
     def best_fit(self) -> Real:

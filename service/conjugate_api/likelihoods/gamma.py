@@ -34,7 +34,8 @@ class GammaKernel(ScalarLikelihood[G]):
         return prior.plus(self.count, self.total)
 
     def __add__(self, other: Self) -> Self:
-        return replace(self, n=self.n + other.n, total=self.total + other.total)
+        worth = where(other.shape / self.shape > 0, other.shape / self.shape, ONE)  # a shape that was not sent is NaN
+        return replace(self, n=self.n + other.n * worth, total=self.total + other.total)
 
     def scaled(self, weight: Real) -> Self:
         return replace(self, n=weight * self.n, total=weight * self.total)
@@ -48,6 +49,10 @@ class GammaKernel(ScalarLikelihood[G]):
     @property
     def log_peak(self) -> Real:
         return where(self.total > 0, special.rel_entr(self.count, self.total) - self.count, ZERO)
+
+    @property
+    def has_peak(self) -> Mask:
+        return (self.total > 0) | (self.n == 0)
 
     @property
     def best_fit(self) -> Real:

@@ -5,7 +5,7 @@ import numpy as np
 
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
-from conjugate_api.numerics.elementwise import INFINITY, ONE, ZERO, Real, absolute, where
+from conjugate_api.numerics.elementwise import INFINITY, ONE, ZERO, Mask, Real, absolute, where
 from conjugate_api.numerics.groups import pooled_mean
 
 
@@ -31,7 +31,8 @@ class Gaussian(ScalarLikelihood[Normal]):
         return Normal(mean + (other - mean) * (odds / (1 + odds)), sd / (1 + odds) ** 0.5)
 
     def __add__(self, other: Self) -> Self:
-        return replace(self, n=self.n + other.n, mean=pooled_mean(self.mean, self.n, other.mean, other.n))
+        n = where(other.n > 0, other.n * (self.sd / other.sd) ** 2, ZERO)  # as many values of this sd
+        return replace(self, n=self.n + n, mean=pooled_mean(self.mean, self.n, other.mean, n))
 
     def scaled(self, weight: Real) -> Self:
         return replace(self, n=weight * self.n)
@@ -43,6 +44,10 @@ class Gaussian(ScalarLikelihood[Normal]):
         # The closed form needs no posterior mean, whose rounding would show when the values are far from zero.
         widening = np.hypot(1, prior.sd / self.standard_error)
         return self.log_relative(prior.mean) / widening / widening - np.log(widening)
+
+    @property
+    def has_peak(self) -> Mask:
+        return True
 
     @property
     def best_fit(self) -> Real:

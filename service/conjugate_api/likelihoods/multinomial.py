@@ -32,6 +32,9 @@ class Multinomial(Likelihood[Dirichlet]):
     def scaled(self, weight: Real) -> Self:
         return type(self)({name: weight * count for name, count in self.counts.items()}, self.field)
 
+    def widened_to(self, belief: Dirichlet) -> Self:
+        return replace(self, counts=dict.fromkeys(belief.categories, ZERO) | self.counts)
+
     def splits(self, categories: Iterable[str]) -> Binomial:
         """A multinomial is a chain of binomials: each category against all later ones."""
         counts = np.array([self.counts.get(name, 0) for name in categories], float)

@@ -9,7 +9,7 @@ from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverse
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.conflict import PriorCheck, two_sided
 from conjugate_api.likelihoods.gamma import GammaScale
-from conjugate_api.numerics.elementwise import ONE, ZERO, Real, absolute, clip, where
+from conjugate_api.numerics.elementwise import ONE, ZERO, Mask, Real, absolute, clip, where
 from conjugate_api.numerics.groups import pooled_mean
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 
@@ -62,6 +62,10 @@ class NormalSample(Likelihood[NormalInverseGamma]):
     @property
     def log_peak(self) -> Real:
         return squares(self.n, self.sum_of_squares).log_peak - self.n * LOG_ROOT_TWO_PI
+
+    @property
+    def has_peak(self) -> Mask:
+        return self.sum_of_squares > 0
 
     @property
     def size(self) -> Real:

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from conjugate_api.distributions.continuous.gamma import InverseGamma
-from conjugate_api.distributions.joint.coefficients import INTERCEPT, Centred, Coefficients
+from conjugate_api.distributions.joint.coefficients import INTERCEPT, Centred, Coefficients, stacked_root
+from conjugate_api.distributions.joint.matrices import upper_root
 from conjugate_api.distributions.joint.normal_inverse_gamma import scale_mixed_normal
 from conjugate_api.errors import Refusal, require
 from conjugate_api.likelihoods.base import Likelihood
@@ -15,14 +16,6 @@ from conjugate_api.likelihoods.conflict import PriorCheck
 from conjugate_api.likelihoods.normal_sample import location_check, squares, variance_check
 from conjugate_api.numerics.elementwise import EPSILON, ZERO, Array, Real
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
-
-
-def upper_root(rows: Array) -> Array:
-    """The square upper-triangular R, with no negative diagonal, such that R'R = rows' · rows."""
-    root = np.zeros((rows.shape[1],) * 2)
-    factor = np.linalg.qr(rows, mode="r")
-    root[: len(factor)] = factor
-    return root * np.where(root.diagonal() < 0, -1, 1)[:, None] + 0.0
 
 
 @dataclass
@@ -37,10 +30,7 @@ class Regression(Likelihood[Coefficients]):
         self._require_terms(prior.terms)
         order = [*map(self.terms.index, prior.terms), -1]
         origin, data = self.origin[order], self.root[:, order]
-        before = prior.centred.moved(origin[:-1], origin[-1])
-        rows = np.vstack([np.column_stack([before.root, before.root @ before.mu]), data])
-        # A prior far from the origin has one huge row. Householder's method keeps the small ones' digits if it leads.
-        root = upper_root(rows[np.lexsort((-abs(rows[:, :-1]).max(axis=1), rows[:, 0] == 0))])
+        root = stacked_root(prior.centred.moved(origin[:-1], origin[-1]).rows, data)
         noise = 1e-9 * np.hypot.reduce(data, axis=0) + 4 * EPSILON * abs(origin) * np.sqrt(self.n)
         if not prior.proper:
             require(

@@ -5,7 +5,7 @@ import numpy as np
 
 from conjugate_api.distributions.continuous.pareto import Pareto, TwoSidedExponential, log_ratio
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
-from conjugate_api.numerics.elementwise import ONE, ZERO, Real, absolute, where
+from conjugate_api.numerics.elementwise import ONE, ZERO, Mask, Real, absolute, where
 
 
 @dataclass
@@ -39,6 +39,10 @@ class Maximum(ScalarLikelihood[Pareto]):
     @property
     def log_peak(self) -> Real:
         return -self.n * np.log(self._reference)
+
+    @property
+    def has_peak(self) -> Mask:
+        return self.maximum > 0
 
     @property
     def best_fit(self) -> Real:

@@ -13,6 +13,7 @@ from conjugate_api.distributions.joint.matrices import (
     MultivariateNormal,
     NormalInverseWishart,
     VectorBelief,
+    upper_root,
 )
 from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.errors import require
@@ -20,7 +21,6 @@ from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.conflict import PriorCheck
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.likelihoods.normal_sample import NormalSample, squares, variance_check
-from conjugate_api.likelihoods.regression import upper_root
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.groups import pooled_mean
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI, log_gamma_ratio

@@ -55,7 +55,9 @@ class RowsPrior(TypedDict, Generic[P]):
 class RowsPosterior(DescriptionColumns, Generic[P]):
     """A column in place of each number. A skipped row's figures are null."""
 
-    params: Annotated[P, about("The parameters of each row. A skipped row keeps its prior's, if those are sound.")]
+    params: NotRequired[
+        Annotated[P, about("The parameters of each row. A skipped row keeps its prior's, if those are sound.")]
+    ]
 
 
 class FurtherColumns(TypedDict, total=False):

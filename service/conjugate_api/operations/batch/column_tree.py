@@ -1,7 +1,9 @@
+from collections.abc import Iterator
+
 import numpy as np
 
 from conjugate_api.distributions.base import Params, Tree
-from conjugate_api.numerics.elementwise import Indices
+from conjugate_api.numerics.elementwise import Array, Indices
 
 
 class ColumnTree:
@@ -29,3 +31,25 @@ class ColumnTree:
             so_far = np.full(self.count, np.nan if so_far is None else so_far)
         so_far[rows] = np.asarray(part)
         return so_far
+
+
+def flatten(tree: Tree, *path: str) -> Iterator[tuple[str, Array]]:
+    """Each column in a nested answer, named by its dotted path."""
+    if isinstance(tree, np.ndarray):
+        yield ".".join(path), tree
+    elif isinstance(tree, dict | list):
+        for key, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
+            yield from flatten(value, *path, str(key))
+
+
+def only_row(params: Params) -> Params:
+    """Parameters whose columns have one row, as plain numbers."""
+
+    def plain(part: Tree) -> Tree:
+        if isinstance(part, dict):
+            return only_row(part)
+        if isinstance(part, list):
+            return list(map(plain, part))
+        return float(part[0]) if isinstance(part, np.ndarray) else part
+
+    return {key: plain(part) for key, part in params.items()}

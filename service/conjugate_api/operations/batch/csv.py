@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from conjugate_api import limits
-from conjugate_api.distributions.base import Tree
 from conjugate_api.errors import require
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.operations.batch.answer import DescriptionColumns
+from conjugate_api.operations.batch.column_tree import flatten
 from conjugate_api.operations.batch.run import Rows
 from conjugate_api.tables.export import write_csv
 
@@ -29,7 +29,7 @@ def rows_csv(result: Rows, further: Mapping[str, Array] | None = None) -> bytes:
         )
         numbers |= {f"draw_{name}_{number}": column for number, column in enumerate(draws.T, 1)}
     # The prefix keeps a gamma's `rate` from being taken for the estimated rate.
-    numbers |= {f"posterior_{name}": column for name, column in flatten(answer["posterior"]["params"])}
+    numbers |= {f"posterior_{name}": column for name, column in flatten(answer["posterior"].get("params", {}))}
     notes = np.full(count, "", object)
     for code, rows in result.flagged.items():
         notes[np.broadcast_to(rows, count)] += code + " "
@@ -51,12 +51,3 @@ def _described(columns: DescriptionColumns) -> Iterator[tuple[str, Array]]:
             yield f"above_{threshold:.15g}", tail["above"]
     for quantile in columns.get("quantiles", ()):
         yield f"quantile_{quantile['p']:.15g}", quantile["value"]
-
-
-def flatten(tree: Tree, *path: str) -> Iterator[tuple[str, Array]]:
-    """Each column in a nested answer, named by its dotted path."""
-    if isinstance(tree, np.ndarray):
-        yield ".".join(path), tree
-    elif isinstance(tree, dict | list):
-        for key, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
-            yield from flatten(value, *path, str(key))

@@ -11,7 +11,6 @@ from conjugate_api.numerics.elementwise import Array, Indices, Real
 from conjugate_api.operations.batch.answer import DescriptionColumns, FurtherColumns, PredictiveColumns, RowsPosterior
 from conjugate_api.operations.batch.column_tree import ColumnTree
 from conjugate_api.operations.batch.request import RowsRequest
-from conjugate_api.operations.common.diagnostics import conflict
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.predictive import predictive
 from conjugate_api.operations.common.summary import defined
@@ -34,7 +33,7 @@ class RowFigures:
     def __init__(self, family: Family, request: RowsRequest, count: int, infer_rows: InferRows) -> None:
         self.family, self.request, self.count, self.infer_rows = family, request, count, infer_rows
         self.quantity = request.quantity_in(family)
-        self.params, self.conflicted = ColumnTree(count), np.zeros(count, bool)
+        self.params, self.answered = ColumnTree(count), np.zeros(count, bool)
         self.described = self._description(request.thresholds, request.quantiles) if request.wants_summaries else None
         self.further: FurtherColumns = {}
         if "surprise" in request.included:
@@ -52,7 +51,9 @@ class RowFigures:
 
     @property
     def posterior(self) -> RowsPosterior:
-        return cast(RowsPosterior, {"params": self.params.params, **(self.described or {})})
+        return cast(
+            RowsPosterior, ({"params": params} if (params := self.params.params) else {}) | (self.described or {})
+        )
 
     def add(self, rows: Indices) -> Inference:
         """Whatever may refuse a row comes first, so that a skipped row has no figures."""
@@ -64,11 +65,13 @@ class RowFigures:
         self.params.fill(rows, inference.posterior.params)
         if self.described:
             _describe(self.described, rows, defined(marginal))
-        self.conflicted[rows] = conflict(inference)[1]
+        if "surprise" in further:
+            further["surprise"][rows] = inference.likelihood.surprise(inference.prior)
         if "log_marginal_likelihood" in further:
             further["log_marginal_likelihood"][rows] = inference.log_marginal_likelihood()
         if request.draws:
             self._draw(rows, inference, int(request.draws.n))
+        self.answered[rows] = True
         return inference
 
     def _predict(self, rows: Indices, inference: Inference, asked: Prediction) -> None:

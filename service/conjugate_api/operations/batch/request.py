@@ -15,6 +15,7 @@ from conjugate_api.operations.common.draws import Draws
 from conjugate_api.schemas.base import optional, required
 from conjugate_api.schemas.columns import ThresholdColumns, columnar
 from conjugate_api.schemas.data import Data
+from conjugate_api.schemas.forget import Forget, forget_form
 from conjugate_api.schemas.numbers import Level, validated_by
 from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.prior import Prior
@@ -41,6 +42,7 @@ Ids: TypeAlias = Annotated[list[str | int], GetPydanticSchema(lambda *_: validat
 class RowsRequest(SummaryRequest):
     prior: Prior = required("One prior for every row, or a column in place of any of its numbers.")
     ids: Ids | None = optional("A name for each row, returned as sent.")
+    forget: Forget | None = optional("Lets old evidence fade before each update.")
     thresholds: ThresholdColumns = optional(  # type: ignore[assignment]
         "Gives P(quantity > t) for each t, in the quantity's unit. A t may be a column, with one number for each row."
     )
@@ -54,7 +56,11 @@ class RowsRequest(SummaryRequest):
 
     @classmethod
     def field_types(cls, family: Family) -> dict[str, object]:
-        return {"prior": rows_prior(family), "predict": columnar(family.prediction_form)}
+        return {
+            "prior": rows_prior(family),
+            "forget": columnar(forget_form(family.prior_form)),
+            "predict": columnar(family.prediction_form),
+        }
 
     def quantity_in(self, family: Family) -> str:
         return self.quantity or family.quantities[0]

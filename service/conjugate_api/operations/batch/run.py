@@ -10,7 +10,6 @@ import numpy as np
 from conjugate_api.distributions.base import Belief, Params
 from conjugate_api.errors import Refusal, within
 from conjugate_api.families.base import Family
-from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.empirical import fit_prior
 from conjugate_api.numerics.elementwise import Indices, Mask
 from conjugate_api.operations.batch.answer import BatchAnswer, RowError
@@ -19,7 +18,7 @@ from conjugate_api.operations.batch.figures import RowFigures, chunks
 from conjugate_api.operations.batch.request import BatchRequest, RowsRequest
 from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
 from conjugate_api.operations.batch.sizes import check_sizes, column_lengths
-from conjugate_api.operations.common.diagnostics import CONFLICT, CONFLICT_ADVICE
+from conjugate_api.operations.common.diagnostics import CONFLICT, CONFLICT_ADVICE, CONFLICT_SURPRISE, conflict
 from conjugate_api.operations.common.inference import Inference, infer
 from conjugate_api.schemas.columns import checked
 from conjugate_api.schemas.data import Data
@@ -80,11 +79,18 @@ def update_rows(
         remaining, prior, fit_warning = _fit_empirical(family, prior, data, remaining, row_filter)
 
     def infer_rows(rows: Indices) -> Inference:
-        return infer(family, checked(prior, rows, "prior"), checked(data, rows, "data"))
+        return infer(
+            family,
+            checked(prior, rows, "prior"),
+            checked(data, rows, "data"),
+            forget=checked(request.forget, rows, "forget"),
+        )
 
+    conflicted = np.zeros(count, bool)
     figures, priors = RowFigures(family, request, count, infer_rows), ColumnTree(count, keep_numbers=True)
     for chunk in chunks(remaining):
         rows, inference = row_filter.run(chunk, figures.add)
+        conflicted[rows] = conflict(inference)[1]
         priors.fill(rows, inference.prior_form.params_of(inference.prior))
     for rows, unchanged in _sound_priors(family, prior, data, row_filter.skipped):
         priors.fill(rows, unchanged.params)
@@ -92,8 +98,10 @@ def update_rows(
     result = assemble(figures, priors.params, ids, row_filter)
     if fit_warning:
         result.warn("fitted-prior", fit_warning)
-    if (conflicted := figures.conflicted).any():
+    if conflicted.any():
         message = f"In {result.name(conflicted, 'rows')} the prior makes data this extreme very unlikely (p < 0.02)."
+        if expected := int(CONFLICT_SURPRISE * figures.answered.sum()):
+            message += f" Chance alone may do that in about {expected:,}."
         result.warn(CONFLICT, f"{message} {CONFLICT_ADVICE}", conflicted)
     return result
 
@@ -115,10 +123,10 @@ def assemble(figures: RowFigures, prior: Params, ids: Sequence[str | int] | None
     return Rows(answer, row_filter.skipped)
 
 
-def likelihood_of(data: Data, prior: Prior, rows: Indices) -> Likelihood:
+def reduced_rows(data: Data, prior: Prior, rows: Indices) -> Data:
     some = checked(data, rows, "data")
     with within("data"):
-        return some.reduced(prior).weighted_likelihood()
+        return some.reduced(prior)
 
 
 def without_observations(data: Data) -> Data:
@@ -132,8 +140,8 @@ def _fit_empirical(
     """The sound rows, the prior fitted to them, and the warning that goes with it."""
     assert family.empirical_priors
     prior.require_one_form(prior.model_fields_set)
-    rows, likelihood = row_filter.run(rows, partial(likelihood_of, data, prior))
-    fitted, spread = fit_prior(likelihood, family.empirical_priors)
+    rows, reduced = row_filter.run(rows, partial(reduced_rows, data, prior))
+    fitted, spread = fit_prior(reduced.weighted_likelihood(), family.empirical_priors)
     return rows, prior.model_construct(None, **fitted.params), FITTED + NO_SPREAD * (not spread)
 
 

@@ -16,7 +16,7 @@ ROW_BY_ITSELF = 30_000  # the fixed cost of predicting one row, in terms of a su
 
 
 def column_lengths(request: RowsRequest, data: Data) -> dict[Path, int]:
-    parts = {"data": data, **{name: getattr(request, name) for name in ("prior", "thresholds", "predict")}}
+    parts = {"data": data, **{name: getattr(request, name) for name in ("prior", "forget", "thresholds", "predict")}}
     return {path: column.size for name, part in parts.items() for path, column, _ in columns_in(part, name)}
 
 

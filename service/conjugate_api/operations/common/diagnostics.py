@@ -3,10 +3,11 @@
 from functools import reduce
 
 import numpy as np
+from scipy import special
 
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.conflict import PriorCheck, joint_surprise
-from conjugate_api.numerics.elementwise import ONE, ZERO, Mask, Real, clip, every, where
+from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Mask, Real, clip, every, where
 from conjugate_api.numerics.time_limit import check_time
 from conjugate_api.operations.common.answers import CheckResult, ModelWarning
 from conjugate_api.operations.common.inference import Inference
@@ -62,6 +63,15 @@ def diagnose(inference: Inference, report: list[CheckResult] | None = None) -> l
             if report is not None:
                 report.append({"code": check.code, "name": check.name, "statistic": statistic, "p_value": p})
     return warnings
+
+
+def beyond_chance(p_values: Array, level: float) -> bool:
+    """Whether more of many tests fail at this level, or one fails worse, than chance explains."""
+    tested, failed = np.isfinite(p_values).sum(), (p_values < level).sum()
+    # The margin of a half allows for tests that are only approximate.
+    return bool(
+        failed and (np.nanmin(p_values) * tested < level or special.bdtrc(failed - 1, tested, 1.5 * level) < ALARM / 2)
+    )
 
 
 def figures(check: Check, group: int) -> str:

@@ -12,6 +12,7 @@ from conjugate_api.numerics.elementwise import NAN, ZERO, Real, every, where
 from conjugate_api.operations.common.answers import Influence
 from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.default_prior import default_prior
+from conjugate_api.schemas.forget import Forget
 from conjugate_api.schemas.prior import OUT_OF_RANGE, Prior
 
 
@@ -61,9 +62,9 @@ class Inference:
             "prior_weight": float(self.likelihood.prior_weight(self.prior, self.posterior)),
         }
 
-    def under(self, prior: Prior, path: Path) -> "Inference":
+    def under(self, prior: Prior, path: Path, forget: Forget | None = None) -> "Inference":
         """The same data with another prior."""
-        return _join(self.family, self.data, self.observed, self.likelihood, prior, path, path)
+        return _join(self.family, self.data, self.observed, self.likelihood, prior, forget, path, path)
 
     def under_default_prior(self) -> "Inference | None":
         """The same data under the family's `jeffreys` or `reference` prior, if that gives a proper posterior."""
@@ -77,20 +78,34 @@ class Inference:
 
 
 def infer(
-    family: Family, prior: Prior, data: Data | None, prior_path: Path = ("prior",), data_path: Path = ("data",)
+    family: Family,
+    prior: Prior,
+    data: Data | None,
+    prior_path: Path = ("prior",),
+    data_path: Path = ("data",),
+    forget: Forget | None = None,
 ) -> Inference:
     data = data or family.data_form()
     with within(*data_path):
         reduced = data.reduced(prior)
         likelihood = reduced.weighted_likelihood()
-    return _join(family, reduced, data.has_observations, likelihood, prior, prior_path, data_path)
+    return _join(family, reduced, data.has_observations, likelihood, prior, forget, prior_path, data_path)
 
 
 def _join(
-    family: Family, data: Data, observed: bool, likelihood: Likelihood, form: Prior, prior_path: Path, data_path: Path
+    family: Family,
+    data: Data,
+    observed: bool,
+    likelihood: Likelihood,
+    form: Prior,
+    forget: Forget | None,
+    prior_path: Path,
+    data_path: Path,
 ) -> Inference:
     with within(*prior_path):
         prior = form.build(likelihood)
+    if forget:
+        prior = forget.faded(prior, likelihood)
     with within(*data_path):
         posterior = likelihood.update(prior) if observed else prior
     if not every(fits := posterior.in_range):

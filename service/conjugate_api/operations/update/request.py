@@ -12,6 +12,7 @@ from conjugate_api.operations.common.inference import Inference, infer
 from conjugate_api.operations.common.thresholds import check_thresholds
 from conjugate_api.schemas.base import Name, optional, required
 from conjugate_api.schemas.data import Data
+from conjugate_api.schemas.forget import Forget, forget_form
 from conjugate_api.schemas.numbers import Level
 from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.prior import Prior
@@ -24,6 +25,7 @@ class UpdateRequest(SummaryRequest):
         "What you believed before the data, in exactly one form. A returned `posterior.params` is valid here."
     )
     data: Data | None = optional("A summary, or raw values. If it is left out, the posterior equals the prior.")
+    forget: Forget | None = optional("Lets the prior fade before the update. The answer's `prior` is the faded one.")
     quantiles: list[Level] | None = optional("Probabilities whose quantiles are wanted.", max_length=limits.POINTS)
     include: list[Literal["hdi", "evidence", "checks", "explanation", "curves"]] | None = optional(
         "Further parts of the answer.", max_length=20
@@ -36,13 +38,17 @@ class UpdateRequest(SummaryRequest):
     @classmethod
     def field_types(cls, family: Family) -> dict[str, object]:
         alternatives = by_name(family.prior_form, 0, limits.ALTERNATIVES)
-        return super().field_types(family) | {"predict": family.prediction_form, "alternative_priors": alternatives}
+        return super().field_types(family) | {
+            "forget": forget_form(family.prior_form),
+            "predict": family.prediction_form,
+            "alternative_priors": alternatives,
+        }
 
     def infer(self, family: Family) -> tuple[Inference, str, dict[str, Inference]]:
         """The inference, the chosen quantity, and the inference under each alternative prior."""
-        inference, alternatives = infer(family, self.prior, self.data), {}
+        inference, alternatives = infer(family, self.prior, self.data, forget=self.forget), {}
         for name, prior in (self.alternative_priors or {}).items():
-            other = alternatives[name] = inference.under(prior, ("alternative_priors", name))
+            other = alternatives[name] = inference.under(prior, ("alternative_priors", name), self.forget)
             ours, theirs = (family.quantities_of(each.posterior) for each in (inference, other))
             require(set(ours) == set(theirs), "must have the same names as `prior`", "alternative_priors", name)
         quantity = inference.choose(self.quantity)

@@ -1,0 +1,30 @@
+"""The answer from `series`."""
+
+from typing import Annotated, Generic, NotRequired
+
+from typing_extensions import TypedDict
+
+from conjugate_api.operations.batch.answer import BatchAnswer
+from conjugate_api.operations.common.answers import Numbers, P, Summary, about
+
+
+class Segment(TypedDict, Generic[P]):
+    first: Annotated[int, about("Its first row, counted from 0.")]
+    last: Annotated[int, about("Its last row.")]
+    posterior: Annotated[Summary[P], about("From the prior and this segment's steps.")]
+
+
+class SeriesParts(TypedDict, Generic[P]):
+    next_prior: NotRequired[
+        Annotated[P, about("Without `changes`: the last step's `params`, to continue the series in the next request.")]
+    ]
+    segments: NotRequired[Annotated[list[Segment[P]], about("With `changes`: the likeliest partition of the steps.")]]
+    change_probability: NotRequired[
+        Annotated[
+            Numbers, about("With `changes`: that a step starts a segment, given the whole series. Null for the first.")
+        ]
+    ]
+
+
+class SeriesAnswer(BatchAnswer[P], SeriesParts[P], Generic[P]):
+    """The posterior after each step. With `changes`, only its mean and sd, averaged over all partitions."""

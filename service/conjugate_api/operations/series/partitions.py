@@ -1,0 +1,157 @@
+"""The posterior over all ways to cut a series into segments, by forward and backward sums (Fearnhead 2006).
+
+A partition weighs the product, over its segments, of the evidence times the odds of a change. Steps are taken a block
+at a time, so that NumPy works on tables. Each table has a row for a segment's last step, and a column for its first.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from conjugate_api.distributions.base import Belief
+from conjugate_api.errors import NumericalError
+from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.likelihoods.running import joined
+from conjugate_api.numerics.elementwise import Array, Indices, Real
+from conjugate_api.operations.series.step_moments import StepMoments, weighted_powers
+
+MeanAndSd: TypeAlias = Callable[[Belief], tuple[Real, Real]]
+BLOCK = 32  # steps: enough to spread NumPy's overhead, while a table stays in the processor's cache
+NEGLIGIBLE = 40.0  # in logs. Even 5,000 first steps that are dropped at this level hold under 1e-13 together.
+
+
+class Partitions(NamedTuple):
+    change_probability: Array  # that each step starts a segment
+    mean: Array
+    sd: Array
+    likeliest: list[range]
+
+
+class ShortSegments:
+    """Those that lie within one block, for all blocks at once."""
+
+    def __init__(self, steps: Likelihood, prior: Belief, mean_and_sd: MeanAndSd) -> None:
+        """`steps` has a row for each block."""
+        shape = (*np.shape(steps.size), BLOCK)
+        self.log_evidence, self.mean, self.sd = np.full(shape, -np.inf), np.zeros(shape), np.zeros(shape)
+        pooled, evidence, by_length = steps, np.asarray(steps.log_evidence(prior)), []
+        for extra in range(BLOCK):
+            belief, cells = pooled.update(prior), (slice(None), np.arange(extra, BLOCK), np.arange(BLOCK - extra))
+            self.log_evidence[cells], (self.mean[cells], self.sd[cells]) = evidence, mean_and_sd(belief)
+            by_length.append(pooled)
+            # By the chain rule, what `log_evidence` leaves out belongs to single steps, so is alike in all partitions.
+            pooled, following = pooled[:, :-1], steps[:, extra + 1 :]
+            evidence = evidence[:, :-1] + following.log_evidence(pooled.update(prior))
+            pooled = pooled + following
+        self.heads = joined(np.column_stack, [each[:, 0] for each in by_length])  # from the block's start to each step
+        self.tails = joined(np.column_stack, [each[:, -1] for each in by_length[::-1]])  # from each step to its end
+
+
+class Block(NamedTuple):
+    """What the backward pass needs. The tables give where a segment started, given that it ends at each step."""
+
+    short: Array
+    long: Array  # for the segments that started in earlier blocks
+    firsts: Indices  # of the columns of `long`
+    beliefs: Belief  # from each of those steps to the block's start
+
+
+def partitions(steps: Likelihood, count: int, prior: Belief, probability: float, mean_and_sd: MeanAndSd) -> Partitions:
+    """`steps` has a step 0 with no data, and then the `count` steps."""
+    numbers = np.arange(1, count + 1 + -count % BLOCK).reshape(-1, BLOCK)
+    short = ShortSegments(steps[np.where(numbers <= count, numbers, 0)], prior, mean_and_sd)
+    blocks, best_first = _forward(short, prior, np.log(probability) - np.log1p(-probability))
+    starts, moments = _backward(short, blocks, count, mean_and_sd)
+    if not np.isfinite(starts).all():
+        raise NumericalError("no partition has evidence that a double can hold")
+    likeliest, end = [], count
+    while end:
+        likeliest.append(range(int(best_first[end - 1]), end))
+        end = likeliest[-1].start
+    mean, sd = moments.mean_and_sd()
+    return Partitions(starts[:count].clip(0, 1), mean[:count], sd[:count], likeliest[::-1])
+
+
+def _forward(short: ShortSegments, prior: Belief, log_odds: float) -> tuple[list[Block], Indices]:
+    """The blocks, and for each step the first of the last segment in the likeliest partition that ends there."""
+    blocks, best_first = [], []
+    # For each first step that still counts: the data since, and the log weight of all partitions and of the best.
+    firsts, carried, totals, bests = np.arange(0), short.tails[0, :0], np.empty(0), np.empty(0)
+    total, best = np.zeros((2, BLOCK + 1))  # the same, for the steps before each of this block's
+    for index, within in enumerate(short.log_evidence + log_odds):
+        heads, beliefs = short.heads[index], carried.update(prior)
+        left_out = short.log_evidence[index, :, 0] - heads.log_evidence(prior)
+        further = np.asarray(heads[:, None].log_evidence(beliefs))
+        long, peak = _exp_by_row(further + totals)
+        long_total = np.log(long.sum(axis=1)) + peak + left_out
+        contenders = further + bests
+        long_best = contenders.max(axis=1, initial=-np.inf) + left_out
+
+        total[0], best[0] = total[-1], best[-1]
+        for last, row in enumerate(within):
+            total[last + 1] = np.logaddexp.reduce((total[:-1] + row)[: last + 1], initial=long_total[last])
+            best[last + 1] = np.maximum.reduce(best[:-1] + row, initial=long_best[last])
+        long *= np.exp(peak + left_out - total[1:])[:, None]
+        blocks.append(Block(np.exp(total[:-1] + within - total[1:, None]), long, firsts, beliefs))
+        own_firsts = index * BLOCK + np.arange(BLOCK)
+        earlier = firsts[contenders.argmax(axis=1)] if firsts.size else 0
+        best_first.append(np.where(long_best >= best[1:], earlier, own_firsts[(best[:-1] + within).argmax(axis=1)]))
+
+        firsts, gain = np.append(firsts, own_firsts), further[-1] + left_out[-1]
+        totals, bests = (
+            np.append(totals + gain, total[:-1] + within[-1]),
+            np.append(bests + gain, best[:-1] + within[-1]),
+        )
+        carried = joined(np.concatenate, [carried + heads[-1], short.tails[index]])
+        # Whatever comes later, carrying on beats a fresh start by at most the greatest ratio of posterior to prior.
+        margin = np.where(carried.has_peak, -carried.log_evidence(prior), np.inf) - log_odds + NEGLIGIBLE
+        kept = ~((totals + margin < total[-1]) & (bests + margin < best[-1]))
+        firsts, carried, totals, bests = firsts[kept], carried[kept], totals[kept], bests[kept]
+    return blocks, np.concatenate(best_first)
+
+
+def _exp_by_row(logs: Array) -> tuple[Array, Array]:
+    """Each row's exponentials over their greatest, and the log of that."""
+    peak = logs.max(axis=1, initial=-np.finfo(float).max)
+    return np.exp(logs - peak[:, None]), peak
+
+
+def _backward(
+    short: ShortSegments, blocks: list[Block], count: int, mean_and_sd: MeanAndSd
+) -> tuple[Array, StepMoments]:
+    """The probability that each step starts a segment. One ends just before it, or else at the last step."""
+    starts, moments, short_weights = np.zeros(len(blocks) * BLOCK + 1), StepMoments(), []
+    starts[count] = 1
+    for index, block in reversed(list(enumerate(blocks))):
+        start = index * BLOCK
+        following = np.eye(BLOCK)
+        following[:-1] -= block.short.T[1:]
+        ends = solve_triangular(following, starts[start + 1 : start + BLOCK + 1], check_finite=False)
+        short_weights.append(ends[:, None] * block.short)
+        starts[start : start + BLOCK] += ends @ block.short
+        if block.firsts.size and (weight := ends[:, None] * block.long).any():
+            starts[block.firsts] += weight.sum(axis=0)
+            mean, sd = mean_and_sd(short.heads[index][:, None].update(block.beliefs))
+            _add_long(moments, block.firsts, start, weight, mean, sd)
+    _add_short(moments, np.array(short_weights[::-1]), short.mean, short.sd)
+    return starts, moments
+
+
+def _add_long(moments: StepMoments, firsts: Indices, start: int, weight: Array, mean: Real, sd: Real) -> None:
+    centre = np.nan_to_num(np.broadcast_to(mean, weight.shape).flat[weight.argmax()], posinf=0)
+    powers, by_first = weighted_powers(weight, mean, sd, centre), np.zeros((3, start - firsts[0]))
+    by_first[:, firsts - firsts[0]] = [power.sum(axis=0) for power in powers]
+    by_last = np.array([power.sum(axis=1) for power in powers])
+    holding = np.hstack([by_first.cumsum(axis=1), by_last[:, ::-1].cumsum(axis=1)[:, ::-1]])
+    moments.add(np.arange(firsts[0], start + BLOCK), centre, holding)
+
+
+def _add_short(moments: StepMoments, weight: Array, mean: Array, sd: Array) -> None:
+    """Segments with the same first step share a centre."""
+    centre = np.nan_to_num(np.take_along_axis(mean, weight.argmax(axis=1, keepdims=True), axis=1), posinf=0)
+    holding = np.array(weighted_powers(weight, mean, sd, centre))[:, :, ::-1].cumsum(axis=2)[:, :, ::-1]
+    step, first = np.tril_indices(BLOCK)
+    steps = BLOCK * np.arange(len(weight))[:, None] + step
+    moments.add(steps.ravel(), centre[:, 0, first].ravel(), holding[:, :, step, first].reshape(3, -1))

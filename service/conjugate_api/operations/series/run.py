@@ -1,0 +1,135 @@
+"""`series`: each step's posterior is the next step's prior."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from conjugate_api.errors import Refusal, require
+from conjugate_api.families.base import Family
+from conjugate_api.numerics.elementwise import every
+from conjugate_api.operations.batch.column_tree import only_row
+from conjugate_api.operations.batch.csv import rows_csv
+from conjugate_api.operations.batch.figures import RowFigures, chunks
+from conjugate_api.operations.batch.request import RowsRequest
+from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
+from conjugate_api.operations.batch.run import Rows, assemble, count_and_locate
+from conjugate_api.operations.batch.sizes import check_sizes
+from conjugate_api.operations.common.diagnostics import CONFLICT, CONFLICT_SURPRISE, beyond_chance, conflict
+from conjugate_api.operations.series.answer import SeriesAnswer, SeriesParts
+from conjugate_api.operations.series.changes import check_questions, describe_segments, find_changes
+from conjugate_api.operations.series.request import Changes, SeriesRequest
+from conjugate_api.operations.series.steps import Steps
+from conjugate_api.schemas.data import Data
+from conjugate_api.schemas.prior import OUT_OF_RANGE
+
+SURPRISE_ADVICE = (
+    "The parameter may have moved, so that the intervals lag behind it. "
+    "Use `forget` with a low enough `keep` for a drift, or `changes` for jumps."
+)
+
+
+class Series(NamedTuple):
+    result: Rows
+    steps: Steps
+
+    @property
+    def answer(self) -> SeriesAnswer:
+        return cast(SeriesAnswer, self.result.answer)
+
+    def csv(self) -> bytes:
+        if "segments" not in (answer := self.answer):
+            return rows_csv(self.result)
+        segment = np.full(answer["rows"], np.nan)
+        segment[self.steps.rows] = np.searchsorted(
+            [each["first"] for each in answer["segments"]], self.steps.rows, "right"
+        )
+        return rows_csv(self.result, {"change_probability": answer["change_probability"], "segment": segment})
+
+
+def series(family: Family, request: SeriesRequest) -> Series:
+    data = request.data or family.data_form()
+    return update_steps(family, request, request.changes, data, request.ids, *count_and_locate(request, data))
+
+
+def update_steps(
+    family: Family,
+    request: RowsRequest,
+    changes: Changes | None,
+    data: Data,
+    ids: Sequence[str | int] | None,
+    count: int,
+    locate: LocateError,
+) -> Series:
+    if changes:
+        check_questions(request, count)
+    check_sizes(family, request, data, None if ids is None else len(ids), count)
+    row_filter = RowFilter(request.on_error == "skip", locate)
+    steps = Steps.read(family, request, data, count, row_filter)
+    figures = RowFigures(family, request, count, lambda rows: steps.inference(steps.at(rows)))
+    parts: SeriesParts
+    if changes:
+        steps, parts = _with_changes(steps, changes, figures)
+    else:
+        parts = _in_order(steps, figures, row_filter)
+    result = assemble(figures, request.prior.params_of(steps.prior), ids, row_filter)
+    cast(SeriesAnswer, result.answer).update(parts)
+    _warn_of_surprises(result, steps, [segment["first"] for segment in parts.get("segments", ())[1:]])
+    if not changes and (unanswered := np.isin(np.arange(count), steps.rows) & ~figures.answered).any():
+        message = (
+            f"In {result.name(unanswered, 'steps')} the figures are null: the belief is improper, or {OUT_OF_RANGE}."
+        )
+        result.warn(
+            "improper-steps", f"{message} Their data still count. A proper prior and `toward` avoid this.", unanswered
+        )
+    return Series(result, steps)
+
+
+def _in_order(steps: Steps, figures: RowFigures, row_filter: RowFilter) -> SeriesParts:
+    last = steps.inference(np.array([steps.rows.size]))
+    if not every(last.posterior.in_range):
+        too_few = (
+            "is improper, and these data are too few to make the last step proper: send more data, or a proper prior"
+        )
+        require(every(steps.prior.proper | last.posterior.proper), too_few, "prior")
+        raise Refusal(f"give a last posterior that is improper, or {OUT_OF_RANGE}", "data")
+    refusing = RowFilter(False, row_filter.locate_error)  # a step that later ones rest on can no longer be skipped
+    for chunk in chunks(steps.rows):
+        inference = figures.infer_rows(chunk)
+        sound, foreseen = np.broadcast_arrays(inference.posterior.in_range, inference.prior.proper, chunk)[:2]
+        for rows in (chunk[sound & foreseen], chunk[sound & ~foreseen]):
+            if rows.size or not chunk.size:
+                refusing.run(rows, figures.add)
+    # A skipped row passes on the belief that came to it.
+    skipped = row_filter.skipped
+    skipped = skipped[np.broadcast_to(figures.infer_rows(skipped).posterior.in_range, skipped.shape)]
+    figures.params.fill(skipped, figures.infer_rows(skipped).posterior.params)
+    return {"next_prior": only_row(last.posterior.params)}
+
+
+def _with_changes(steps: Steps, changes: Changes, figures: RowFigures) -> tuple[Steps, SeriesParts]:
+    """Each step's surprise is under the belief from its latest segment in the likeliest partition."""
+    found = find_changes(steps, changes)
+    steps = steps.restarted([range(segment.start + 1, segment.stop + 1) for segment in found.likeliest])
+    segments = describe_segments(steps, found.likeliest)
+    mean, sd, change_probability = np.full((3, figures.count), np.nan)
+    mean[steps.rows], sd[steps.rows] = found.mean, found.sd
+    change_probability[steps.rows[1:]] = found.change_probability[1:]
+    figures.described = {"mean": mean, "sd": sd}
+    each = steps.inference(steps.at(steps.rows))
+    figures.further["surprise"][steps.rows] = each.likelihood.surprise(each.prior)
+    return steps, {"segments": segments, "change_probability": change_probability}
+
+
+def _warn_of_surprises(result: Rows, steps: Steps, changes: list[int]) -> None:
+    """Some steps surprise by chance, and so does one that starts a segment. The warning needs more than that."""
+    surprise = result.answer["surprise"].copy()
+    surprise[changes] = np.nan
+    surprising = np.flatnonzero(surprise < CONFLICT_SURPRISE)
+    if surprising.size:
+        # As in an update, a vague belief may be surprised and yet do no harm.
+        surprise[surprising] = np.where(conflict(steps.inference(steps.at(surprising)))[1], surprise[surprising], 1)
+        if beyond_chance(surprise, CONFLICT_SURPRISE):
+            flagged = surprise < CONFLICT_SURPRISE
+            where = f"In {result.name(flagged, 'steps')} the surprise is below {CONFLICT_SURPRISE}"
+            result.warn(CONFLICT, f"{where}, beyond what chance explains. {SURPRISE_ADVICE}", flagged)
