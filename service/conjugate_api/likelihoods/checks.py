@@ -20,9 +20,6 @@ class Check(NamedTuple):
     message: str
 
 
-_CLUSTERED = "The interval is too narrow. Count larger independent units, analyse the clusters apart, or widen it with"
-
-
 def poisson_dispersion(counts: Array, exposures: Array, groups: Groups) -> Check:
     """Pearson's statistic given the total, against its first three exact moments (Haldane 1937)."""
     exposed = exposures > 0
@@ -35,7 +32,10 @@ def poisson_dispersion(counts: Array, exposures: Array, groups: Groups) -> Check
     third += (s - (3 * k + 22) * r + 2 * k**3 + 18 * k * k + 28 * k - 24) / total**2
     half_step = k / total
     p = _skewed_tail((pearson - half_step - (k - 1)) / np.sqrt(variance), third / variance**1.5)
-    message = f"The counts vary more than a Poisson model allows. {_CLUSTERED} data.weight = 1 / statistic."
+    message = (
+        "The counts vary more than a Poisson model allows, so the interval and predictions are too narrow. "
+        "Send the same values to hierarchical-poisson, which lets each unit have its own rate."
+    )
     return Check("overdispersion", "variance over mean", pearson / (k - 1), _if((total > 1) & (k > 1), p), message)
 
 
@@ -51,7 +51,7 @@ def poisson_zeros(counts: Array, exposures: Array, groups: Groups) -> Check:
     message = (
         "There are more zeros than a Poisson model allows, so the rate blends units where events cannot happen with "
         "units where they can, and the interval is too narrow. "
-        "Model presence with beta-binomial, and the rate where present."
+        "For the average rate, send the same values to hierarchical-poisson."
     )
     return Check("excess-zeros", "zeros less expected zeros", zeros - expected, _if((total > 1) & (k > 1), p), message)
 
@@ -71,7 +71,10 @@ def negative_binomial_dispersion(failures: Array, successes: Real, groups: Group
     pairs = groups.sum(failures * (failures - 1))
     skew = np.maximum((3 + 7 / r) / np.sqrt(n), 3 * sd / mean)  # no less than for many large, or few small, counts
     p = _skewed_tail((pairs - 1 - mean) / sd, np.minimum(skew, 4))
-    message = f"The runs vary more than one success probability allows. {_CLUSTERED} data.weight."
+    message = (
+        "The runs vary more than one success probability allows, so the interval and predictions are too narrow. "
+        "Send each run's successes and trials to hierarchical-binomial, which lets each have its own probability."
+    )
     return Check(
         "overdispersion", "Σ y(y - 1) over its expectation", pairs / mean, _if((total > 1) & (n > 2), p), message
     )
@@ -82,7 +85,7 @@ def known_sd(values: Array, sd: Real, groups: Groups) -> Check:
     chi_square = groups.sum((groups.centre(values) / sd) ** 2)
     message = (
         "The spread of the values refutes the known sd, so the interval is too narrow (statistic above 1) or too wide. "
-        "Correct it, or use a family that estimates the spread."
+        "Use normal or multivariate-normal, which estimate the spread."
     )
     return Check(
         "poor-fit",
@@ -99,7 +102,7 @@ def known_mean(values: Array, mean: Real, groups: Groups) -> Check:
     message = (
         "The values are not centred on the known mean, so their offset is counted as spread and the variance "
         "is too large. "
-        "Correct it, or use a family that estimates the mean."
+        "Use normal or multivariate-normal, which estimate the mean."
     )
     return Check("poor-fit", "t statistic of the known mean", t, 2 * special.stdtr(n - 1, -abs(t)), message)
 
@@ -125,8 +128,8 @@ def normality(values: Array, groups: Groups, what: str = "values") -> Check:
     worst = np.maximum(abs(lopsided), abs(peaked))
     message = (
         f"The {what} are too skewed, or their tails too heavy or light, to be normal. "
-        "The interval for a mean is fairly robust, "
-        "but those for a variance or a prediction are not. Look for outliers or mixed groups, or change the scale."
+        "Intervals for a variance, a quantile or a prediction are unsound. So is that for a mean, unless the sample is "
+        "large. Look for slips and mixed groups. For positive values with a long upper tail, work on their logs."
     )
     return Check(
         "poor-fit", "z of skewness or kurtosis", worst, _if(n >= 8, np.minimum(4 * special.ndtr(-worst), 1)), message
@@ -152,9 +155,7 @@ def constant_hazard(times: Array, observed: Real, groups: Groups, message: str) 
 
 
 def uniformity(values: Array, groups: Groups) -> Check:
-    message = (
-        "The values are not spread evenly from 0, so the bound and its interval are unsound. Choose another family."
-    )
+    message = "The values are not spread evenly from 0, so the bound and its interval are unsound. Do not use them."
     return _evenly_spread(values, groups.counts, groups, "z of the mean over the maximum", message)
 
 
@@ -174,7 +175,7 @@ def known_shape(values: Array, shape: Real, groups: Groups) -> Check:
     variance = n * (special.zeta(2, shape) - n * special.zeta(2, n * shape))
     message = (
         "The spread of the values refutes known_shape, so the interval is too narrow (statistic above 1) or too wide. "
-        "A better shape is about known_shape / statistic."
+        "Set it to (mean / sd)² of the values, or of their reciprocals if they are inverse-gamma."
     )
     p = _gamma_both_tails(mean**2 / variance, statistic * mean / variance)
     return Check("poor-fit", "log-scale spread over its expectation", statistic / mean, _if(n > 2, p), message)

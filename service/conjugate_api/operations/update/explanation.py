@@ -1,19 +1,27 @@
 """The answer in a few sentences that could go into a report."""
 
+import numpy as np
+from scipy import special
+
 from conjugate_api.distributions.base import Params
+from conjugate_api.numerics.elementwise import Real
 from conjugate_api.operations.common.inference import Inference
+from conjugate_api.operations.common.summary import defined
 from conjugate_api.operations.common.wording import chance, percent, rounded
 from conjugate_api.operations.update.answer import UpdateAnswer
+from conjugate_api.schemas.default_prior import default_prior
+
+# The prior's effect is how far it moves the median, in sds, or twice the log of how much it narrows the interval.
+SLIGHT, STRONG = 0.3, 1.0
 
 
 def explain(inference: Inference, answer: UpdateAnswer) -> str:
     family, posterior = inference.family, answer["posterior"]
     sentences = [family.model, _the_update(inference, answer["data"])]
     name, interval = answer["quantity"], posterior["interval"]
-    quantity = name.replace("_", " ") if name in family.quantities else f"value of '{name}'"
+    quantity = family.in_words(name) if name in family.quantities else f"value of '{name}'"
     if posterior["median"] == posterior["median"]:
-        width = interval["upper"] - interval["lower"]
-        lower, median, upper = (rounded(x, width) for x in (interval["lower"], posterior["median"], interval["upper"]))
+        lower, median, upper = _in_words(interval["lower"], posterior["median"], interval["upper"])
         sentences.append(
             f"The {quantity} is estimated at {median} (the posterior median), and given the model and the "
             "prior there is a "
@@ -23,15 +31,40 @@ def explain(inference: Inference, answer: UpdateAnswer) -> str:
             f"The chance that it exceeds {e['threshold']:.10g} is {chance(e['above'])}."
             for e in posterior["exceedance"][:3]
         ]
-    share = answer["influence"]["prior_weight"]
-    if inference.observed and share == share:
-        verdict = (
-            "the data dominate" if share < 0.1 else "both matter" if share < 0.5 else "the result leans on the prior"
-        )
-        sentences.append(f"The prior supplies {chance(share)} of the information, so {verdict}.")
+        if inference.informative:
+            sentences += _the_priors_part(inference, answer)
     if codes := sorted({warning["code"] for warning in answer["warnings"]}):
         sentences.append(f"Treat this with caution: the checks found {' and '.join(codes).replace('-', ' ')}.")
     return " ".join(sentences)
+
+
+def _in_words(lower: Real, median: Real, upper: Real) -> list[str]:
+    return [rounded(value, upper - lower) for value in (lower, median, upper)]
+
+
+def _the_priors_part(inference: Inference, answer: UpdateAnswer) -> list[str]:
+    """A prior of little weight can still move an estimate far, so the verdict rests on the answer without it."""
+    if (form := default_prior(inference.prior_form)) is None:
+        share = answer["influence"]["prior_weight"]
+        return [f"The prior supplies {chance(share)} of the information."] if share == share else []
+    if form.model_dump() == inference.prior_form.model_dump():
+        return ["The prior is the family's default, which is meant to say as little as it can."]
+    if (default := inference.under_default_prior()) is None:
+        return ["These data give no estimate by themselves, so the result leans on the prior."]
+    other, interval = defined(default.marginal(answer["quantity"])), answer["posterior"]["interval"]
+    (lower, upper), median = other.interval(interval["level"]), other.quantile(0.5)
+    moved = special.ndtri(other.tails(answer["posterior"]["median"])[0])
+    narrowed = np.log(np.float64(upper - lower) / (interval["upper"] - interval["lower"]))
+    effect = np.fmax(abs(moved), 2 * abs(narrowed))
+    verdict = (
+        "the data dominate"
+        if effect < SLIGHT
+        else "the prior and the data both matter"
+        if effect < STRONG
+        else "the result leans on the prior"
+    )
+    start, middle, end = _in_words(lower, median, upper)
+    return [f"Under the family's default prior the estimate would be {middle} ({start} to {end}), so {verdict}."]
 
 
 def _the_update(inference: Inference, data: Params) -> str:
