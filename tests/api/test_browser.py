@@ -1,8 +1,12 @@
 """Swagger UI in a real browser, with every other host unreachable."""
 
+import json
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from conjugate_api.families import BY_MEASUREMENT, FAMILIES
 from tests.servers import serve
 
 QUIET = [
@@ -10,45 +14,140 @@ QUIET = [
     "--disable-component-update",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=15_000)
+
+
+COUNTS = {"name": "counts.csv", "mimeType": "text/csv", "buffer": b"group,events,exposure\nmarsh,4,2\n"}
 
 
 @pytest.fixture
 def page(program):
-    chromium = program("chromium")
+    chromium, faults = program("chromium"), []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        yield browser.new_page()
+        opened = browser.new_page()
+        opened.on("pageerror", lambda error: faults.append(error))
+        yield opened
         browser.close()
+    assert faults == []
 
 
-def execute(page, operation, file=None):
-    block = page.locator(f"#operations-gamma-poisson-gamma_poisson_{operation}")
+def pick(page, family):
+    page.locator(f'nav a[href="#/{family}"]').click()
+
+
+def toggle(page, operation, family="gamma-poisson"):
+    block = page.locator(f"#operations-{family}-{family.replace('-', '_')}_{operation}")
     block.locator(".opblock-summary-control").click()
-    if file:
-        block.locator("input[type=file]").set_input_files(file)
+    return block
+
+
+def field(block, name):
+    return block.locator(f'[data-property-name="{name}"]').locator("input:not([type=checkbox]), textarea")
+
+
+def execute(block, status=200):
+    if (clear := block.get_by_role("button", name="Clear")).count():
+        clear.click()
     block.get_by_role("button", name="Execute").click()
     reply = block.locator(".live-responses-table tbody")
-    expect(reply.locator(".response-col_status")).to_have_text("200")
+    expect(reply.locator(".response-col_status")).to_have_text(str(status))
     return reply
 
 
-def test_examples_run_unedited_with_a_token(page):
+def save(page, reply):
+    with page.expect_download() as download:
+        reply.get_by_role("link", name="Save").click()
+    return download.value.suggested_filename, Path(download.value.path()).read_bytes()
+
+
+def test_examples_run_unedited_and_a_token_serves_every_family(page):
     with serve(tokens="open-sesame") as server:
         page.goto(f"{server.url}/docs")
         page.get_by_role("button", name="Authorize").click()
         page.locator(".auth-container input").fill("open-sesame")
         page.locator(".auth-btn-wrapper .authorize").click()
         page.locator(".btn-done").click()
-        page.locator("#operations-tag-gamma-poisson").click()
-        expect(execute(page, "update")).to_contain_text('"shape": 17')
+        first = toggle(page, "update", "beta-binomial")
+        answer = json.loads(execute(first).locator(".highlight-code code").inner_text())
+        assert list(answer)[:3] == ["explanation", "warnings", "posterior"]
+        pick(page, "gamma-poisson")
         for operation in ("plot", "plot_by_url", "compare_plot"):
-            expect(execute(page, operation).locator("img")).to_have_js_property("naturalWidth", 800)
-        expect(execute(page, "table")).to_contain_text("meadow")
+            expect(execute(toggle(page, operation)).locator("img")).to_have_js_property("naturalWidth", 800)
+        pick(page, "beta-binomial")
+        expect(execute(first)).to_contain_text('"alpha": 24')
 
 
-def test_a_file_can_be_uploaded(page, server):
+def test_a_table_comes_only_from_the_readers_file_or_pasted_cells(page, server):
+    page.goto(f"{server.url}/docs#/gamma-poisson")
+    block = toggle(page, "table")
+    field(block, "file").set_input_files(COUNTS)
+    expect(execute(block)).to_contain_text("marsh")
+    expect(execute(block)).to_contain_text("4.5")  # the shape: 4 events, and Jeffreys' half
+
+    toggle(page, "table")
+    toggle(page, "table")
+    expect(field(block, "file")).to_have_value("")
+    expect(execute(block, 422)).to_contain_text("file")
+
+    field(block, "text").fill("group\tevents\texposure\nfen\t7\t3\nbog\t1\t3")
+    field(block, "prior").fill('{"shape": 100, "rate": 1}')
+    expect(execute(block)).to_contain_text("107")
+    block.get_by_role("button", name="Reset").click()
+    expect(field(block, "text")).to_have_value("")
+    expect(field(block, "prior")).to_have_value('{"name": "jeffreys"}')
+    field(block, "file").set_input_files(COUNTS)
+    block.get_by_label("Media Type").first.select_option("text/csv")
+    name, content = save(page, execute(block))
+    assert (name, b"marsh" in content) == ("gamma-poisson-table.csv", True)
+
+    block.get_by_role("button", name="Reset").click()
+    expect(field(block, "file")).to_have_value("")
+    execute(block, 422)
+
+
+def test_pictures_show_and_save_in_the_format_that_either_menu_picks(page, server):
+    page.goto(f"{server.url}/docs#/gamma-poisson/gamma_poisson_plot")
+    block = page.locator(".opblock.is-open")
+    expect(block.locator("textarea")).to_contain_text('"x_label": "Rate"')
+    for media_type, chosen, ending, mark in [
+        ("image/png", "", "png", b"PNG"),
+        ("image/svg+xml", "", "svg", b"<svg"),
+        ("image/png", "svg", "svg", b"<svg"),
+    ]:
+        block.get_by_label("Media Type").first.select_option(media_type)
+        block.locator('[data-param-name="format"] select').select_option(chosen)
+        reply = execute(block)
+        expect(reply.locator("img")).not_to_have_js_property("naturalWidth", 0)
+        name, content = save(page, reply)
+        assert (name, mark in content[:500]) == (f"gamma-poisson-plot.{ending}", True)
+
+
+def test_a_slip_in_the_json_gets_the_place_and_the_right_form(page, server):
     page.goto(f"{server.url}/docs")
-    page.locator("#operations-tag-gamma-poisson").click()
-    file = {"name": "counts.csv", "mimeType": "text/csv", "buffer": b"group,events,exposure\nmarsh,4,2\n"}
-    expect(execute(page, "table", file)).to_contain_text("marsh")
+    block = toggle(page, "update", "beta-binomial")
+    for typed, advice in [("25%", "0.25, not 25%"), (".25", "0.25, not .25"), ("0.1 0.2", "A comma goes between")]:
+        block.locator("textarea").fill(f'{{"prior": {{"name": "uniform"}},\n"thresholds": [{typed}]}}')
+        reply = execute(block, 400)
+        expect(reply).to_contain_text("line 2")
+        expect(reply).to_contain_text(advice)
+
+
+def test_a_phone_shows_every_family_in_its_group_and_needs_no_sideways_scrolling(page, server):
+    page.set_viewport_size({"width": 390, "height": 800})
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(f"{server.url}/docs")
+    assert page.locator("nav h2").all_inner_texts()[:-1] == list(BY_MEASUREMENT)
+    for name, family in FAMILIES.items():
+        link = page.locator(f'nav a[href="#/{name}"]')
+        expect(link).to_contain_text(family.measures)
+        assert link.bounding_box()["width"] > 340
+    longest = max(FAMILIES, key=len)
+    pick(page, longest)
+    block = toggle(page, "plot", longest)
+    assert page.locator(".opblock-tag small").first.bounding_box()["width"] > 200
+    expect(execute(block).locator("img")).to_have_js_property("naturalWidth", 800)
+    assert 300 < block.locator("img").bounding_box()["width"] < 390
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert f"{server.url}/openapi.json" not in requested

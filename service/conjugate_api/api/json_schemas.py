@@ -115,7 +115,7 @@ def _as_text_fields(form: JsonSchemaValue, example: Fields) -> None:
         if choices := field.get("enum") or ("const" in field and [field["const"]]):
             form["properties"][name] = text | {"enum": choices, "examples": choices[:1]}
         elif name == "text":  # filled in, it would stand in for a file that the reader forgot to choose
-            text["description"] += f" Paste cells from a spreadsheet, or try these:\n\n```\n{value}\n```"
+            text["description"] = f"In place of a file, paste cells from a spreadsheet, such as:\n\n```\n{value}\n```"
             form["properties"][name] = text | {"contentMediaType": "text/csv", "examples": [""]}
         elif name in TEXT_FIELDS:
             form["properties"][name] = text | {"examples": [value]}

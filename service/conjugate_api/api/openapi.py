@@ -75,8 +75,10 @@ def route_options(family: Family, operation: Operation[Any], method: str) -> Jso
 def _inputs(family: Family, operation: Operation[Any], method: str) -> Json:
     parameters: list[Json] = []
     if len(formats := list(operation.formats)) > 1:
-        choice = {"type": "string", "enum": formats, "default": formats[0]}
-        parameters.append({"name": "format", "in": "query", "description": "The answer's format.", "schema": choice})
+        # With a `default`, Swagger UI would always send it, and its menu of media types would do nothing.
+        about = f"The answer's format. Without it, `Accept` may name one. The default is {formats[0]}."
+        choice = {"type": "string", "enum": formats}
+        parameters.append({"name": "format", "in": "query", "description": about, "schema": choice})
     examples = {
         title: {"summary": title, "value": json.dumps(example) if method == "GET" else example}
         for title, example in shown_examples(family, operation).items()

@@ -14,4 +14,4 @@ const rows = (await api.POST("/v1/beta-binomial/batch", { body: { prior: flat, d
 if (typeof rows === "string") throw new Error("CSV was not asked for");
 const picture = (await api.POST("/v1/beta-binomial/plot", { body: chained, parseAs: "blob" })).data!;
 console.log(first.posterior.params.alpha, second.posterior.params.beta, second.posterior.exceedance[0].above);
-console.log(compared.groups.A.probability_best, rows.posterior.mean[0], picture.size);
+console.log(compared.groups.A.probability_best, rows.posterior.mean![0], picture.size);

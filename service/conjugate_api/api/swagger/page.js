@@ -32,16 +32,24 @@ function showAndSave({ React }) {
   return { wrapComponents: { responseBody } };
 }
 
-// A one-line box would lose the line ends of cells pasted from a spreadsheet.
-function pasteTables({ React }) {
-  const JsonSchema_string = (Original) => (props) =>
-    props.schema?.get("contentMediaType") === "text/csv"
-      ? React.createElement("textarea", {
-          className: "pasted",
-          value: props.value ?? "",
-          onChange: (event) => props.onChange(event.target.value),
-        })
-      : React.createElement(Original, props);
+// A one-line box would lose the line ends of pasted cells, and Reset would drop a file but leave its name showing.
+function tableInputs({ React }) {
+  const h = React.createElement;
+
+  function FileInput({ value, onChange }) {
+    const input = React.useRef();
+    React.useEffect(() => {
+      if (!value) input.current.value = "";
+    }, [value]);
+    return h("input", { type: "file", ref: input, onChange: (event) => onChange(event.target.files[0]) });
+  }
+
+  const JsonSchema_string = (Original) => (props) => {
+    if (props.schema?.get("format") === "binary") return h(FileInput, props);
+    if (props.schema?.get("contentMediaType") !== "text/csv") return h(Original, props);
+    const onChange = (event) => props.onChange(event.target.value);
+    return h("textarea", { className: "pasted", value: props.value ?? "", onChange });
+  };
   return { wrapComponents: { JsonSchema_string } };
 }
 
@@ -60,7 +68,7 @@ addEventListener("DOMContentLoaded", async () => {
   const ui = SwaggerUIBundle({
     dom_id: "#swagger-ui",
     spec: await firstDocument,
-    plugins: [showAndSave, pasteTables],
+    plugins: [showAndSave, tableInputs],
     deepLinking: true,
     defaultModelsExpandDepth: -1,
     displayRequestDuration: true,
