@@ -19,9 +19,13 @@ from conjugate_api.distributions.continuous.transformed import Unlinked
 from conjugate_api.distributions.links import Link
 from conjugate_api.distributions.mixtures.modes import log_height, log_height_slope
 from conjugate_api.numerics.elementwise import INFINITY, NAN, Array, Indices, Real
+from conjugate_api.numerics.integration.even_sums import log_even_sums
 from conjugate_api.numerics.integration.log_integrals import log_integrals
 from conjugate_api.numerics.roots import bracketed_root
 
+# A spacing that passes the even rule's check, in widths of the integrand and on the linked scale.
+_PER_WIDTH, _LONGEST_SPACING = 0.35, 0.1
+_MOST_NODES = 700  # past this, adaptive panels cost less
 _SEEN = 1e-3  # a pole with less than this probability near it is not the mode
 _LEVEL = 1e-7  # log densities this close are equal, to the accuracy of the interpolation
 
@@ -29,17 +33,36 @@ _LEVEL = 1e-7  # log densities this close are equal, to the accuracy of the inte
 def integrate_out(unknown: Interpolated, given: Callable[[Array], Distribution], depth: float = DEPTH) -> Interpolated:
     """p(x) = ∫ given(u).density(x) · unknown.density(u) du.
 
-    `given` takes an array of any shape, and returns one linked distribution whose parameters have that shape.
-    Each x has its own adaptive nodes, so it may be far narrower than the unknown. It should be cheap: interpolate any
-    sum over the data. Far tails are as good as the unknown's own depth, so give that about 10 more than this.
+    `given` takes an array of any shape, and returns one linked distribution, with an sd, of that shape.
+    Where even nodes do not resolve it, an x gets its own adaptive ones, so it may be far narrower than the unknown.
+    It should be cheap: interpolate any sum over the data.
+    Far tails are as good as the unknown's own depth, so give that about 10 more than this.
     """
 
-    def log_density(x: Array) -> Array:
+    points = unknown.points[unknown.cdf.searchsorted([0.16, 0.5, 0.84])]
+    means, sds, _ = np.broadcast_arrays((typical := given(points)).mean, typical.sd, points)
+    width = np.hypot(sds[1], np.ptp(means) / 2)
+    # The integrand is narrower than the unknown by as much as the conditional is narrower than the result.
+    nodes = _even_nodes(unknown, (points[2] - points[0]) / 2 * sds[1] / width)
+    log_weights, at_nodes = unknown.log_density(nodes) + np.log(np.diff(nodes[:2]).sum()), given(nodes)
+
+    def adaptive(x: Array) -> Array:
         return log_average(unknown, lambda rows, u: given(u).log_density(x[rows]), x.size)
 
-    typical = given(unknown.points[unknown.cdf.searchsorted([0.16, 0.5, 0.84])])
-    lower, middle, upper = (np.broadcast_to(typical.quantile(np.full(3, p)), 3) for p in (0.16, 0.5, 0.84))
-    return Interpolated(log_density, middle[1], np.hypot(upper[1] - lower[1], np.ptp(middle)) / 2, depth)
+    def log_density(x: Array) -> Array:
+        logs, rough = log_even_sums(np.asarray(log_weights + at_nodes.log_density(x[:, None])))
+        if rough.any():
+            logs[rough] = adaptive(x[rough])
+        return logs
+
+    return Interpolated(log_density if nodes.size else adaptive, means[1], width, depth)
+
+
+def _even_nodes(unknown: Interpolated, width: Real) -> Array:
+    """Across the unknown, close enough for an integrand of this width. None if that would take too many."""
+    low, high = unknown.edges[[0, -1]]
+    thirds = (high - low) / min(_PER_WIDTH * width, _LONGEST_SPACING) / 3
+    return np.linspace(low, high, 3 * int(thirds + 1) if 3 * thirds < _MOST_NODES else 0)
 
 
 def log_average(unknown: Interpolated, log_function: Callable[[Indices, Array], Real], count: int) -> Array:

@@ -16,6 +16,7 @@ _AT_ENDS = TO_SERIES @ legendre.legvander([-1, 1], ORDER - 1).T
 # From a panel's values: its mean height, its series' last two terms, and how far the series misses each end.
 _SUMS = np.block([[WEIGHTS[:, None] / 2, TO_SERIES[:, -2:], _AT_ENDS / 4], [np.zeros((2, 3)), -np.eye(2) / 4]])
 _TOLERANCE = 3e-5  # on those terms, as a share of the integral. Gauss's rule errs by about the square of it
+_NOISE = 1e-10  # a huge log that varies by less than this share of itself shows only its rounding
 _ROUNDS = 22  # of quartering. A panel is then 1e-13 of what it was, and the nodes are rounded
 _MOST_PANELS = 200_000  # at a time: 40 MB an array
 LOG_ZERO = -1e300
@@ -41,7 +42,7 @@ def log_integrals(log_integrand: Callable[[Indices, Array], Real], count: int, e
         factors, settled = np.exp(scales - unit[rows]), np.exp(totals - unit)
         masses, errors = factors * sums[:, 0], factors * abs(sums[:, 1:]).max(axis=1)
         whole = settled + np.bincount(rows, masses, count)
-        rough = errors > _TOLERANCE * whole[rows]
+        rough = (errors > _TOLERANCE * whole[rows]) & (tops - logs.min(axis=-1) > _NOISE * abs(tops)).ravel()
         if not rough.any():
             break
         totals = np.fmax(unit + np.log(settled + np.bincount(rows, masses * ~rough, count)), LOG_ZERO)
