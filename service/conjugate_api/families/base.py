@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution, Tree
+from conjugate_api.distributions.base import Belief, Distribution, Tree
 from conjugate_api.families.population import WITHOUT_AT, PopulationQuantities
+from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.empirical import Priors
 from conjugate_api.likelihoods.studies import Study
 from conjugate_api.numerics.elementwise import NAN, Array, Real
@@ -78,6 +79,10 @@ class Family(ABC, Generic[B, D]):
     def estimate(self, quantity: str, data: D) -> Real:
         """What the data alone say of the quantity. NaN if they say nothing simple."""
         return profile.best_fit if (profile := self.profile(quantity, data)) else NAN
+
+    def part_behind(self, quantity: str, likelihood: Likelihood, prior: B) -> tuple[Likelihood[Any], Belief]:
+        """The data and the prior for the one parameter that a quantity rests on, where they can be told apart."""
+        return likelihood, prior
 
     def probabilities_largest(self, belief: B) -> Mapping[str, float]:
         """Where the quantities are shares of one whole: each one's probability of being the largest."""

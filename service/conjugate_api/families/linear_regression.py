@@ -1,16 +1,19 @@
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field
 
 from conjugate_api import limits
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.distributions.joint.coefficients import INTERCEPT, Coefficients
+from conjugate_api.distributions.joint.matrices import upper_root
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods import checks
-from conjugate_api.likelihoods.regression import Regression, upper_root
+from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.likelihoods.normal_sample import squares
+from conjugate_api.likelihoods.regression import Regression
 from conjugate_api.numerics.elementwise import ONE, ZERO, Array
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, Name, optional
@@ -106,6 +109,9 @@ class LinearRegressionFamily(Family[Coefficients, LinearRegressionData]):
         if quantity in NOISE:
             return belief.variance if quantity == "noise_variance" else belief.variance.raised(ONE / 2)
         return belief.coefficient(quantity)
+
+    def part_behind(self, quantity: str, likelihood: Likelihood, prior: Coefficients) -> tuple[Likelihood[Any], Belief]:
+        return (squares(likelihood.size, ZERO), prior.variance) if quantity in NOISE else (likelihood, prior)
 
     def draw(
         self, belief: Coefficients, data: LinearRegressionData, rng: np.random.Generator, n: int

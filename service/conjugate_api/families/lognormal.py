@@ -1,16 +1,18 @@
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.distributions.continuous.transformed import LogStudentT
 from conjugate_api.distributions.joint import normal_population
 from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.families.base import Family
-from conjugate_api.families.normal import MeanAndSd, NormalInverseGammaPrior
+from conjugate_api.families.normal import MeanAndSd, NormalInverseGammaPrior, mean_or_variance
 from conjugate_api.families.population import OF_POSITIVE_VALUES, PopulationQuantity
 from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.numerics.elementwise import NAN, ONE, Array, Real, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional
@@ -71,6 +73,12 @@ class LognormalFamily(Family[NormalInverseGamma, LognormalData]):
     def estimate(self, quantity: str, data: LognormalData) -> Real:
         variance = where(data.n > 1, data.log_sd**2, NAN)
         return {"median": np.exp(data.log_mean), "log_mean": data.log_mean, "log_variance": variance}.get(quantity, NAN)
+
+    def part_behind(
+        self, quantity: str, likelihood: Likelihood, prior: NormalInverseGamma
+    ) -> tuple[Likelihood[Any], Belief]:
+        of_mean = quantity in ("median", "log_mean")
+        return mean_or_variance(likelihood, prior, of_mean=of_mean, of_variance=quantity == "log_variance")
 
     def draw(
         self, belief: NormalInverseGamma, data: LognormalData, rng: np.random.Generator, n: int

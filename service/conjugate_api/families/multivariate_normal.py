@@ -1,4 +1,6 @@
-from conjugate_api.distributions.base import Distribution
+from typing import Any
+
+from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.distributions.joint.matrices import NormalInverseWishart
 from conjugate_api.families.several_variables import (
     BILLS,
@@ -10,8 +12,9 @@ from conjugate_api.families.several_variables import (
 )
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.likelihoods.normal_sample import squares
 from conjugate_api.likelihoods.vectors import UnknownBoth, one_variable
-from conjugate_api.numerics.elementwise import ONE, Array
+from conjugate_api.numerics.elementwise import ONE, ZERO, Array
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Maybe, Positive, Vector
@@ -63,6 +66,14 @@ class MultivariateNormalFamily(VariablesFamily[NormalInverseWishart]):
         kind, index = split(quantity, belief)
         variable = one_variable(belief, index)
         return variable.mean if kind == "mean" else variable.variance
+
+    def part_behind(
+        self, quantity: str, likelihood: Likelihood, prior: NormalInverseWishart
+    ) -> tuple[Likelihood[Any], Belief]:
+        kind, index = split(quantity, prior)
+        if kind == "mean":
+            return likelihood, prior
+        return squares(likelihood.size, ZERO), prior.covariance.variance(index)
 
     examples = {
         "Bill length and depth, in mm": {

@@ -1,10 +1,10 @@
 from collections.abc import Iterable, Mapping
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.distributions.continuous.gamma import InverseGamma
 from conjugate_api.distributions.joint import normal_population
 from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
@@ -12,7 +12,8 @@ from conjugate_api.errors import require
 from conjugate_api.families.base import Family
 from conjugate_api.families.population import OF_SIGNED_VALUES
 from conjugate_api.likelihoods import checks
-from conjugate_api.likelihoods.normal_sample import NormalSample
+from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.likelihoods.normal_sample import NormalSample, squares
 from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Array, Real, clip, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional
@@ -101,6 +102,15 @@ class NormalPrediction(FurtherValues[NormalInverseGamma, NormalData]):
         return belief.mean_of_next(self.n)
 
 
+def mean_or_variance(
+    likelihood: Likelihood, prior: NormalInverseGamma, *, of_mean: bool, of_variance: bool
+) -> tuple[Likelihood[Any], Belief]:
+    """The part that a quantity rests on. One that rests on both takes the one with the firmer prior."""
+    if of_mean or (not of_variance and prior.kappa > 2 * prior.variance.shape):
+        return likelihood, prior
+    return squares(likelihood.size, ZERO), prior.variance
+
+
 class NormalFamily(Family[NormalInverseGamma, NormalData]):
     name = "normal"
     measures = "Measurements whose mean and spread are both unknown"
@@ -123,6 +133,13 @@ class NormalFamily(Family[NormalInverseGamma, NormalData]):
     def estimate(self, quantity: str, data: NormalData) -> Real:
         sd = where(data.n > 1, data.sd, NAN)
         return {"mean": data.mean, "variance": sd * sd, "sd": sd}.get(quantity, NAN)
+
+    def part_behind(
+        self, quantity: str, likelihood: Likelihood, prior: NormalInverseGamma
+    ) -> tuple[Likelihood[Any], Belief]:
+        return mean_or_variance(
+            likelihood, prior, of_mean=quantity == "mean", of_variance=quantity in ("variance", "sd")
+        )
 
     def draw(self, belief: NormalInverseGamma, data: NormalData, rng: np.random.Generator, n: int) -> dict[str, Array]:
         means, variances = belief.draw(rng, n)

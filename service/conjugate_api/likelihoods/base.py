@@ -7,7 +7,7 @@ from typing_extensions import TypeVar
 
 from conjugate_api.distributions.base import Belief
 from conjugate_api.likelihoods.conflict import PriorCheck, joint_surprise
-from conjugate_api.numerics.elementwise import NAN, ONE, Indices, Mask, Real, where
+from conjugate_api.numerics.elementwise import NAN, ONE, Indices, Mask, Real, clip, where
 
 B = TypeVar("B", bound=Belief, default=Belief)
 After = TypeVar("After", bound=Belief, default=B)
@@ -59,17 +59,21 @@ class Likelihood(ABC, Generic[B, After]):
         """How much data the prior is worth, in the unit of `size`."""
         return NAN
 
-    def prior_weight(self, prior: B, posterior: After) -> Real:
-        """The prior's share of itself and the data."""
-        worth = self.prior_size(prior)
-        return worth / (worth + self.size)
+    def influence(self, prior: B, posterior: Belief) -> tuple[Real, Real]:
+        """What the prior is worth, and its share of that and the data."""
+        worth = clip(self.prior_size(prior), 0, np.inf)  # a reference prior's shape is below 0
+        return worth, where(worth == np.inf, ONE, worth / (worth + self.size))
 
     def named_prior(self, name: str) -> B:
         raise NotImplementedError
 
     def prior_checks(self, prior: B, posterior: After) -> Iterable[PriorCheck]:
-        """One for each parameter that the data can speak to, under a proper prior."""
+        """One for each parameter that the data can speak to, and whose prior is proper."""
         return ()
+
+    def prior_decides(self, prior: B, posterior: After) -> Mask:
+        """Whether the prior is nearly improper, and these data would not make an improper one proper."""
+        return False
 
     def surprise(self, prior: B) -> Real:
         """Twice the smaller prior-predictive tail of the data's total, at most 1. NaN under an improper prior."""

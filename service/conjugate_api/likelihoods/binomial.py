@@ -5,6 +5,7 @@ from scipy import special
 
 from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.mixtures.mixture import MixtureBelief
+from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
 from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Mask, Real, absolute, every, patch, where
 from conjugate_api.numerics.special.beta_comparison import beta_exceeds
@@ -89,6 +90,10 @@ class Binomial(ScalarLikelihood[Beta]):
         if isinstance(prior, MixtureBelief):
             return bound if every(bound >= level) else self.surprise_if_proper(prior)
         return patch(bound, bound < level, _surprise, self.successes, self.failures, prior.alpha, prior.beta)
+
+    def leaves_improper(self, prior: Beta) -> Mask:
+        no_successes = (prior.alpha <= NEARLY_IMPROPER) & (self.successes == 0)
+        return no_successes | ((prior.beta <= NEARLY_IMPROPER) & (self.failures == 0))
 
     def shift_to(self, posterior: Beta) -> Real:
         # Under any prior with shapes from 0 to 1, best_fit · (total - 1) lies between alpha - 1 and alpha.

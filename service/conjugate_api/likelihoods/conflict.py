@@ -8,6 +8,9 @@ import numpy as np
 
 from conjugate_api.numerics.elementwise import INFINITY, NAN, Real, clip, where
 
+# With a shape this small, a 95% interval spans over 15 orders of magnitude, and the shape alone sets how many.
+NEARLY_IMPROPER = 0.1
+
 
 class PriorCheck(NamedTuple):
     """The data on one parameter, against that parameter's prior."""

@@ -8,6 +8,7 @@ from scipy import special
 
 from conjugate_api.distributions.continuous.gamma import Gamma, InverseGamma
 from conjugate_api.errors import require
+from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
 from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Mask, Real, Tails, absolute, where
 from conjugate_api.numerics.special import incomplete_beta
@@ -62,6 +63,9 @@ class GammaKernel(ScalarLikelihood[G]):
         """Of the total that this count takes: total / (total + rate) is Beta(count, shape)."""
         shares = 1 / (1 + prior.rate / self.total), 1 / (1 + self.total / prior.rate)
         return incomplete_beta.tails(count, prior.shape, *shares)
+
+    def leaves_improper(self, prior: G) -> Mask:
+        return (prior.shape <= NEARLY_IMPROPER) & ((self.n == 0) | (self.total == 0))
 
     def shift_to(self, posterior: G) -> Real:
         # Under a prior with a shape from 0 to 1 and a rate near 0, the fitted count lies between shape - 1 and shape.

@@ -9,7 +9,7 @@ from conjugate_api.distributions.joint.dirichlet import Dirichlet, later_sums
 from conjugate_api.errors import Refusal, require
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.binomial import Binomial
-from conjugate_api.likelihoods.conflict import PriorCheck
+from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER, PriorCheck
 from conjugate_api.numerics.elementwise import ZERO, Real
 
 
@@ -63,6 +63,9 @@ class Multinomial(Likelihood[Dirichlet]):
             "name",
         )
         return Dirichlet(dict.fromkeys(self.counts, 1.0 if name == "uniform" else 0.5))
+
+    def prior_decides(self, prior: Dirichlet, posterior: Dirichlet) -> bool:
+        return bool(posterior.alpha.min() <= NEARLY_IMPROPER)
 
     def prior_checks(self, prior: Dirichlet, posterior: Dirichlet) -> list[PriorCheck]:
         # A flat prior over many categories is narrow for each one, yet expresses no belief that data could contradict.

@@ -9,7 +9,7 @@ from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverse
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.conflict import PriorCheck, two_sided
 from conjugate_api.likelihoods.gamma import GammaScale
-from conjugate_api.numerics.elementwise import ONE, ZERO, Mask, Real, absolute, clip, where
+from conjugate_api.numerics.elementwise import ONE, ZERO, Mask, Real, absolute, clip, every, where
 from conjugate_api.numerics.groups import pooled_mean
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 
@@ -78,11 +78,16 @@ class NormalSample(Likelihood[NormalInverseGamma]):
         return NormalInverseGamma(ZERO, ZERO, InverseGamma(-ONE / 2, ZERO))
 
     def prior_checks(self, prior: NormalInverseGamma, posterior: NormalInverseGamma) -> list[PriorCheck]:
+        if not every(prior.proper):
+            return []
         spread = squares(clip(self.n - 1, 0, np.inf), self.sum_of_squares)
         return [
             location_check(self.mean, prior.mean_of_next(self.n), posterior.mean),
             variance_check(spread, prior.variance),
         ]
+
+    def prior_decides(self, prior: NormalInverseGamma, posterior: NormalInverseGamma) -> Mask:
+        return squares(self.n, self.sum_of_squares).leaves_improper(prior.variance)
 
     def surprise_if_proper(self, prior: NormalInverseGamma) -> Real:
         return two_sided(*prior.mean_of_next(self.n).tails(self.mean))

@@ -6,7 +6,7 @@ from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.conflict import PriorCheck
 from conjugate_api.likelihoods.gamma import GammaRate
-from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.elementwise import Mask, Real
 
 
 @dataclass
@@ -31,6 +31,9 @@ class Orders(Likelihood[ConversionAndSpend]):
     @property
     def size(self) -> Real:
         return self.conversion.size
+
+    def prior_decides(self, prior: ConversionAndSpend, posterior: ConversionAndSpend) -> Mask:
+        return self.conversion.leaves_improper(prior.conversion) | self.spend.leaves_improper(prior.spend)
 
     def prior_checks(self, prior: ConversionAndSpend, posterior: ConversionAndSpend) -> list[PriorCheck]:
         conversion = self.conversion.prior_checks(prior.conversion, posterior.conversion)

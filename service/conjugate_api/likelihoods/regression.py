@@ -12,7 +12,7 @@ from conjugate_api.distributions.joint.matrices import upper_root
 from conjugate_api.distributions.joint.normal_inverse_gamma import scale_mixed_normal
 from conjugate_api.errors import Refusal, require
 from conjugate_api.likelihoods.base import Likelihood
-from conjugate_api.likelihoods.conflict import PriorCheck
+from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER, PriorCheck
 from conjugate_api.likelihoods.normal_sample import location_check, squares, variance_check
 from conjugate_api.numerics.elementwise import EPSILON, ZERO, Array, Real
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
@@ -90,11 +90,19 @@ class Regression(Likelihood[Coefficients]):
         flat = Centred(np.zeros(size), ZERO, np.zeros(size), np.zeros((size, size)))
         return Coefficients(self.terms, flat, InverseGamma(ZERO - size / 2, ZERO))
 
-    def prior_checks(self, prior: Coefficients, posterior: Coefficients) -> list[PriorCheck]:
+    def _least_squares(self) -> Coefficients | None:
+        """None where the data alone give no estimate."""
         try:
-            fit = self.update(self.named_prior("reference"))
+            return self.update(self.named_prior("reference"))
         except Refusal:
-            return []  # the data alone give no estimate
+            return None
+
+    def prior_decides(self, prior: Coefficients, posterior: Coefficients) -> bool:
+        return bool(prior.proper and prior.variance.shape <= NEARLY_IMPROPER and self._least_squares() is None)
+
+    def prior_checks(self, prior: Coefficients, posterior: Coefficients) -> list[PriorCheck]:
+        if not prior.proper or (fit := self._least_squares()) is None:
+            return []
         checks = [variance_check(squares(2 * fit.variance.shape, 2 * fit.variance.scale), prior.variance)]
         for term, value, spread in zip(fit.terms, fit.plain.mu, fit.spreads, strict=True):
             index = prior.terms.index(term)

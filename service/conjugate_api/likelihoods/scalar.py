@@ -5,12 +5,12 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from conjugate_api.distributions.base import Conjugate
+from conjugate_api.distributions.base import Belief, Conjugate
 from conjugate_api.distributions.mixtures.density_grid import MixtureValues
 from conjugate_api.distributions.mixtures.mixture import MixtureBelief
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.conflict import PriorCheck, two_sided
-from conjugate_api.numerics.elementwise import NAN, ZERO, Real, where
+from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Mask, Real, every, where
 
 C = TypeVar("C", bound=Conjugate)
 
@@ -20,6 +20,10 @@ def averaged(figure: Callable[[C], Real], belief: C | MixtureBelief[C]) -> Real:
     if not isinstance(belief, MixtureBelief):
         return figure(belief)
     return sum(where(weight > 0, weight * figure(component), ZERO) for weight, component in belief.parts)
+
+
+def _reweighted(prior: MixtureBelief[C], posterior: MixtureBelief[C]) -> MixtureBelief[C]:
+    return MixtureBelief(posterior.weights, prior.components)
 
 
 class ScalarLikelihood(Likelihood[C | MixtureBelief[C]]):
@@ -47,6 +51,10 @@ class ScalarLikelihood(Likelihood[C | MixtureBelief[C]]):
     @abstractmethod
     def shift_to(self, posterior: C) -> Real:
         """How many posterior sds its estimate lies from those that flat and vague priors give."""
+
+    def leaves_improper(self, prior: C) -> Mask:
+        """`prior_decides`, for one conjugate prior."""
+        return False
 
     def information(self, u: Real) -> Real:
         """The Fisher information in one unit of data about the linked parameter. NaN if there is none."""
@@ -95,8 +103,15 @@ class ScalarLikelihood(Likelihood[C | MixtureBelief[C]]):
         return self.surprise_if_proper(prior)
 
     def prior_checks(self, prior: C | MixtureBelief[C], posterior: C | MixtureBelief[C]) -> list[PriorCheck]:
-        shift = averaged(self.shift_to, posterior)
-        return [PriorCheck(shift, partial(self.surprise_below, prior))]
+        if not every(prior.proper):
+            return []
+        return [PriorCheck(averaged(self.shift_to, posterior), partial(self.surprise_below, prior))]
+
+    def prior_decides(self, prior: C | MixtureBelief[C], posterior: C | MixtureBelief[C]) -> Mask:
+        if not (isinstance(prior, MixtureBelief) and isinstance(posterior, MixtureBelief)):
+            return self.leaves_improper(cast(C, prior))
+        # A component with less weight than this cannot set an end of the usual interval.
+        return averaged(lambda part: ONE * self.leaves_improper(part), _reweighted(prior, posterior)) > 0.025
 
     def prior_size(self, prior: C | MixtureBelief[C]) -> Real:
         if not isinstance(prior, MixtureBelief):
@@ -105,11 +120,12 @@ class ScalarLikelihood(Likelihood[C | MixtureBelief[C]]):
             return self.size_of(prior.parts[0][1])
         return self._information_ratio(prior)
 
-    def prior_weight(self, prior: C | MixtureBelief[C], posterior: C | MixtureBelief[C]) -> Real:
+    def influence(self, prior: C | MixtureBelief[C], posterior: Belief) -> tuple[Real, Real]:
         if not (isinstance(prior, MixtureBelief) and isinstance(posterior, MixtureBelief)):
-            return super().prior_weight(prior, posterior)
+            return super().influence(prior, posterior)
         # A component that the data have ruled out no longer counts, however strong it was.
-        return averaged(lambda part: self.prior_weight(part, part), MixtureBelief(posterior.weights, prior.components))
+        weight = averaged(lambda part: self.influence(part, part)[1], _reweighted(prior, posterior))
+        return self.prior_size(prior), weight
 
     def _information_ratio(self, prior: MixtureBelief[C]) -> Real:
         """Neuenschwander et al. (2020): the components' worth, less what their disagreement loses."""

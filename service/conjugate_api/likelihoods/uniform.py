@@ -4,6 +4,7 @@ from typing import Self
 import numpy as np
 
 from conjugate_api.distributions.continuous.pareto import Pareto, TwoSidedExponential, log_ratio
+from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
 from conjugate_api.numerics.elementwise import ONE, ZERO, Mask, Real, absolute, where
 
@@ -61,6 +62,9 @@ class Maximum(ScalarLikelihood[Pareto]):
     def predictive_tails(self, prior: Pareto) -> tuple[Real, Real]:
         # On the log scale, the bound is an exponential step above the minimum, and the maximum is one below the bound.
         return TwoSidedExponential(prior.shape / self.n).tails(self.n * log_ratio(self.maximum, prior.minimum))
+
+    def leaves_improper(self, prior: Pareto) -> Mask:
+        return (prior.shape <= NEARLY_IMPROPER) & (self.maximum == 0)
 
     def shift_to(self, posterior: Pareto) -> Real:
         # On the log scale, the posterior's mean and sd are 1 / shape above its minimum.

@@ -18,7 +18,7 @@ from conjugate_api.distributions.joint.matrices import (
 from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.errors import require
 from conjugate_api.likelihoods.base import Likelihood
-from conjugate_api.likelihoods.conflict import PriorCheck
+from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER, PriorCheck
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.likelihoods.normal_sample import NormalSample, squares, variance_check
 from conjugate_api.numerics.elementwise import Array, Real
@@ -89,6 +89,9 @@ class UnknownBoth(VectorSample[NormalInverseWishart]):
     def prior_size(self, prior: NormalInverseWishart) -> Real:
         return prior.kappa
 
+    def prior_decides(self, prior: NormalInverseWishart, posterior: NormalInverseWishart) -> bool:
+        return bool(prior.covariance.shape <= NEARLY_IMPROPER and not self.root.any(axis=0).all())
+
     def prior_checks(self, prior: NormalInverseWishart, posterior: NormalInverseWishart) -> Iterable[PriorCheck]:
         sample = self.like(prior)
         for index, (mean, column) in enumerate(zip(sample.mean, sample.root.T, strict=True)):
@@ -114,6 +117,9 @@ class KnownMean(VectorSample[InverseWishart]):
 
     def prior_size(self, prior: InverseWishart) -> Real:
         return 2 * prior.shape
+
+    def prior_decides(self, prior: InverseWishart, posterior: InverseWishart) -> bool:
+        return bool(posterior.shape <= NEARLY_IMPROPER)
 
     def prior_checks(self, prior: InverseWishart, posterior: InverseWishart) -> Iterable[PriorCheck]:
         for index, column in enumerate(self._rows(prior).T):

@@ -18,7 +18,14 @@ from conjugate_api.operations.batch.figures import RowFigures, chunks
 from conjugate_api.operations.batch.request import BatchRequest, RowsRequest
 from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
 from conjugate_api.operations.batch.sizes import check_sizes, column_lengths
-from conjugate_api.operations.common.diagnostics import CONFLICT, CONFLICT_ADVICE, CONFLICT_SURPRISE, conflict
+from conjugate_api.operations.common.diagnostics import (
+    CONFLICT,
+    CONFLICT_ADVICE,
+    CONFLICT_SURPRISE,
+    NEARLY_IMPROPER_ADVICE,
+    PRIOR_DECIDES,
+    conflict,
+)
 from conjugate_api.operations.common.inference import Inference, infer
 from conjugate_api.schemas.columns import checked
 from conjugate_api.schemas.data import Data
@@ -86,11 +93,11 @@ def update_rows(
             forget=checked(request.forget, rows, "forget"),
         )
 
-    conflicted = np.zeros(count, bool)
+    conflicted, decided = np.zeros((2, count), bool)
     figures, priors = RowFigures(family, request, count, infer_rows), ColumnTree(count, keep_numbers=True)
     for chunk in chunks(remaining):
         rows, inference = row_filter.run(chunk, figures.add)
-        conflicted[rows] = conflict(inference)[1]
+        conflicted[rows], decided[rows] = conflict(inference)[1], inference.prior_decides
         priors.fill(rows, inference.prior_form.params_of(inference.prior))
     for rows, unchanged in _sound_priors(family, prior, data, row_filter.skipped):
         priors.fill(rows, unchanged.params)
@@ -103,6 +110,11 @@ def update_rows(
         if expected := int(CONFLICT_SURPRISE * figures.answered.sum()):
             message += f" Chance alone may do that in about {expected:,}."
         result.warn(CONFLICT, f"{message} {CONFLICT_ADVICE}", conflicted)
+    if decided.any():
+        message = (
+            f"In {result.name(decided, 'rows')} the prior is nearly improper, and the data have not made up for it."
+        )
+        result.warn(PRIOR_DECIDES, f"{message} {NEARLY_IMPROPER_ADVICE}", decided)
     return result
 
 

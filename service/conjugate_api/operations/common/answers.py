@@ -71,19 +71,22 @@ class Summary(Description, Generic[P]):
 
 
 class Influence(TypedDict):
-    """How much the prior matters."""
+    """What the prior is worth, for the quantity asked."""
 
     prior_sample_size: Annotated[
         Number, about("What the prior is worth in the data's unit; null if there is no sound figure.")
     ]
-    prior_weight: Annotated[Number, about("Its share of prior plus data, from 0 to 1.")]
+    prior_weight: Annotated[
+        Number,
+        about("Its share of prior plus data, from 0 to 1. A mixture averages its parts by their posterior weights."),
+    ]
 
 
 class ModelWarning(TypedDict):
     """A reason to doubt the answer."""
 
     code: Annotated[
-        str, about("Such as `prior-data-conflict`, `overdispersion`, `excess-zeros` or `poor-fit`. More may be added.")
+        str, about("Such as `prior-data-conflict`, `prior-decides`, `overdispersion` or `poor-fit`. More may be added.")
     ]
     message: Annotated[str, about("What it means for the interval, and what to do.")]
 

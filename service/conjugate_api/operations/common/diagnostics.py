@@ -15,19 +15,21 @@ from conjugate_api.operations.common.inference import Inference
 ALARM = 0.01  # so that sound data raise a false warning once in 100
 CONFLICT = "prior-data-conflict"
 CONFLICT_SURPRISE = 2 * ALARM  # that rate in each tail
-CONFLICT_SHIFT = (
-    0.1  # posterior sds. A vague prior can be surprised and still leave the estimate where the data put it.
-)
+# In posterior sds. A vague prior can be surprised, and still leave the estimate where the data put it.
+CONFLICT_SHIFT = 0.1
 CONFLICT_ADVICE = (
     "The posterior is a compromise that neither supports, and its interval may miss the truth. "
-    "Check the units and the prior's source, or mix in a vague component."
+    "Check the prior's units and source. If it is in doubt, use a vaguer one, or mix in a vague component."
+)
+PRIOR_DECIDES = "prior-decides"
+NEARLY_IMPROPER_ADVICE = (
+    "The estimate and the interval come from the prior's tiny shape, not from the data. "
+    "Send a prior that you believe, or for counts with no events the name uniform."
 )
 
 
 def _prior_checks(inference: Inference) -> list[PriorCheck]:
-    if not (inference.observed and every(inference.prior.proper)):
-        return []
-    return list(inference.likelihood.prior_checks(inference.prior, inference.posterior))
+    return list(inference.likelihood.prior_checks(inference.prior, inference.posterior)) if inference.observed else []
 
 
 def conflict(inference: Inference) -> tuple[Real, Mask]:
@@ -49,6 +51,9 @@ def diagnose(inference: Inference, report: list[CheckResult] | None = None) -> l
     if found:
         message = f"The prior makes data this extreme very unlikely ({_p(surprise)}). {CONFLICT_ADVICE}"
         warnings.append({"code": CONFLICT, "message": message})
+    if inference.prior_decides and inference.posterior.proper:
+        message = f"The prior is nearly improper, and the data have not made up for it. {NEARLY_IMPROPER_ADVICE}"
+        warnings.append({"code": PRIOR_DECIDES, "message": message})
     if report is not None and inference.informative and (checks := _prior_checks(inference)):
         name = "posterior sds by which the prior moves the estimate; the p-value is the surprise"
         shift = reduce(np.fmax, (clip(check.shift, 0, np.inf) for check in checks))

@@ -1,6 +1,6 @@
 """Prior and data in, posterior out: the step that every operation starts with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.errors import Path, Refusal, require, within
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.base import Likelihood
-from conjugate_api.numerics.elementwise import NAN, ZERO, Real, every, where
+from conjugate_api.numerics.elementwise import NAN, ZERO, Mask, Real, every, where
 from conjugate_api.operations.common.answers import Influence
 from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.default_prior import default_prior
@@ -55,12 +55,14 @@ class Inference:
         total = self.likelihood.log_evidence(self.prior) + self.data.log_constant()
         return where(known, where(self.likelihood.has_data, total, ZERO), NAN)
 
-    def influence(self) -> Influence:
-        worth = self.likelihood.prior_size(self.prior)
-        return {
-            "prior_sample_size": float(worth),
-            "prior_weight": float(self.likelihood.prior_weight(self.prior, self.posterior)),
-        }
+    def influence(self, quantity: str | None = None) -> Influence:
+        likelihood, prior = self.family.part_behind(quantity or self.choose(None), self.likelihood, self.prior)
+        worth, weight = likelihood.influence(prior, self.posterior)
+        return {"prior_sample_size": float(worth), "prior_weight": float(weight)}
+
+    @property
+    def prior_decides(self) -> Mask:
+        return self.likelihood.prior_decides(self.prior, self.posterior)
 
     def under(self, prior: Prior, path: Path, forget: Forget | None = None) -> "Inference":
         """The same data with another prior."""
@@ -68,13 +70,12 @@ class Inference:
 
     def under_default_prior(self) -> "Inference | None":
         """The same data under the family's `jeffreys` or `reference` prior, if that gives a proper posterior."""
+        if (form := default_prior(self.prior_form)) is None:
+            return None
         try:
-            other = self.under(form, ()) if (form := default_prior(self.prior_form)) else None
+            return replace(self, likelihood=self.likelihood.widened_to(self.prior)).under(form, ())
         except Refusal:
             return None
-        # A named Dirichlet prior has only the categories that the data name.
-        names = self.family.quantities_of
-        return other if other and set(names(other.posterior)) == set(names(self.posterior)) else None
 
 
 def infer(

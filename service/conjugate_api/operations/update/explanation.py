@@ -32,6 +32,8 @@ def explain(inference: Inference, answer: UpdateAnswer) -> str:
             for e in posterior["exceedance"][:3]
         ]
         if inference.informative:
+            if (share := answer["influence"]["prior_weight"]) > 0:
+                sentences.append(f"By sample size, the prior is {chance(share)} of the information.")
             sentences += _the_priors_part(inference, answer)
     if codes := sorted({warning["code"] for warning in answer["warnings"]}):
         sentences.append(f"Treat this with caution: the checks found {' and '.join(codes).replace('-', ' ')}.")
@@ -45,8 +47,7 @@ def _in_words(lower: Real, median: Real, upper: Real) -> list[str]:
 def _the_priors_part(inference: Inference, answer: UpdateAnswer) -> list[str]:
     """A prior of little weight can still move an estimate far, so the verdict rests on the answer without it."""
     if (form := default_prior(inference.prior_form)) is None:
-        share = answer["influence"]["prior_weight"]
-        return [f"The prior supplies {chance(share)} of the information."] if share == share else []
+        return []
     if form.model_dump() == inference.prior_form.model_dump():
         return ["The prior is the family's default, which is meant to say as little as it can."]
     if (default := inference.under_default_prior()) is None:

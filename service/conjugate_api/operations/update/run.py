@@ -32,7 +32,7 @@ def update(family: Family, request: UpdateRequest) -> UpdateAnswer:
         "prior": summarise_prior(inference, quantity, asked),
         "data": inference.data.summary(),
         "posterior": summarise_posterior(inference, quantity, asked),
-        "influence": inference.influence(),
+        "influence": inference.influence(quantity),
         "warnings": diagnose(inference, checks),
     }
     if (values := inference.data.sample) is not None:
