@@ -6,6 +6,7 @@ from scipy import special
 from conjugate_api.distributions.base import Distribution, is_scale
 from conjugate_api.numerics.elementwise import INFINITY, NAN, Mask, Real, Tails, absolute, branch, patch, swap, where
 from conjugate_api.numerics.integration.quadrature import DEPTH, HORIZON, Breakpoints, around, doubled_until
+from conjugate_api.numerics.smooth_columns import interpolated, is_long_column
 from conjugate_api.numerics.special import incomplete_beta
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI, log_gamma_ratio
 
@@ -75,7 +76,10 @@ class StudentT(Distribution):
 
 
 def _scipy_distance(df: Real, tail: Real) -> Real:
-    return -special.stdtrit(df, tail)
+    if not is_long_column(df, tail):
+        return -special.stdtrit(df, tail)
+    distance = np.exp(interpolated(lambda inverse: np.log(-special.stdtrit(2 / inverse, tail)), np.asarray(2 / df)))
+    return patch(distance, distance != distance, lambda df: -special.stdtrit(df, tail), df)
 
 
 def _cauchy_tail(z: Real) -> Real:

@@ -25,14 +25,12 @@ from conjugate_api.numerics.elementwise import (
     where,
 )
 from conjugate_api.numerics.roots import invert_tails
+from conjugate_api.numerics.smooth_columns import interpolated, is_long_column
 from conjugate_api.numerics.special.incomplete_gamma import FLOOR, extend_below_floor
 from conjugate_api.numerics.special.saddle_point import LARGE_SHAPE, deviance, log_beta_peak, small_tail
 
-# A quantile moves far less than its tail, so for central ones the expansion is good to 1e-10 from here on.
-LARGE_SHAPE_FOR_QUANTILES = 2000.0
 
-
-def tails(a: Real, b: Real, x: Real, y: Real, large: Real = LARGE_SHAPE) -> Tails:
+def tails(a: Real, b: Real, x: Real, y: Real) -> Tails:
     if type(total := a + b) is not ndarray and type(x) is not ndarray and total < LARGE_SHAPE and x * y > 1e-4:
         # The usual request needs no remedy, and SciPy's scalar entry points skip the array machinery.
         below = betainc(float(a), float(b), float(x))
@@ -41,7 +39,7 @@ def tails(a: Real, b: Real, x: Real, y: Real, large: Real = LARGE_SHAPE) -> Tail
     a, b = swap(upper, a, b)
     x, y = swap(upper, x, y)
     # With both shapes large, SciPy is slow, and from 5e10 up to 1e-3 off.
-    tail = branch((a > large) & (b > large), _expansion, _lower_tail, a, b, x, y)
+    tail = branch((a > LARGE_SHAPE) & (b > LARGE_SHAPE), _expansion, _lower_tail, a, b, x, y)
     return swap(upper, tail, patch(1 - tail, tail > 0.99, _lower_tail, b, a, y, x))
 
 
@@ -118,14 +116,26 @@ def _checked_quantile(a: Real, b: Real, p: Real) -> Real | None:
 def quantile(a: Real, b: Real, below: Real, above: Real) -> Real:
     if (x := _checked_quantile(a, b, below)) is not None:
         return x
-    u = _solved_logit(a, b, below, above)
+    u = _logit(a, b, below, above)
     return where(u < -FLOOR, np.exp(u), 1 / (1 + np.exp(-u)))
 
 
 def logit_quantile(a: Real, b: Real, below: Real, above: Real) -> Real:
     if (x := _checked_quantile(a, b, below)) is not None and 1e-200 < x < 0.9999:
         return np.log(x / (1 - x))
-    return _solved_logit(a, b, below, above)
+    return _logit(a, b, below, above)
+
+
+def _logit(a: Real, b: Real, below: Real, above: Real) -> Real:
+    if not is_long_column(total := a + b, below):
+        return _solved_logit(a, b, below, above)
+
+    def offset(spread: Real, mean: Real) -> Real:
+        a, b = 1 / (spread * spread * (1 - mean)), 1 / (spread * spread * mean)
+        return _solved_logit(a, b, below, above) - np.log(a / b)
+
+    u = np.log(a / b) + interpolated(offset, np.asarray(np.sqrt(1 / a + 1 / b)), np.asarray(a / total))
+    return patch(u, u != u, _solved_logit, a, b, below, above)
 
 
 def _solved_logit(a: Real, b: Real, below: Real, above: Real) -> Real:
@@ -161,8 +171,7 @@ def _bounds(a: Real, b: Real, p: Real) -> tuple[Real, Real]:
 def _refine(a: Real, b: Real, p: Real, u: Real, tries: int) -> Real:
     """Step along the inverse cdf's Taylor series to fourth order. One step is enough for most rows."""
     x, y = split_logit(u)
-    large = where(p > 1e-3, LARGE_SHAPE_FOR_QUANTILES, LARGE_SHAPE)
-    h = (p - tails(a, b, x, y, large)[0]) * np.exp(-log_beta_peak(a, b) - LogitKernel(a, b).log(u))
+    h = (p - tails(a, b, x, y)[0]) * np.exp(-log_beta_peak(a, b) - LogitKernel(a, b).log(u))
     slope, bend = h * (a * y - b * x), h * h * (a + b) * x * y
     step = h * (
         1

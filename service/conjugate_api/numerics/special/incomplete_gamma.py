@@ -11,6 +11,7 @@ from scipy.special.cython_special import gammainc, gammaincc, gammainccinv, gamm
 
 from conjugate_api.numerics.elementwise import ONE, Real, Tails, absolute, branch, clip, patch, swap, where
 from conjugate_api.numerics.roots import invert_tails
+from conjugate_api.numerics.smooth_columns import interpolated, is_long_column
 from conjugate_api.numerics.special.saddle_point import LARGE_SHAPE, deviance, log_gamma_peak, small_tail
 
 # Below e^-600 a lower tail is exactly a power law, which carries it on past the smallest double.
@@ -48,6 +49,13 @@ def log_scale_tails(a: Real, u: Real) -> Tails:
 def quantile(a: Real, below: Real, above: Real) -> Real:
     if type(a) is not ndarray and type(below) is not ndarray and a < LARGE_SHAPE:
         return ONE * (gammainccinv(float(a), float(above)) if above < below else gammaincinv(float(a), float(below)))
+    if not is_long_column(a, below):
+        return _solved_quantile(a, below, above)
+    x = a * np.exp(interpolated(lambda s: np.log(s * s * _solved_quantile(s**-2, below, above)), np.asarray(a**-0.5)))
+    return patch(x, x != x, _solved_quantile, a, below, above)
+
+
+def _solved_quantile(a: Real, below: Real, above: Real) -> Real:
     x = branch(above < below, _scipy_upper_quantile, _scipy_lower_quantile, a, below, above)
     return patch(x, (a > LARGE_SHAPE) & (below < 1e-4), _searched_quantile, a, below, x)
 

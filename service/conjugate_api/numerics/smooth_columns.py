@@ -1,0 +1,39 @@
+"""A costly smooth function over a long column, from its values at a few Chebyshev nodes.
+
+For one probability, a standardised quantile is nearly a polynomial in shape^(-1/2): the Cornish-Fisher expansion.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebpts1, chebvander
+
+from conjugate_api.numerics.elementwise import Array, Real
+
+LONG = 3000  # rows, from which the nodes cost less than they save
+TOLERANCE = 2e-12  # for the coefficients that are left out. Their sum stays a hundredth of the accuracy promised.
+NODES = chebpts1(24)
+_FIT = np.linalg.inv(chebvander(NODES, NODES.size - 1))
+LEAST_REACH = 0.1  # of a coordinate, which keeps the nodes away from shapes too large to be solved accurately
+
+
+def is_long_column(shape: Real, probability: Real) -> bool:
+    return type(shape) is np.ndarray and shape.size >= LONG and shape.ndim == 1 and np.ndim(probability) == 0
+
+
+def interpolated(function: Callable[..., Real], *coordinates: Array) -> Array:
+    """A function of one or two coordinates from 0 to 1. NaN outside that, or if the series does not converge."""
+    inside = np.logical_and.reduce([each <= 1 for each in coordinates])
+    reaches = [each.max(where=inside, initial=LEAST_REACH) for each in coordinates]
+    grid = np.meshgrid(*(reach * (NODES + 1) / 2 for reach in reaches), indexing="ij")
+    series = _FIT @ np.reshape(function(*(each.ravel() for each in grid)), (NODES.size, -1))
+    series = series @ _FIT.T if len(grid) > 1 else series
+    degrees = np.argwhere(~(abs(series) < TOLERANCE)).max(axis=0, initial=0)
+    if degrees.max() >= NODES.size - 3:
+        return np.full(inside.shape, np.nan)
+    first, *second = (
+        chebvander(2 / reach * each - 1, degree).T
+        for each, reach, degree in zip(coordinates, reaches, degrees, strict=False)
+    )
+    sums = series[: degrees[0] + 1, : degrees[1] + 1].T @ first
+    return np.where(inside, np.einsum("ij,ij->j", sums, second[0]) if second else sums[0], np.nan)

@@ -1,0 +1,25 @@
+"""Long columns take quicker routes than single numbers, and must be as accurate."""
+
+import numpy as np
+import pytest
+
+from conjugate_api.distributions.continuous.beta import Beta
+from conjugate_api.distributions.continuous.gamma import Gamma
+from conjugate_api.distributions.continuous.student_t import StudentT
+from conjugate_api.numerics.smooth_columns import LONG, interpolated
+
+
+@pytest.mark.parametrize("kind", [Beta, Gamma, lambda df, scale: StudentT(df, 0.0, scale)])
+@pytest.mark.parametrize("decades", [(-1, 12), (0, 3), (3, 7)])
+@pytest.mark.parametrize("p", [0.025, 0.975, 1e-6])
+@np.errstate(all="ignore")
+def test_quantiles_equal_those_of_short_columns(kind, decades, p):
+    first, second = 10 ** np.random.default_rng(0).uniform(*decades, (2, LONG))
+    expected = kind(first[:500], second[:500]).quantile(p)
+    np.testing.assert_allclose(kind(first, second).quantile(p)[:500], expected, rtol=3e-11)
+
+
+def test_a_function_that_is_not_smooth_is_not_interpolated():
+    x = np.linspace(0, 1.1, 12)
+    assert np.isnan(interpolated(lambda x: abs(x - 0.4), x)).all()
+    np.testing.assert_allclose(interpolated(lambda x, y: np.exp(x * y), x, x / 2), [*np.exp(x * x / 2)[:-1], np.nan])
