@@ -114,6 +114,8 @@ def _as_text_fields(form: JsonSchemaValue, example: Fields) -> None:
         text, value = {"type": "string", "description": field["description"]}, example.get(name, "")
         if choices := field.get("enum") or ("const" in field and [field["const"]]):
             form["properties"][name] = text | {"enum": choices, "examples": choices[:1]}
+        elif name == "file":
+            field["examples"] = [""]
         elif name == "text":  # filled in, it would stand in for a file that the reader forgot to choose
             text["description"] = f"In place of a file, paste cells from a spreadsheet, such as:\n\n```\n{value}\n```"
             form["properties"][name] = text | {"contentMediaType": "text/csv", "examples": [""]}

@@ -53,6 +53,24 @@ function tableInputs({ React }) {
   return { wrapComponents: { JsonSchema_string } };
 }
 
+// Swagger UI's resolver is made for any document, and takes most of the time to open an operation.
+// These documents refer only to their own schemas.
+function localReferences() {
+  async function resolveSubtree(spec, path) {
+    function resolve(node, within) {
+      if (node === null || typeof node !== "object") return node;
+      if (Array.isArray(node)) return node.map((item) => resolve(item, within));
+      const { $ref, ...rest } = node;
+      const name = $ref?.split("/").pop();
+      if (!name) return Object.fromEntries(Object.entries(rest).map(([key, item]) => [key, resolve(item, within)]));
+      if (within.includes(name)) return { type: "object", title: name, ...rest };
+      return resolve({ ...spec.components.schemas[name], ...rest }, [...within, name]);
+    }
+    return { errors: [], spec: resolve(path.reduce((node, key) => node?.[key], spec), []) };
+  }
+  return { fn: { resolveSubtree } };
+}
+
 function markChosen(family) {
   for (const link of document.querySelectorAll("body > nav a")) link.ariaCurrent = link.hash === `#/${family}`;
 }
@@ -68,7 +86,7 @@ addEventListener("DOMContentLoaded", async () => {
   const ui = SwaggerUIBundle({
     dom_id: "#swagger-ui",
     spec: await firstDocument,
-    plugins: [showAndSave, tableInputs],
+    plugins: [showAndSave, tableInputs, localReferences],
     deepLinking: true,
     defaultModelsExpandDepth: -1,
     displayRequestDuration: true,
