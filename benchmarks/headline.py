@@ -73,13 +73,18 @@ def contest(ours, peer, name, operation, route, request, connections, most):
     )
 
 
+def peer_server():
+    port = free_port()
+    return running(
+        [sys.executable, "-m", "uvicorn", "benchmarks.peers:app", "--port", str(port), "--no-access-log"], port
+    )
+
+
 def main(wanted=""):
-    port, started = free_port(), time.perf_counter()
+    started = time.perf_counter()
     with serve(job_processes=1) as ours:
         print(f"Start-up: {time.perf_counter() - started:.1f} s. Idle: {megabytes(ours)[0]:.0f} MB resident.")
-        with running(
-            [sys.executable, "-m", "uvicorn", "benchmarks.peers:app", "--port", str(port), "--no-access-log"], port
-        ) as peer:
+        with peer_server() as peer:
             table(
                 ["Request", "conjugate-api", "Peer", "Ratio"],
                 (contest(ours, peer, *each) for each in CONTESTS if wanted in each[0]),

@@ -3,6 +3,7 @@
 import io
 import json
 
+import fast_bocpd
 import numpy as np
 from bayesian_testing.experiments import BinaryDataTest
 from conjugate.distributions import Beta
@@ -78,6 +79,21 @@ async def batch(request: Request):
     return Response(
         json.dumps({name: column.tolist() for name, column in columns.items()}), media_type="application/json"
     )
+
+
+@app.post("/changes/{family}")
+async def changes(family: str, request: Request):
+    """The online pass alone, with no limit on a run's length: no backward pass, partition or moments."""
+    body = json.loads(await request.body())
+    prior, data = body["prior"].values(), body["data"]
+    if family == "beta-binomial":
+        model, values = fast_bocpd.BinomialBeta(*prior, data["trials"]), data["successes"]
+    elif family == "gamma-poisson":
+        model, values = fast_bocpd.PoissonGamma(*prior), data["events"]
+    else:
+        model, values = fast_bocpd.GaussianNIG(*prior), data["mean"]
+    detector = fast_bocpd.BOCPD(model, fast_bocpd.ConstantHazard(1 / body["changes"]["probability"]), len(values))
+    return Response(json.dumps(detector.batch_update(np.array(values, float)).tolist()), media_type="application/json")
 
 
 @app.post("/compare")

@@ -150,6 +150,22 @@ CASES = {
         lambda: {"prior": {"name": "empirical"}, "data": counts(10**5)},
     ),
     "batch of 100,000, mixture": (f"{BETA}/batch", lambda: {"prior": MIXTURE, "data": counts(10**5)}),
+    "batch of 10,000, predicted": (
+        f"{BETA}/batch",
+        lambda: update() | {"data": counts(10**4), "predict": {"trials": 100}},
+    ),
+    "series of 100,000, forgetting": (
+        f"{BETA}/series",
+        lambda: update() | {"data": counts(10**5), "forget": {"keep": 0.9, "toward": {"name": "uniform"}}},
+    ),
+    "series of 5,000, changes": (
+        "gamma-poisson/series",
+        lambda: {
+            "prior": GAMMA,
+            "data": {"events": rng.poisson(5, 5000).tolist(), "exposure": 7},
+            "changes": {"probability": 0.01},
+        },
+    ),
     "batch of 100,000, gamma": (
         "gamma-poisson/batch",
         lambda: {"prior": GAMMA, "data": {"events": counts(10**5)["successes"], "exposure": 7}},

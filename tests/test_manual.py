@@ -37,6 +37,7 @@ def test_each_example_gives_what_the_page_shows(server, tmp_path, program, comma
 @pytest.mark.parametrize(
     ("name", "ending"),
     [
+        ("bandit", "round 1: 5% of views are clicked\nround 40: 11% of views are clicked\n"),
         ("chain_updates", "{'alpha': 54.0, 'beta': 966.0}\n"),
         ("choose_an_arm", "ship C\n"),
         ("warehouse", "ad-3: 2.5%\n"),

@@ -42,8 +42,8 @@ def series_chart(series: Series, figure: Figure | None) -> Chart:
     below = Panel(figure.x_label or panel.x_label, "Probability of a change", x_range, (0, 1.02), x_labels=labels)
     edges, heights = (visible[:, None] + [-0.5, -0.5, 0.5, 0.5]).ravel(), np.zeros((visible.size, 4))
     heights[:, 1:3] = np.nan_to_num(answer["change_probability"][visible, None])
-    below.lines.append(Line("That a step starts a new segment", edges, heights.ravel(), "prior"))
-    below.bands.append(Band("", edges, heights.ravel(), "prior"))
+    below.lines.append(Line("That a step starts a new segment", edges, heights.ravel(), "posterior"))
+    below.bands.append(Band("", edges, heights.ravel(), "posterior"))
     return figure.chart("", panel, below, warnings=answer["warnings"])
 
 
@@ -75,7 +75,7 @@ def _draw_segments(panel: Panel, segments: list[Segment], level: float) -> None:
     figures = [(each["median"], each["interval"]["lower"], each["interval"]["upper"]) for each in posteriors]
     median, lower, upper = np.repeat(figures, 2, axis=0).T
     panel.lines.append(Line("Likeliest segments: median", x, median, "prior"))
-    panel.bands.append(Band(f"Their {percent(level)} intervals", x, upper, "prior", lower))
+    panel.bands.append(Band(f"Segments: {percent(level)} interval", x, upper, "prior", lower))
 
 
 def _mark_surprises(panel: Panel, series: Series, rows: Indices) -> None:
