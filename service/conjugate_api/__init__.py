@@ -4,6 +4,8 @@ from conjugate_api.errors import Refusal
 from conjugate_api.library import (
     batch,
     compare,
+    compare_plan,
+    compare_plan_plot,
     compare_plot,
     plan,
     plan_plot,
@@ -18,6 +20,8 @@ __all__ = [
     "Refusal",
     "batch",
     "compare",
+    "compare_plan",
+    "compare_plan_plot",
     "compare_plot",
     "plan",
     "plan_plot",

@@ -36,18 +36,14 @@ def test_trials(direction, parts, truth):
             )
         )
     prior = mixture(*((weight, {"alpha": a, "beta": b}) for weight, (a, b) in parts))
-    answer = ask(
-        "beta-binomial",
-        "plan",
-        prior=prior,
-        rule=rule,
-        true_value=truth,
-        sizes=[150, 0, 7, 60],
-        target=0.25,
-        max_size=150,
-    )
-    for point in answer["curve"]:
+    fields = {"prior": prior, "rule": rule, "true_value": truth}
+    for point in ask("beta-binomial", "plan", **fields, sizes=[150, 0, 7, 60])["curve"]:
         assert (point["probability_of_success"], point["boundary"]) == pytest.approx(expected[point["size"]], abs=1e-10)
+    if expected[0][0]:
+        pointer, detail = refused("beta-binomial", "plan", **fields, target=0.25, max_size=150)
+        assert (pointer, "already meets" in detail) == ("#/target", True)
+        return
+    answer = ask("beta-binomial", "plan", **fields, target=0.25, max_size=150)
     reached = [n for n in sizes[1:] if expected[n][0] >= 0.25]
     lasting = [n for n in reached if all(later in reached for later in range(n, 151))]
     assert answer["sample_size"] == {
@@ -71,6 +67,7 @@ def test_exposure_and_time_on_test(direction, truth):
         truth and stats.poisson(truth * 7.5),
     )
     prior = mixture(*((weight, {"shape": a, "rate": r}) for weight, (a, r) in parts))
+    false_success = stats.poisson(15).sf(boundary - 1) if direction == "above" else stats.poisson(15).cdf(boundary)
     mirrored = {"direction": "above" if direction == "below" else "below", "threshold": 0.5, "probability": 0.8}
     for answer in (
         ask("gamma-poisson", "plan", prior=prior, rule=rule, true_value=truth, sizes=[7.5]),
@@ -85,7 +82,12 @@ def test_exposure_and_time_on_test(direction, truth):
         ),
     ):
         assert answer["curve"] == [
-            {"size": 7.5, "probability_of_success": pytest.approx(chance, abs=1e-10), "boundary": boundary}
+            {
+                "size": 7.5,
+                "probability_of_success": pytest.approx(chance, abs=1e-10),
+                "false_success": pytest.approx(false_success, abs=1e-10),
+                "boundary": boundary,
+            }
         ]
 
 
@@ -107,6 +109,43 @@ def test_a_normal_boundary_just_meets_the_rule(prior):
     assert point["probability_of_success"] == pytest.approx(chance, abs=1e-10)
 
 
+@pytest.mark.parametrize(("direction", "second"), [("above", 0.36), ("below", 0.12)])
+def test_every_criterion_must_hold(direction, second):
+    """The first criterion binds in a small study, and the second in a large one."""
+    rule = {"direction": direction, "threshold": 0.2, "probability": 0.95}
+    also = [{"threshold": second, "probability": 0.5}]
+    fields = {"prior": {"name": "jeffreys"}, "sizes": [5, 13, 40, 200], "true_values": [0.1, 0.4]}
+    for point in ask("beta-binomial", "plan", rule=rule | {"also": also}, **fields)["curve"]:
+        n, k = point["size"], np.arange(point["size"] + 1)
+        tail = getattr(stats.beta(k + 0.5, n - k + 0.5), "sf" if direction == "above" else "cdf")
+        wins = k[(tail(0.2) >= 0.95) & (tail(second) >= 0.5)]
+        outcomes = [stats.betabinom(n, 0.5, 0.5), *(stats.binom(n, p) for p in (0.2, 0.1, 0.4))]
+        assert [point["probability_of_success"], point["false_success"], *point["power"]] == pytest.approx(
+            [each.pmf(wins).sum() for each in outcomes], abs=1e-10
+        )
+
+
+def test_an_improper_belief_has_powers_and_no_average():
+    rule = {"direction": "above", "threshold": 0, "probability": 0.975}
+    fields = {"prior": {"name": "jeffreys"}, "data": {"known_sd": 2}, "rule": rule}
+    answer = ask("normal-known-variance", "plan", **fields, sizes=[16], true_values=[1], target=0.8, max_size=99)
+    (point,) = answer["curve"]
+    assert point["probability_of_success"] is None
+    assert [point["false_success"], *point["power"]] == pytest.approx([0.025, stats.norm.sf(stats.norm.ppf(0.975) - 2)])
+    assert answer["sample_size"]["first_reaches"] == 32  # (1.96 + 0.84)² · 2² / 1²
+    assert refused("normal-known-variance", "plan", **fields, target=0.8, max_size=99)[0] == "#/true_values"
+
+
+def test_an_improper_prior_does_not_size_a_one_hour_test():
+    rule = {"direction": "above", "threshold": 500, "probability": 0.9}
+    fields = {"quantity": "mean_time", "rule": rule, "true_value": 1000, "target": 0.8, "max_size": 20_000}
+    for prior in ({"name": "jeffreys"}, {"shape": 0.001, "rate": 0.001}):
+        assert "already meets" in refused("gamma-exponential", "plan", prior=prior, **fields)[1]
+    # With no failure, the chi-square bound needs 500 · ln 10 hours.
+    (point,) = ask("gamma-exponential", "plan", prior={"shape": 1, "rate": 1e-9}, **fields, sizes=[1152])["curve"]
+    assert (point["boundary"], point["false_success"]) == (0, pytest.approx(0.1, abs=2e-4))
+
+
 def test_a_long_walk_keeps_its_accuracy():
     rule = {"direction": "above", "threshold": 0.3, "probability": 0.9}
     (point,) = ask("beta-binomial", "plan", prior={"name": "uniform"}, rule=rule, sizes=[300_000])["curve"]
@@ -123,6 +162,7 @@ def test_a_long_walk_keeps_its_accuracy():
         ({"target": 0.8}, "/max_size"),
         ({"target": 0.8, "max_size": 1e9}, "/max_size"),
         ({"true_value": -1}, "/true_value"),
+        ({"true_values": [0.3, 40]}, "/true_values/1"),
     ],
 )
 def test_bad_plans(change, pointer):

@@ -14,6 +14,7 @@ from conjugate_api.distributions.links import IDENTITY, Link
 from conjugate_api.numerics.elementwise import Array, Real, Tails
 from conjugate_api.numerics.integration.quadrature import span
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
+from conjugate_api.numerics.time_limit import check_time
 
 STEPS_PER_SD = (4, 16, 64)  # tried in turn: the first resolves counts above about 30, and the last about 6
 MOST_NODES = 4096  # a longer grid costs more than quadrature
@@ -43,6 +44,7 @@ class Convolution:
             return None
         (x_low, x_high), (y_low, y_high) = _ends(x, scale), _ends(y, scale)
         for steps in STEPS_PER_SD:
+            check_time()
             step = min(x_sd, y_sd) / steps
             x_count, y_count = (x_high - x_low) / step, (y_high - y_low) / step
             if not (x_count > 1 and y_count > 1 and x_count + y_count < MOST_NODES):
@@ -59,6 +61,7 @@ class Convolution:
         return None
 
     def _cdf_and_density(self, shares: Array) -> tuple[Array, Array]:
+        check_time()
         sums = (np.exp(shares[:, None] * self.turns) @ self.terms).real
         return sums[:, 0] + (shares - self.constant), sums[:, 1] + 1
 

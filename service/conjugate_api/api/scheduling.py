@@ -10,7 +10,6 @@ from conjugate_api.api.problems import Reply
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.time_limit import OutOfTime, deadline
 from conjugate_api.operations.base import Request
-from conjugate_api.operations.compare.request import CompareRequest
 from conjugate_api.operations.update.request import UpdateRequest
 
 SMALL_BODY = 16_384  # bytes: parsed in well under a millisecond
@@ -40,8 +39,6 @@ def _start_clock(family: Family, request: Request) -> None:
             raise OutOfTime
         if draws and (draws.n > 3000 or family.several_parameters):
             raise OutOfTime
-    elif isinstance(request, CompareRequest) and request.control is not None:
-        raise OutOfTime
     deadline.set(time.thread_time() + LOOP_SECONDS)
 
 
@@ -61,5 +58,5 @@ def expected_seconds(job: Job, body: bytes | bytearray) -> float:
         except ValidationError:
             return 1
         size = max([plan.max_size or 0, *(plan.sizes or ())])
-        seconds = (size * size if "compare" in job.operation else size) / PLANNED_A_SECOND
+        seconds = size / PLANNED_A_SECOND
     return min(max(seconds, LIGHT), 1)

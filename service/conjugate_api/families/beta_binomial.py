@@ -84,7 +84,7 @@ class BetaBinomialFamily(ScalarFamily[BetaBinomialData]):
         "C": {"successes": 71, "trials": 1250},
     }
     example_plan = {
-        "rule": {"direction": "above", "threshold": 0.15, "probability": 0.95},
-        "target": 0.85,
+        "rule": {"direction": "above", "threshold": 0.17, "probability": 0.95},
+        "target": 0.7,
         "max_size": 400,
     }

@@ -9,12 +9,21 @@ from typing import Literal, TypeAlias, Unpack, cast, overload
 
 from conjugate_api.errors import require
 from conjugate_api.families import find_family
-from conjugate_api.library.fields import BatchFields, CompareFields, PlanFields, SeriesFields, TableFields, UpdateFields
+from conjugate_api.library.fields import (
+    BatchFields,
+    CompareFields,
+    ComparePlanFields,
+    PlanFields,
+    SeriesFields,
+    TableFields,
+    UpdateFields,
+)
 from conjugate_api.library.values import as_json, with_nulls
 from conjugate_api.operations.base import Format
 from conjugate_api.operations.batch.answer import BatchAnswer
 from conjugate_api.operations.catalogue import OPERATIONS
 from conjugate_api.operations.compare.answer import CompareAnswer
+from conjugate_api.operations.compare_plan.answer import ComparePlanAnswer
 from conjugate_api.operations.plan.answer import PlanAnswer
 from conjugate_api.operations.series.answer import SeriesAnswer
 from conjugate_api.operations.table.answer import TableAnswer
@@ -55,6 +64,16 @@ def plan(family: str, **fields: Unpack[PlanFields]) -> PlanAnswer:
 def plan_plot(family: str, *, format: Picture = "png", **fields: Unpack[PlanFields]) -> bytes:
     """A plan's probability of success against its size, as the content of a picture file."""
     return cast(bytes, _call("plan/plot", family, fields, format))
+
+
+def compare_plan(family: str, **fields: Unpack[ComparePlanFields]) -> ComparePlanAnswer:
+    """A two-arm study's power and average chance of meeting a `rule`, and the size that reaches a `target`."""
+    return cast(ComparePlanAnswer, _call("compare/plan", family, fields, "json"))
+
+
+def compare_plan_plot(family: str, *, format: Picture = "png", **fields: Unpack[ComparePlanFields]) -> bytes:
+    """A two-arm study's chance of success against its size, as the content of a picture file."""
+    return cast(bytes, _call("compare/plan/plot", family, fields, format))
 
 
 @overload

@@ -41,19 +41,33 @@ class CompareFields(SummaryFields, total=False):
     best: Literal["highest", "lowest"]
     difference_thresholds: ArrayLike
     ratio_thresholds: ArrayLike
+    split: Mapping[str, float]
+    include: Sequence[str]
     figure: Object
 
 
-class PlanFields(TypedDict, total=False):
-    prior: Required[Object]
+class StudyFields(TypedDict, total=False):
     rule: Required[Object]
-    data: Object | Frame
     quantity: str
     sizes: ArrayLike
-    true_value: float
     target: float
     max_size: int
     figure: Object
+
+
+class PlanFields(StudyFields, total=False):
+    prior: Required[Object]
+    data: Object | Frame
+    true_value: float
+    true_values: ArrayLike
+
+
+class ComparePlanFields(StudyFields, total=False):
+    groups: Required[Mapping[str, Object]]
+    control: Required[str]
+    prior: Object
+    control_ratio: float
+    true_values: Sequence[Mapping[str, float]]
 
 
 class RowsFields(SummaryFields, total=False):

@@ -1,25 +1,30 @@
 """Studies that are still to be run: for each size, the least result that is high enough, and its probability."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, cast
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, cast
 
 import numpy as np
 from scipy import special
+from typing_extensions import TypeVar
 
 from conjugate_api.distributions.base import Conjugate
 from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.discrete.negative_binomial import NegativeBinomial
-from conjugate_api.distributions.mixtures.mixture import Mixture, per_component
+from conjugate_api.distributions.mixtures.mixture import per_component
 from conjugate_api.errors import require
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.gamma import Poisson
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
-from conjugate_api.numerics.elementwise import Array, Mask, Real, Tails
+from conjugate_api.likelihoods.two_arms.arms import Arm, Budget, GapRule, Truths, weighted_parts
+from conjugate_api.likelihoods.two_arms.counts import count_chances
+from conjugate_api.likelihoods.two_arms.means import MeansArm, mean_chances, predicted_means
+from conjugate_api.likelihoods.two_arms.outcomes import CountArm, ExposureArm, TrialsArm
+from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Mask, Real, Tails
 from conjugate_api.numerics.roots import first_whole_number, solve
 from conjugate_api.numerics.special import incomplete_beta, incomplete_gamma
 
@@ -37,7 +42,7 @@ class SuccessRule:
     @property
     def met(self) -> bool:
         """Whether today's posterior meets the rule already."""
-        return bool((self._margin(self.belief) >= 0) == self.wants_high)
+        return bool(self.belief.proper and (self._margin(self.belief) >= 0) == self.wants_high)
 
     def margin(self, result: ScalarLikelihood[Any]) -> Real:
         """Rises with the result, and passes 0 at the boundary."""
@@ -49,13 +54,34 @@ class SuccessRule:
         return (allowed - miss if self.wants_high else miss - allowed) / min(allowed, self.probability)
 
 
-class Study(ABC):
+A = TypeVar("A", bound=Arm, default=Any)
+
+
+class Study(ABC, Generic[A]):
     size_unit: str
     whole_sizes = True
     empty_result = 0.0  # of a study of size 0
 
+    def check(self, today: Likelihood) -> None:
+        """Refuses data so far that lack a constant which the study needs."""
+
+    def needs_no_evidence(self, rule: SuccessRule) -> bool:
+        return rule.met
+
     def work(self, sizes: Array) -> float:
         return sizes.size
+
+    def allocated(self, size: float) -> float:
+        """An arm's size, from its share of another's."""
+        return size
+
+    @abstractmethod
+    def arm(self, belief: Conjugate, size: float, today: Likelihood) -> A: ...
+
+    @staticmethod
+    @abstractmethod
+    def two_arm_chances(x: A, y: A, rule: GapRule, cases: Sequence[Truths], budget: Budget) -> list[float]:
+        """The probability of success in each case."""
 
     @abstractmethod
     def cutoffs(self, rule: SuccessRule, sizes: Array, today: Likelihood) -> Array:
@@ -81,8 +107,15 @@ def _least_counts(high_enough: Callable[[Real, Real], Mask], sizes: Array, rate:
     return np.asarray(first_whole_number(lambda counts: high_enough(counts, sizes), guess, stride))
 
 
-class Trials(Study):
+class Trials(Study[CountArm]):
     size_unit = "trials"
+    two_arm_chances = staticmethod(count_chances)
+
+    def allocated(self, size: float) -> float:
+        return float(round(size))
+
+    def arm(self, belief: Conjugate, size: float, today: Likelihood) -> CountArm:
+        return TrialsArm(belief, size)
 
     def work(self, sizes: Array) -> float:
         return float(sizes.max(initial=0))
@@ -119,13 +152,26 @@ class Trials(Study):
         return np.where(boundaries > sizes, np.nan, boundaries)
 
 
-class Exposure(Study):
+class Exposure(Study[CountArm]):
     """Events in a further exposure, or in further time on test with failed units replaced."""
 
     whole_sizes = False
+    two_arm_chances = staticmethod(count_chances)
 
     def __init__(self, size_unit: str) -> None:
         self.size_unit = size_unit
+
+    def needs_no_evidence(self, rule: SuccessRule) -> bool:
+        """An improper belief needs none if no event in one unit proves a high rate, or passes though improper."""
+        if rule.belief.proper:
+            return rule.met
+        nothing = Poisson(ZERO, ONE)
+        return bool(
+            rule.margin(nothing) >= 0 if rule.wants_high else not nothing.update(cast(Gamma, rule.belief)).proper
+        )
+
+    def arm(self, belief: Conjugate, size: float, today: Likelihood) -> CountArm:
+        return ExposureArm(belief, size)
 
     def cutoffs(self, rule: SuccessRule, sizes: Array, today: Likelihood) -> Array:
         require(
@@ -145,16 +191,19 @@ class Exposure(Study):
         return np.where(cutoffs > 0, low, 0.0), np.where(cutoffs > 0, high, 1.0)
 
 
-class Measurements(Study):
+class Measurements(Study[MeansArm]):
     size_unit = "observations"
     empty_result = np.nan
+    two_arm_chances = staticmethod(mean_chances)
+
+    def check(self, today: Likelihood) -> None:
+        require(cast(Gaussian, today).sd > 0, "is required to plan a study", "data", "known_sd")
+
+    def arm(self, belief: Conjugate, size: float, today: Likelihood) -> MeansArm:
+        return MeansArm(belief, size, cast(Gaussian, today).sd)
 
     def cutoffs(self, rule: SuccessRule, sizes: Array, today: Likelihood) -> Array:
         assert isinstance(today, Gaussian)
-        require(today.sd > 0, "is required to plan a study", "data", "known_sd")
-        parts = (
-            [part for _, part in rule.belief.parts] if isinstance(rule.belief, Mixture) else [cast(Normal, rule.belief)]
-        )
 
         def alone(part: Normal) -> Array:
             worth = today.size_of(part)
@@ -164,18 +213,14 @@ class Measurements(Study):
             )
 
         # A mixture's cutoff lies among those of its components.
-        each = np.array([alone(part) for part in parts])
+        each = np.array([alone(part) for _, part in weighted_parts(rule.belief)])
         low, high = each.min(axis=0), each.max(axis=0)
         return np.asarray(
             solve(lambda mean: (rule.margin(Gaussian(sizes, mean, today.sd)), np.nan), (low + high) / 2, low, high)
         )
 
     def chances(self, belief: Conjugate, truth: float | None, sizes: Array, cutoffs: Array, today: Likelihood) -> Tails:
-        assert isinstance(today, Gaussian)
-        error = today.sd / np.sqrt(sizes)
-        if truth is not None:
-            return Normal(truth, error).tails(cutoffs)
-        return per_component(belief, Normal, lambda part: Normal(part.mean, np.hypot(part.sd, error))).tails(cutoffs)
+        return predicted_means(belief, truth, cast(Gaussian, today).sd / np.sqrt(sizes)).tails(cutoffs)
 
     def boundaries(self, sizes: Array, cutoffs: Array, wants_high: bool) -> Array:
         return cutoffs

@@ -9,6 +9,7 @@ from conjugate_api.operations.base import Operation
 from conjugate_api.operations.batch import BATCH
 from conjugate_api.operations.common.answers import about
 from conjugate_api.operations.compare import COMPARE, COMPARE_PLOT
+from conjugate_api.operations.compare_plan import COMPARE_PLAN, COMPARE_PLAN_PLOT
 from conjugate_api.operations.plan import PLAN, PLAN_PLOT
 from conjugate_api.operations.series import SERIES, SERIES_PLOT
 from conjugate_api.operations.table import TABLE
@@ -16,7 +17,20 @@ from conjugate_api.operations.update import PLOT, UPDATE
 
 OPERATIONS: dict[str, Operation[Any]] = {
     operation.path: operation
-    for operation in (UPDATE, PLOT, COMPARE, COMPARE_PLOT, PLAN, PLAN_PLOT, BATCH, SERIES, SERIES_PLOT, TABLE)
+    for operation in (
+        UPDATE,
+        PLOT,
+        COMPARE,
+        COMPARE_PLOT,
+        PLAN,
+        PLAN_PLOT,
+        COMPARE_PLAN,
+        COMPARE_PLAN_PLOT,
+        BATCH,
+        SERIES,
+        SERIES_PLOT,
+        TABLE,
+    )
 }
 
 

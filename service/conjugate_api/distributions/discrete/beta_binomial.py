@@ -27,10 +27,15 @@ class BetaBinomial(Counts):
         logs -= logs.max()
         return np.asarray(logs - np.log(np.exp(logs).sum()))
 
+    @property
+    def probabilities(self) -> Array:
+        """Of each count from 0."""
+        return np.exp(self._log_probabilities)
+
     @cached_property
     def _tails(self) -> tuple[Array, Array]:
         """For x from -1 to the number of trials."""
-        masses = np.exp(self._log_probabilities)
+        masses = self.probabilities
         below, above = np.zeros((2, masses.size + 1))
         below[1:], above[:-1] = masses.cumsum(), masses[::-1].cumsum()[::-1]
         return below / below[-1], above / above[0]

@@ -85,12 +85,17 @@ def infer(
     prior_path: Path = ("prior",),
     data_path: Path = ("data",),
     forget: Forget | None = None,
+    *,
+    improper: bool = False,
 ) -> Inference:
+    """With `improper`, too few data may leave an improper prior improper, as a study that is still to run can."""
     data = data or family.data_form()
     with within(*data_path):
         reduced = data.reduced(prior)
         likelihood = reduced.weighted_likelihood()
-    return _join(family, reduced, data.has_observations, likelihood, prior, forget, prior_path, data_path)
+    return _join(
+        family, reduced, data.has_observations, likelihood, prior, forget, prior_path, data_path, improper=improper
+    )
 
 
 def _join(
@@ -102,6 +107,8 @@ def _join(
     forget: Forget | None,
     prior_path: Path,
     data_path: Path,
+    *,
+    improper: bool = False,
 ) -> Inference:
     with within(*prior_path):
         prior = form.build(likelihood)
@@ -110,9 +117,13 @@ def _join(
     with within(*data_path):
         posterior = likelihood.update(prior) if observed else prior
     if not every(fits := posterior.in_range):
-        improper = (
+        if improper and not (prior.proper or posterior.proper):
+            return Inference(
+                family, data, observed, likelihood, form, prior, posterior if likelihood.has_data else prior
+            )
+        too_few = (
             "is improper, and these data are too few to make the posterior proper: send more data, or a proper prior"
         )
-        require(prior.proper | posterior.proper, improper, *prior_path)
+        require(prior.proper | posterior.proper, too_few, *prior_path)
         require(fits, f"give a posterior that {OUT_OF_RANGE}", *data_path)
     return Inference(family, data, observed, likelihood, form, prior, posterior)

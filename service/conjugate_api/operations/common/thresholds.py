@@ -25,12 +25,13 @@ def check_thresholds(quantity: Distribution, thresholds: Iterable[Real] | None, 
 
 def check_differences(quantity: Distribution, thresholds: Iterable[Real] | None, field: str) -> None:
     """For thresholds on the difference between two values of the quantity."""
-    if thresholds and is_probability(quantity):
-        for index, threshold in enumerate(thresholds):
-            if not every(sound := absolute(threshold) < 1):
-                raise _slip(
-                    threshold, sound, "between -1 and 1, as it is on a difference of probabilities", field, index
-                )
+    for index, threshold in enumerate(thresholds or ()):
+        check_difference(quantity, threshold, field, index)
+
+
+def check_difference(quantity: Distribution, threshold: Real, *path: str | int) -> None:
+    if is_probability(quantity) and not every(sound := absolute(threshold) < 1):
+        raise _slip(threshold, sound, "between -1 and 1, as it is on a difference of probabilities", *path)
 
 
 def _slip(threshold: Real, sound: Mask, rule: str, *path: str | int) -> Refusal:

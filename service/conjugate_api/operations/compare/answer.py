@@ -45,6 +45,11 @@ class GroupAnswer(TypedDict, Generic[P]):
 
 
 class CompareAnswer(TypedDict, Generic[P]):
+    explanation: NotRequired[Annotated[str, about("Which group leads, how surely and by how much.")]]
+    warnings: Annotated[
+        list[ModelWarning],
+        about("Reasons to doubt the ranking: `prior-decides`, `sample-ratio-mismatch`. Each group has its own too."),
+    ]
+    groups: Annotated[dict[str, GroupAnswer[P]], about("By name.")]
     family: Annotated[str, about("The family's name.")]
     quantity: Annotated[str, about("What was compared.")]
-    groups: Annotated[dict[str, GroupAnswer[P]], about("By name.")]

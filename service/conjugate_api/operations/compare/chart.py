@@ -13,6 +13,7 @@ from conjugate_api.operations.common.wording import chance, percent, rounded
 from conjugate_api.operations.compare.posteriors import Comparison
 from conjugate_api.operations.compare.request import CompareRequest
 from conjugate_api.operations.compare.run import describe_gap
+from conjugate_api.operations.compare.warnings import comparison_warnings, group_warnings
 from conjugate_api.plots.chart import Band, Chart, Line, Mark, Panel
 
 MOST_OVERLAID = 6  # more curves than this cannot be told apart
@@ -34,11 +35,13 @@ def compare_plot(family: Family, request: CompareRequest) -> Chart:
         marks = [Mark(0, "No difference", "own"), *threshold_marks(request.difference_thresholds)]
         draw = _overlay_differences if few else _forest_of_differences
         panels.append(draw(differences, request, f"{figure.x_label or label}: difference from {control}", marks))
-    return figure.chart("", *panels)
+    return figure.chart(
+        "", *panels, warnings=comparison_warnings(comparison, request.split) + group_warnings(comparison.inferences)
+    )
 
 
 def _overlay(comparison: Comparison, request: CompareRequest, figure: Figure, label: str, marks: list[Mark]) -> Panel:
-    ranking, first = comparison.ranking(request.best), next(iter(comparison.inferences.values()))
+    chances, first = comparison.chances, next(iter(comparison.inferences.values()))
     forms = {repr(group.prior or request.prior) for group in request.groups.values()}
     shared = first.prior.proper and len(forms) == 1
     prior = first.marginal(comparison.quantity, first.prior) if shared and figure.shows("prior") else None
@@ -55,7 +58,7 @@ def _overlay(comparison: Comparison, request: CompareRequest, figure: Figure, la
         lower, upper = posterior.interval(request.level)
         x = grid((low, high), [posterior], (lower, upper))
         y, inside = density(posterior, x), (x >= lower) & (x <= upper)
-        text = f"{curve_label(name, posterior)}; {chance(ranking[name][0])} to be {request.best}"
+        text = f"{curve_label(name, posterior)}; {chance(chances[name])} to be {request.best}"
         panel.lines.append(Line(text, x, y, index))
         panel.bands.append(Band(f"{percent(request.level)} intervals" * (index == 0), x[inside], y[inside], index))
     panel.y_range = (0, axis_top(panel.lines))
@@ -89,8 +92,8 @@ def _difference_grid(difference: Difference, *points: float) -> Array:
 
 
 def _forest(comparison: Comparison, request: CompareRequest, label: str, marks: list[Mark]) -> Panel:
-    ranking, marginals = comparison.ranking(request.best), comparison.marginals
-    names = [f"{name} ({chance(ranking[name][0])})" for name in marginals]
+    chances, marginals = comparison.chances, comparison.marginals
+    names = [f"{name} ({chance(chances[name])})" for name in marginals]
     rows = [(each.quantile(0.5), *each.interval(request.level)) for each in marginals.values()]
     legend = f"Median and {percent(request.level)} interval (in brackets: the chance of being {request.best})"
     return forest_panel(label, legend, names, np.array(rows).T, marks)

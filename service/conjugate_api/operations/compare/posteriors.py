@@ -1,5 +1,6 @@
 """Each group's posterior, and their ranking."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from conjugate_api import limits
@@ -9,7 +10,9 @@ from conjugate_api.distributions.mixtures.mixture import component_count
 from conjugate_api.errors import Refusal, require
 from conjugate_api.families.base import Family
 from conjugate_api.operations.common.inference import Inference, infer
-from conjugate_api.operations.compare.request import CompareRequest
+from conjugate_api.operations.common.thresholds import check_differences, check_thresholds
+from conjugate_api.operations.compare.request import CompareRequest, Group
+from conjugate_api.schemas.prior import Prior
 
 
 @dataclass
@@ -19,25 +22,16 @@ class Comparison:
     quantity: str
     inferences: dict[str, Inference]
     marginals: dict[str, Distribution]
+    highest: bool
+    chances: dict[str, float]  # of being the best
+    losses: dict[str, float]
 
     @classmethod
     def of(cls, family: Family, request: CompareRequest) -> "Comparison":
         control = request.control
-        if control is not None and control not in request.groups:
-            raise Refusal(f"must be one of the groups: {', '.join(request.groups)}", "control")
         for name in ("difference_thresholds", "ratio_thresholds"):
             require(control is not None or not getattr(request, name), "needs a `control` to measure against", name)
-        inferences = {}
-        for name, group in sorted(request.groups.items()):
-            if (prior := group.prior or request.prior) is None:
-                raise Refusal(f"is required, unless every group has its own, and {name} has none", "prior")
-            prior_path = ("groups", name, "prior") if group.prior else ("prior",)
-            try:
-                inferences[name] = infer(family, prior, group.data, prior_path, ("groups", name, "data"))
-            except Refusal as refusal:
-                raise (
-                    refusal if refusal.path[0] == "groups" else Refusal(f"{refusal.detail} (for {name})", *refusal.path)
-                ) from None
+        inferences = infer_groups(family, request.prior, request.groups, control)
         quantity = next(iter(inferences.values())).choose(request.quantity)
         marginals = {}
         for name, inference in inferences.items():
@@ -53,11 +47,33 @@ class Comparison:
                 "data",
             )
         _limit_work(request, {name: component_count(marginal) for name, marginal in marginals.items()})
-        return cls(quantity, inferences, marginals)
+        check_thresholds(marginals[name], request.thresholds)
+        check_differences(marginals[name], request.difference_thresholds, "difference_thresholds")
+        highest = request.best == "highest"
+        chances, losses = (
+            dict(zip(marginals, each, strict=True)) for each in Ranking(list(marginals.values()), highest).solve()
+        )
+        return cls(quantity, inferences, marginals, highest, chances, losses)
 
-    def ranking(self, best: str) -> dict[str, tuple[float, float]]:
-        probabilities, losses = Ranking(list(self.marginals.values()), best == "highest").solve()
-        return dict(zip(self.marginals, zip(probabilities, losses, strict=True), strict=True))
+
+def infer_groups(
+    family: Family, shared: Prior | None, groups: Mapping[str, Group], control: str | None, *, improper: bool = False
+) -> dict[str, Inference]:
+    """In order of name."""
+    if control is not None and control not in groups:
+        raise Refusal(f"must be one of the groups: {', '.join(groups)}", "control")
+    inferences = {}
+    for name, group in sorted(groups.items()):
+        if (prior := group.prior or shared) is None:
+            raise Refusal(f"is required, unless every group has its own, and {name} has none", "prior")
+        prior_path = ("groups", name, "prior") if group.prior else ("prior",)
+        try:
+            inferences[name] = infer(family, prior, group.data, prior_path, ("groups", name, "data"), improper=improper)
+        except Refusal as refusal:
+            raise (
+                refusal if refusal.path[0] == "groups" else Refusal(f"{refusal.detail} (for {name})", *refusal.path)
+            ) from None
+    return inferences
 
 
 def _limit_work(request: CompareRequest, sizes: dict[str, int]) -> None:

@@ -30,6 +30,10 @@ class CompareRequest(SummaryRequest):
     ratio_thresholds: list[Annotated[float, POSITIVE]] | None = optional(
         "Gives P(group / control > t): 1.05 is a lift of 5%.", max_length=limits.POINTS
     )
+    split: dict[Name, Annotated[float, POSITIVE]] | None = optional(
+        "Each group's planned share of the units, on any scale. Warns if the groups' sizes refute it."
+    )
+    include: list[Literal["explanation"]] | None = optional("`explanation` adds the result in words.", max_length=10)
     figure: Figure | None = optional("Options for the picture.")
 
     @classmethod

@@ -9,15 +9,17 @@ from conjugate_api.numerics.elementwise import ZERO
 from conjugate_api.operations.common.diagnostics import diagnose
 from conjugate_api.operations.common.summary import Questions, exceedance, summarise_posterior
 from conjugate_api.operations.compare.answer import CompareAnswer, Gap, GroupAnswer, VersusControl
+from conjugate_api.operations.compare.explanation import explain, ranked
 from conjugate_api.operations.compare.posteriors import Comparison
 from conjugate_api.operations.compare.request import CompareRequest
+from conjugate_api.operations.compare.warnings import comparison_warnings
 
 SURELY_POSITIVE = 0.999  # a control that may well be 0 or less gives a ratio no meaning
 
 
 def compare(family: Family, request: CompareRequest) -> CompareAnswer:
     comparison = Comparison.of(family, request)
-    ranking, asked = comparison.ranking(request.best), Questions(request.level, request.thresholds)
+    asked = Questions(request.level, request.thresholds)
     groups: dict[str, GroupAnswer] = {}
     for name in request.groups:
         inference = comparison.inferences[name]
@@ -25,14 +27,26 @@ def compare(family: Family, request: CompareRequest) -> CompareAnswer:
             "posterior": summarise_posterior(inference, comparison.quantity, asked),
             "influence": inference.influence(),
             "warnings": diagnose(inference),
-            "probability_best": ranking[name][0],
-            "expected_loss": ranking[name][1],
+            "probability_best": comparison.chances[name],
+            "expected_loss": comparison.losses[name],
         }
         if request.control not in (None, name):
             groups[name]["versus_control"] = _versus(
                 comparison.marginals[name], comparison.marginals[str(request.control)], request
             )
-    return {"family": family.name, "quantity": comparison.quantity, "groups": groups}
+    warnings = comparison_warnings(comparison, request.split)
+    answer: CompareAnswer = {
+        "warnings": warnings,
+        "groups": groups,
+        "family": family.name,
+        "quantity": comparison.quantity,
+    }
+    if not request.include:
+        return answer
+    leader, runner_up, *_ = ranked(groups)
+    rival = runner_up if request.control in (None, leader) else str(request.control)
+    lead = describe_gap(Difference(comparison.marginals[leader], comparison.marginals[rival]), request.level, [])
+    return {"explanation": explain(request, comparison.quantity, groups, rival, lead, warnings), **answer}
 
 
 def _versus(group: Distribution, control: Distribution, request: CompareRequest) -> VersusControl:

@@ -9,7 +9,11 @@ from conjugate_api.operations.common.answers import ModelWarning, Number, about
 
 class PlanPoint(TypedDict):
     size: Annotated[float, about("Further trials, exposure, time on test or observations.")]
-    probability_of_success: Annotated[float, about("The probability that the rule is met at this size.")]
+    probability_of_success: Annotated[
+        Number, about("The probability that the rule is met at this size. An improper belief's average is null.")
+    ]
+    false_success: Annotated[float, about("That probability if the truth equals the rule's `threshold`.")]
+    power: NotRequired[Annotated[list[float], about("That probability at each of `true_values`.")]]
     boundary: Annotated[
         Number, about("The least extreme total, or mean, of the new data alone that succeeds. Null if none does.")
     ]

@@ -1,5 +1,6 @@
 """The probability of success at each size, and the sizes that reach a target."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -11,11 +12,12 @@ from conjugate_api.distributions.mixtures.mixture import component_count
 from conjugate_api.errors import NumericalError, require
 from conjugate_api.families.base import Family
 from conjugate_api.families.scalar import ScalarFamily
-from conjugate_api.likelihoods.studies import SuccessRule
+from conjugate_api.likelihoods.studies import Study, SuccessRule
+from conjugate_api.likelihoods.two_arms.arms import strictest
 from conjugate_api.numerics.elementwise import Array, absolute
 from conjugate_api.operations.common.diagnostics import diagnose
 from conjugate_api.operations.common.inference import Inference, infer
-from conjugate_api.operations.plan.answer import PlanAnswer, SampleSize
+from conjugate_api.operations.plan.answer import PlanAnswer, PlanPoint, SampleSize
 from conjugate_api.operations.plan.request import PlanRequest
 
 LISTED_SIZES = 100  # enough points to draw the curve
@@ -23,57 +25,69 @@ LISTED_SIZES = 100  # enough points to draw the curve
 
 @dataclass
 class Planner:
+    """Thresholds and true values are held as values of the parameter."""
+
+    study: Study
     inference: Inference
     quantity: str
-    goal: SuccessRule
+    goals: list[SuccessRule]
     truth: float | None
+    truths: list[float]
 
     @classmethod
     def of(cls, family: Family, request: PlanRequest) -> "Planner":
-        require(request.target is None or request.max_size is not None, "is required with target", "max_size")
-        require(request.max_size is None or request.target is not None, "is required with max_size", "target")
-        require(
-            request.target is not None or request.sizes is not None,
-            "is required, unless you send target and max_size",
-            "sizes",
-        )
-        inference, rule = infer(family, request.prior, request.data), request.rule
-        quantity = inference.choose(request.quantity)
+        request.check_sizes()
+        inference = infer(family, request.prior, request.data, improper=True)
+        quantity, belief, study = inference.choose(request.quantity), inference.posterior, family.study
+        assert study
+        assert isinstance(family, ScalarFamily)
+        assert isinstance(belief, Conjugate)
+        study.check(inference.likelihood)
+        change = family.transform(quantity, belief, inference.data)
         low, high = inference.marginal(quantity).support
         inside = f"must be between {low:g} and {high:g}, where the {quantity} lies"
-        require(low < rule.threshold < high, inside, "rule", "threshold")
-        assert isinstance(family, ScalarFamily)
-        assert isinstance(inference.posterior, Conjugate)
-        change, truth = family.transform(quantity, inference.posterior, inference.data), request.true_value
-        if truth is not None:
-            require(low <= truth <= high and absolute(change.parameter(truth)) < np.inf, inside, "true_value")
-            truth = cast(float, change.parameter(truth))
-        wants_high = (rule.direction == "above") == bool(change.power > 0)
-        return cls(
-            inference,
-            quantity,
-            SuccessRule(
-                inference.posterior, cast(float, change.parameter(rule.threshold)), rule.probability, wants_high
-            ),
-            truth,
-        )
 
-    def curve(self, sizes: Array, field: str) -> tuple[Array, Array]:
-        """The probability of success and the boundary at each size."""
-        study, today, goal = self.inference.family.study, self.inference.likelihood, self.goal
-        assert study
+        def parameter(value: float, *path: str | int) -> float:
+            require(low <= value <= high and absolute(change.parameter(value)) < np.inf, inside, *path)
+            return cast(float, change.parameter(value))
+
+        wants_high, goals = (request.rule.direction == "above") == bool(change.power > 0), []
+        for path, each in request.rule.criteria.items():
+            require(low < each.threshold < high, inside, *path, "threshold")
+            goals.append(
+                SuccessRule(belief, parameter(each.threshold, *path, "threshold"), each.probability, wants_high)
+            )
+        truth = None if request.true_value is None else parameter(request.true_value, "true_value")
+        truths = [parameter(value, "true_values", index) for index, value in enumerate(request.true_values or ())]
+        request.check_belief(
+            met=all(map(study.needs_no_evidence, goals)), has_chance=bool(belief.proper or truths) or truth is not None
+        )
+        return cls(study, inference, quantity, goals, truth, truths)
+
+    def curves(self, sizes: Array, truths: Sequence[float | None], field: str) -> tuple[Array, Array]:
+        """The probabilities of success, with a row for each truth (None is the average), and the boundaries."""
+        study, today, goals = self.study, self.inference.likelihood, self.goals
+        belief, wants_high, met = goals[0].belief, goals[0].wants_high, all(goal.met for goal in goals)
         sizes, positions = np.unique(sizes, return_inverse=True)
-        most = limits.PLAN_WORK // component_count(goal.belief)
-        require(study.work(sizes) <= most, f"must be at most {most:,} with this prior", field)
-        chances, boundaries = np.empty((2, sizes.size))
-        if (some := sizes > 0).any():
-            cutoffs = study.cutoffs(goal, sizes[some], today)
-            chances[some] = study.chances(goal.belief, self.truth, sizes[some], cutoffs, today)[goal.wants_high]
-            boundaries[some] = study.boundaries(sizes[some], cutoffs, goal.wants_high)
-        chances[~some], boundaries[~some] = goal.met, study.empty_result if goal.met else np.nan
+        most = limits.PLAN_WORK // (component_count(belief) * len(goals))
+        require(study.work(sizes) <= most, f"must be at most {most:,} with this prior and rule", field)
+        some, defined = sizes > 0, np.array([truth is not None or belief.proper for truth in truths])
+        chances = np.full((len(truths), sizes.size), float(met))
+        boundaries = np.full(sizes.size, study.empty_result if met else np.nan)
+        if some.any():
+            cutoffs = strictest([study.cutoffs(goal, sizes[some], today) for goal in goals], wants_high)
+            boundaries[some] = study.boundaries(sizes[some], cutoffs, wants_high)
+            for row in np.flatnonzero(defined).tolist():
+                chances[row, some] = study.chances(belief, truths[row], sizes[some], cutoffs, today)[wants_high]
         if np.isnan(chances).any():
             raise NumericalError("a probability of success is undefined")
-        return chances[positions], boundaries[positions]
+        chances[~defined] = np.nan
+        return chances[:, positions], boundaries[positions]
+
+    def search(self, max_size: float) -> Array:
+        """The chances at sizes 1, 2, 3, … An improper belief has no average, so its first power serves."""
+        truth = self.truths[0] if self.truth is None and not self.inference.posterior.proper else self.truth
+        return cast(Array, self.curves(np.arange(1, max_size + 1), [truth], "max_size")[0][0])
 
 
 def sample_size(chances: Array, target: float) -> SampleSize:
@@ -87,27 +101,33 @@ def sample_size(chances: Array, target: float) -> SampleSize:
 
 
 def plan(family: Family, request: PlanRequest) -> PlanAnswer:
-    planner, sizes = Planner.of(family, request), request.sizes
+    planner, sizes, field = Planner.of(family, request), request.sizes, "sizes"
+    if sizes is None:
+        sizes, field = np.unique(np.ceil(np.linspace(0, request.max_size, LISTED_SIZES + 1)[1:])), "max_size"
+    chances, boundaries = planner.curves(sizes, [planner.truth, planner.goals[0].threshold, *planner.truths], field)
     answer: PlanAnswer = {
         "family": family.name,
         "quantity": planner.quantity,
-        "curve": [],
         "warnings": diagnose(planner.inference),
+        "curve": list(map(_point, sizes.tolist(), chances.T.tolist(), boundaries.tolist())),
     }
     if request.target is not None:
-        searched = planner.curve(np.arange(1, request.max_size + 1), "max_size")
-        answer["sample_size"] = sample_size(searched[0], request.target)
-    if sizes is None:
-        sizes = np.unique(np.ceil(np.linspace(0, request.max_size, LISTED_SIZES + 1)[1:]))
-        chances, boundaries = (column[sizes.astype(int) - 1] for column in searched)
-    else:
-        chances, boundaries = planner.curve(sizes, "sizes")
-    answer["curve"] = [
-        {"size": _tidy(size), "probability_of_success": chance, "boundary": _tidy(boundary)}
-        for size, chance, boundary in zip(sizes.tolist(), chances.tolist(), boundaries.tolist(), strict=True)
-    ]
+        answer["sample_size"] = sample_size(planner.search(request.max_size), request.target)
     return answer
 
 
-def _tidy(number: float) -> float:
+def _point(size: float, chances: list[float], boundary: float) -> PlanPoint:
+    main, false_success, *powers = chances
+    point: PlanPoint = {
+        "size": tidy(size),
+        "probability_of_success": main,
+        "false_success": false_success,
+        "boundary": tidy(boundary),
+    }
+    if powers:
+        point["power"] = powers
+    return point
+
+
+def tidy(number: float) -> float:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number

@@ -1,0 +1,79 @@
+"""The chance of success where both results are counts: Σ P(Y's count) · P(X's count is on the right side)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from conjugate_api.likelihoods.two_arms.arms import Budget, GapRule, Truths
+from conjugate_api.likelihoods.two_arms.boundary import ORDER, SHORT, Piece, Stretch, boundary
+from conjugate_api.likelihoods.two_arms.cutoffs import CutoffSearch
+from conjugate_api.likelihoods.two_arms.outcomes import CountArm, Outcomes
+from conjugate_api.numerics.elementwise import Array
+
+LONGEST_SUM = 2**15  # counts at a time, which keeps the arrays in cache
+PIECE_ERROR = 1e-9  # a bound, which rounding errors of both signs come nowhere near
+NEGLIGIBLE = 1e-14  # the probability of a pair of counts that may be put on the wrong side
+_INTEGRALS = np.array([0 if degree % 2 else 1 / (1 - degree**2) for degree in range(ORDER)])  # each T_n's mean
+
+
+def count_chances(x: CountArm, y: CountArm, rule: GapRule, cases: Sequence[Truths], budget: Budget) -> list[float]:
+    search = CutoffSearch(x, y, rule, budget)
+    sums = [
+        SuccessSum(search, x.predicted(budget), y.predicted(budget))
+        if truths is None
+        else SuccessSum(search, x.given(truths[0], budget), y.given(truths[1], budget))
+        for truths in cases
+    ]
+    pieces = boundary(search, [each.held for each in sums])
+    return [sum(each.over(piece, piece.stretch.overlap(each.held), PIECE_ERROR) for piece in pieces) for each in sums]
+
+
+@dataclass(frozen=True)
+class SuccessSum:
+    search: CutoffSearch
+    x: Outcomes
+    y: Outcomes
+
+    @property
+    def held(self) -> Stretch:
+        """Y's counts that hold mass."""
+        return Stretch(self.y.first, self.y.last)
+
+    def over(self, piece: Piece, stretch: Stretch, allowed: float) -> float:
+        if stretch.length <= 0:
+            return 0.0
+        self.search.budget.spend(500)
+        if stretch.length <= LONGEST_SUM:
+            return self._term_by_term(piece, stretch)
+        total, error = self._as_integral(piece, stretch)
+        return total if error < allowed else sum(self.over(piece, half, allowed / 2) for half in stretch.halves())
+
+    def _succeeds(self, cutoffs: Array) -> Array:
+        below = self.x.below(cutoffs)
+        return 1 - below if self.search.rule.wants_high else below
+
+    def _term_by_term(self, piece: Piece, stretch: Stretch) -> float:
+        self.search.budget.spend(stretch.length * (0.05 + self.x.work + self.y.work))
+        counts = stretch.counts
+        masses, crossings = self.y.masses(counts), piece.crossings(counts)
+        cutoffs, nearest = np.ceil(crossings), np.rint(crossings)
+        unsure = np.flatnonzero(abs(crossings - nearest) < piece.error)
+        if unsure.size > SHORT and piece.error < 1e-6:  # ties, as when equal arms need a probability of 1/2
+            cutoffs[unsure] = nearest[unsure] + (not self.search.rule.wants_high)
+        elif unsure.size and (unsure := unsure[masses[unsure] * self.x.masses(nearest[unsure]) > NEGLIGIBLE]).size:
+            cutoffs[unsure] = self.search.at(counts[unsure]).counts
+        return float(masses @ self._succeeds(cutoffs))
+
+    def _as_integral(self, piece: Piece, stretch: Stretch) -> tuple[float, float]:
+        """With its error. Rounding a crossing up adds 1/2 on average, and no one count of X holds much mass."""
+        nodes = stretch.nodes
+        masses, middles = self.y.masses(nodes), piece.crossings(nodes) + 0.5
+        whole = np.floor(middles)
+        stakes = self.x.masses(whole)
+        succeeds = self._succeeds(whole) + (middles - whole) * (-stakes if self.search.rule.wants_high else stakes)
+        series = stretch.length * stretch.series(np.array([masses * succeeds, masses, masses * stakes]).T)
+        total, mass, at_stake = _INTEGRALS @ series
+        before, after = self.y.below(np.array([stretch.first, stretch.last + 1.0]))
+        rounding = abs(at_stake) * (0.5 + piece.error) if piece.error else 0.0
+        return total, rounding + abs(series[-2:, 0]).sum() + abs(after - before - mass)
