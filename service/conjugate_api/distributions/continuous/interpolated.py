@@ -162,21 +162,31 @@ class Interpolated(Distribution):
 
     @property
     def mean(self) -> Real:
-        """Of the part on the panels, so always finite, as is `sd`."""
+        """Of the part on the panels, so always finite."""
         return self.moments(self.points)[0]
 
     @property
     def sd(self) -> Real:
-        return self.moments(self.points)[1]
+        """Infinite where a tail falls as a low power, so that comparisons warp their axis to follow it."""
+        return self.moments(self.points)[1] if self._rates.min() > 3 else np.inf
 
     @property
     def breakpoints(self) -> Breakpoints:
-        return [self._from_axis(self._panels.edges).tolist()]
+        """A power-law tail is one long panel on the axis, and needs a point wherever x has grown a few times."""
+        edges = self._panels.edges
+        steps = np.arange(edges[0], edges[-1], 1.25)
+        return [self._from_axis(np.union1d(edges, steps[abs(steps) > 4])).tolist()]
 
     def shifted(self, by: Real) -> "Interpolated":
         moved = copy(self)
         moved.centre += float(by)
         return moved
+
+
+def require_followable(power: Real) -> None:
+    """For a tail that falls as x^-power. The attempt to follow a longer one would fail too, but slowly."""
+    if power * _STEPS[-1] < DEPTH:
+        raise NumericalError("a density's tail is too long")
 
 
 def _first_edges(log_density: Callable[[Array], Array], depth: float) -> tuple[Array, float]:
@@ -219,5 +229,7 @@ def _fit(log_density: Callable[[Array], Array], depth: float, tolerance: float) 
     table = np.concatenate(settled)
     table = table[table[:, 0].argsort()]
     (high,) = (table[:, 2] >= top - depth).nonzero()
+    if not high.size:
+        raise NumericalError("a density's peak was lost")
     table = table[high[0] : high[-1] + 1]
     return np.append(table[:, 0], table[-1, 1]), table[:, 3:]

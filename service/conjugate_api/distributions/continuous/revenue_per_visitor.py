@@ -7,13 +7,45 @@ import numpy as np
 from scipy import special
 
 from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.by_row import by_row
 from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.continuous.gamma import Gamma, GammaPower
-from conjugate_api.distributions.continuous.tabulated import Tabulated
-from conjugate_api.distributions.continuous.transformed import Affine, Unlinked, product_sd
-from conjugate_api.errors import NumericalError
-from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Mask, Real, Tails
+from conjugate_api.distributions.continuous.interpolated import DEPTH, Interpolated
+from conjugate_api.distributions.continuous.transformed import Unlinked, product_sd
+from conjugate_api.numerics.elementwise import (
+    ONE,
+    ZERO,
+    Array,
+    Indices,
+    Mask,
+    Real,
+    Tails,
+    absolute,
+    clip,
+    every,
+    where,
+)
+from conjugate_api.numerics.integration.log_integrals import log_integrals
 from conjugate_api.numerics.roots import bracketed_root
+
+_FAR = 1e-6  # a smaller tail is read from a deeper table
+_DEEPEST = 260.0  # holds tails of 1e-100 to full accuracy
+
+
+class _ExponentialTailed(Interpolated):
+    """Past its panels the log density goes straight on in x. An expected loss can rest on that part."""
+
+    def log_density(self, x: Real) -> Real:
+        inner = clip(x, *self.edges[[0, -1]])
+        logs = super().log_density(inner)
+        return logs if every(inner == x) else logs - absolute(self.score(inner) * (x - inner))
+
+    def tails(self, x: Real) -> Tails:
+        (low, high), (below, above) = self.edges[[0, -1]], super().tails(x)
+        if every((low <= x) & (x <= high)):
+            return below, above
+        beyond = np.exp(self.log_density(x)) / absolute(self.score(clip(x, low, high)))
+        return where(x < low, beyond, below), where(x > high, beyond, above)
 
 
 class RevenuePerVisitor(Unlinked):
@@ -26,80 +58,49 @@ class RevenuePerVisitor(Unlinked):
     def proper(self) -> Mask:
         return self.conversion.proper & self.value.proper
 
-    @property
-    def _shapes(self) -> Array:
-        return np.array([self.conversion.alpha, self.conversion.beta, self.value.shape])
-
     @cached_property
     def linked(self) -> Distribution:
-        a, b, k = self._shapes
-        mean = special.digamma(a) - special.digamma(a + b) - special.digamma(k)
+        k = self.value.shape
+        # An expected loss weighs the upper tail by the value, which slows its fall from a rate of k to k - 1.
+        return self._table(min(DEPTH * k / (k - 1), _DEEPEST) if k > 1 else DEPTH)
+
+    @cached_property
+    def _far(self) -> Distribution:
+        return Unlinked(self._table(_DEEPEST))
+
+    def _table(self, depth: Real) -> Interpolated:
+        a, b, k = self.conversion.alpha, self.conversion.beta, self.value.shape
         sd = np.sqrt(max(special.zeta(2, a) - special.zeta(2, a + b), 0) + special.zeta(2, k))
-        # The table is centred on the bend, so that a narrow density's nodes keep their digits.
-        bend = np.log(max(a, 1) / (max(a, 1) + b) / max(k, 1))
-        bends = [(ZERO, min(sd, 1))]
-        if (
-            self.conversion.tails(1 - 1e-3 * min(sd, 1))[1] > 1e-120
-        ):  # near p = 1, only the gamma factor softens the edge
-            bends.append((-np.log(max(k, 1)) - bend, min(k**-0.5, 0.5)))
-        table = Tabulated(lambda u: self._log_density(u + bend), mean - bend, sd, bends)
-        return Affine(table, np.log(self.value.rate) + bend)
+        bend = np.log(max(a, 1) / (max(a, 1) + b) / max(k, 1))  # a shape below 1 bends where 1 does
+        table = _ExponentialTailed(self._log_density, bend, 2 * min(sd, 1), float(depth), 1e-15 * abs(bend) / sd)
+        return table.shifted(np.log(self.value.rate))
 
     def _log_density(self, u: Array) -> Array:
-        """Of log(p / G), by the trapezoid rule over logit p. The integrand's peak solves a quadratic."""
-        a, b, k = self._shapes
-        # Beyond ±300 both tails are exactly exponential.
-        inner = np.clip(u, -300, 300)[..., None]
+        """Of log(c / G), by an integral over logit c. The integrand's peak solves a quadratic."""
+        a, b, k = self.conversion.alpha, self.conversion.beta, self.value.shape
+        inner = np.clip(u, -300, 300)  # beyond this, both tails are exactly exponential
         slope = np.exp(-inner) + b - a - k
         root = np.hypot(slope, 2 * np.sqrt((a + k) * b))
         odds = np.where(slope > 0, 2 * (a + k) / (slope + root), (root - slope) / (2 * b))
-        width = np.minimum((1 + odds) / np.sqrt(a + k + b * odds * odds), 1)
+        peak, width = np.log(odds), 3 * np.minimum((1 + odds) / np.sqrt(a + k + b * odds * odds), 1)
         logit, log_gamma = self.conversion.linked, Gamma(k, ONE).linked
 
-        def terms(steps: Array) -> Array:
-            t = np.log(odds) + 2 * width * np.sinh(steps)
-            return np.asarray(
-                logit.log_density(t)
-                + log_gamma.log_density(special.log_expit(t) - inner)
-                + np.log(2 * width * np.cosh(steps))
-            )
+        def log_integrand(rows: Indices, steps: Array) -> Real:
+            t = peak[rows] + width[rows] * np.sinh(steps)
+            return logit.log_density(t) + log_gamma.log_density(_log_expit(t) - inner[rows]) + np.log(np.cosh(steps))
 
-        # A peak a quarter as wide as the widest can still have a plateau beside it, which falls at the slowest rate.
+        # A narrow peak can still have a plateau beside it, which falls at the slowest rate.
         slowest = min(a + k, b)
-        reach = np.arcsinh(4 + max(50 / slowest, 14 / np.sqrt(slowest)))
-        tolerance = 3e-5 * min(1, np.sqrt(slowest))  # a long plateau dilutes the error at its edge
-        step, peak = reach / np.ceil(reach / 0.3), terms(np.zeros(1))
-        total = step * np.exp(terms(np.arange(-reach, reach + step / 2, step)) - peak).sum(axis=-1)
-        for _ in range(7):
-            more = step * np.exp(terms(np.arange(step / 2 - reach, reach, step)) - peak).sum(axis=-1)
-            total, change, step = (total + more) / 2, abs(more - total) / total, step / 2
-            # The rule's error squares with each halving. Far below the peak, only a rough height is needed.
-            if not np.any((change > tolerance) & (peak[..., 0] > -400)):
-                beyond = u - inner[..., 0]
-                return np.asarray(np.fmax(peak[..., 0] + np.log(total), -1e300) + np.where(beyond < 0, a, -k) * beyond)
-        raise NumericalError("the revenue integral did not converge")
-
-    @cached_property
-    def _rows(self) -> list["RevenuePerVisitor"]:
-        """A column of parameters needs a table for each row."""
-        columns = np.broadcast_arrays(self.conversion.alpha, self.conversion.beta, self.value.shape, self.value.rate)
-        return [RevenuePerVisitor(Beta(a, b), shape, scale) for a, b, shape, scale in zip(*columns, strict=True)]
-
-    @property
-    def _is_column(self) -> bool:
-        return bool(np.ndim(self.proper))
+        reach = np.arcsinh(2.5 + max(50 / slowest, 10 / np.sqrt(slowest)))
+        logs = np.log(width) + log_integrals(log_integrand, u.size, np.array([-reach, 0, reach]))
+        return np.asarray(logs + np.where(u < inner, a, -k) * (u - inner))
 
     def tails(self, x: Real) -> Tails:
-        if not self._is_column:
-            return super().tails(x)
-        each = zip(self._rows, np.broadcast_to(x, len(self._rows)), strict=True)
-        below, above = np.array([row.tails(point) for row, point in each]).reshape(-1, 2).T
-        return below, above
+        tails = super().tails(x)
+        return tails if every((np.minimum(*tails) > _FAR) | (x <= 0)) else self._far.tails(x)
 
     def inverse(self, below: Real, above: Real) -> Real:
-        if not self._is_column:
-            return super().inverse(below, above)
-        return np.array([row.inverse(below, above) for row in self._rows])
+        return (super() if every(np.minimum(below, above) > _FAR) else self._far).inverse(below, above)
 
     @property
     def mean(self) -> Real:
@@ -124,3 +125,15 @@ class RevenuePerVisitor(Unlinked):
 
     def turning_points(self) -> None:
         return None
+
+
+def _log_expit(t: Array) -> Array:
+    """SciPy's own takes three times as long."""
+    return np.minimum(t, 0) - np.log1p(np.exp(-abs(t)))
+
+
+def revenue_per_visitor(conversion: Beta, shape: Real, scale: Real) -> Distribution:
+    def of_row(alpha: Real, beta: Real, shape: Real, scale: Real) -> Distribution:
+        return RevenuePerVisitor(Beta(alpha, beta), shape, scale)
+
+    return by_row(of_row, conversion.alpha, conversion.beta, shape, scale)

@@ -8,7 +8,7 @@ from scipy import special
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.integrated_share import IntegratedShare
-from conjugate_api.distributions.continuous.interpolated import DEPTH, Interpolated
+from conjugate_api.distributions.continuous.interpolated import DEPTH, Interpolated, require_followable
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.continuous.share import LogitOfNormalShare
 from conjugate_api.distributions.continuous.transformed import LogPowerTailed
@@ -38,6 +38,7 @@ def _typical_sd(belief: NormalInverseGamma) -> Real:
 def quantile(belief: NormalInverseGamma, share: Real) -> Distribution:
     """mean + z · sd, which is a noncentral t."""
     z, typical, sd = special.ndtri(share), _typical_sd(belief), belief.variance.raised(ONE / 2)
+    require_followable(2 * belief.variance.shape)
 
     def given(u: Array) -> Normal:
         return Normal(z * (spread := typical * np.exp(-u / 2)), spread / np.sqrt(belief.kappa))
@@ -72,6 +73,7 @@ def lognormal_mean(belief: NormalInverseGamma) -> Distribution:
     """
     kappa, shape, scale, typical = belief.kappa, belief.variance.shape, belief.variance.scale, _typical_sd(belief) ** 2
     power = shape + 0.5
+    require_followable(shape)
 
     def log_density(y: Array) -> Array:
         squares = 2 * scale + kappa * y * y

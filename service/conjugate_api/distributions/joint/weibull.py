@@ -12,7 +12,7 @@ from conjugate_api.distributions.base import Belief, Distribution, Params, Tree
 from conjugate_api.distributions.continuous.beta import LogitBeta
 from conjugate_api.distributions.continuous.gamma import Gamma, LogGamma
 from conjugate_api.distributions.continuous.integrated_share import IntegratedShare
-from conjugate_api.distributions.continuous.interpolated import DEPTH, Interpolated
+from conjugate_api.distributions.continuous.interpolated import DEPTH, Interpolated, require_followable
 from conjugate_api.distributions.continuous.share import LogitOfSurvival
 from conjugate_api.distributions.continuous.transformed import Affine, LogPowerTailed
 from conjugate_api.distributions.links import LOG
@@ -105,10 +105,19 @@ class WeibullBelief(Belief):
         """Of k, in the likelihood."""
         return self.seen.failures - (not self.guess.values.size)
 
+    @property
+    def _tail_power(self) -> Real:
+        """A shape below a small k has a probability ∝ k to this power. It sets the tails of a log time too."""
+        return self.shape_prior.shape + self._power
+
+    @property
+    def _tail_rate(self) -> Real:
+        """The density of large shapes falls exponentially, at this rate."""
+        return self.shape_prior.rate - self._failure_logs
+
     @cached_property
     def proper(self) -> bool:
-        small_shapes, large_shapes = self.shape_prior.shape + self._power, self.shape_prior.rate - self._failure_logs
-        return bool(self.failures > 0 and small_shapes > 0 and large_shapes > 0)
+        return bool(self.failures > 0 and self._tail_power > 0 and self._tail_rate > 0)
 
     @property
     def in_range(self) -> bool:
@@ -130,10 +139,8 @@ class WeibullBelief(Belief):
 
     @cached_property
     def _peak(self) -> tuple[Real, Real]:
-        # This shape is exact for very large ones, and within a factor of a few otherwise.
-        worth = self.shape_prior.shape + self._power
-        start = np.log(worth / (self.shape_prior.rate - self._failure_logs))
-        (place,), (width,), _ = find_peaks(lambda _, u: self._log_density(u), start, (worth + 1) ** -0.5)
+        start, step = np.log(self._tail_power / self._tail_rate), (self._tail_power + 1) ** -0.5
+        (place,), (width,), _ = find_peaks(lambda _, u: self._log_density(u), start, step)
         return place, width
 
     def _log_shape_to(self, depth: float) -> Interpolated:
@@ -159,7 +166,7 @@ class WeibullBelief(Belief):
 
     @cached_property
     def shape(self) -> Distribution:
-        table, rate = self.log_shape, self.shape_prior.shape + self._power - 1
+        table, rate = self.log_shape, self._tail_power - 1
         shapes, edge = np.exp(table.points), table.edges[0]
         # Toward a shape of 0, the mean of 1 / k gathers at this rate in u, which may be slow.
         reciprocal = table.weights @ (1 / shapes) + np.exp(table.log_density(edge) - edge) / rate
@@ -167,6 +174,7 @@ class WeibullBelief(Belief):
 
     def time(self, log_factor: Callable[[Array], Real]) -> Distribution:
         """The life times a factor, whose log is a function of 1 / k. Small shapes leave it with no moments."""
+        require_followable(self._tail_power)
 
         def given(u: Array) -> LogGamma:
             power = np.exp(-u)

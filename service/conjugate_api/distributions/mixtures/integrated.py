@@ -21,11 +21,12 @@ from conjugate_api.distributions.mixtures.modes import log_height, log_height_sl
 from conjugate_api.numerics.elementwise import INFINITY, NAN, Array, Indices, Real
 from conjugate_api.numerics.integration.even_sums import log_even_sums
 from conjugate_api.numerics.integration.log_integrals import log_integrals
+from conjugate_api.numerics.integration.quadrature import Breakpoints
 from conjugate_api.numerics.roots import bracketed_root
 
 # A spacing that passes the even rule's check, in widths of the integrand and on the linked scale.
-_PER_WIDTH, _LONGEST_SPACING = 0.35, 0.1
-_MOST_NODES = 700  # past this, adaptive panels cost less
+_PER_WIDTH, _LONGEST_SPACING = 0.35, 0.03
+_MOST_NODES = 2_000  # past this, adaptive panels cost less
 _SEEN = 1e-3  # a pole with less than this probability near it is not the mode
 _LEVEL = 1e-7  # log densities this close are equal, to the accuracy of the interpolation
 
@@ -96,6 +97,14 @@ class Integrated(Unlinked):
     @property
     def reciprocal_mean(self) -> Real:
         return self._moments[2]
+
+    # With the identity link, contrasts ask these of the quantity itself.
+    @property
+    def breakpoints(self) -> Breakpoints:
+        return self._table.breakpoints
+
+    def shifted(self, by: Real) -> Distribution:
+        return self._table.shifted(by)
 
     def log_density(self, x: Real) -> Real:
         """An end of the support takes the height just inside it, where the interpolation still holds."""

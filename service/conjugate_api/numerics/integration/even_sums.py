@@ -4,9 +4,9 @@ import numpy as np
 
 from conjugate_api.numerics.elementwise import Array, Flags
 
-# For a smooth integrand the rule's error falls at least exponentially with the number of nodes. So if the three rules
-# that take every third node agree to this, the whole rule errs by at most its cube.
-_AGREEMENT = 2e-3
+# Between the three rules that take every third node. The whole rule errs by the cube of it for one smooth bump, and
+# by about a hundredth of it where a faint, sharp feature lies on a broad one.
+_AGREEMENT = 1e-5
 _CUT_OFF = 1e-5  # an end node with this share of the highest shows that the integrand goes on past the nodes
 
 

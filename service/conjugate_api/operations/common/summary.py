@@ -7,6 +7,7 @@ from typing import cast
 from conjugate_api.analysis.highest_density import highest_density_region
 from conjugate_api.distributions.base import Belief, Distribution, Params
 from conjugate_api.distributions.undefined import UNDEFINED
+from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import Tails, apply, every
 from conjugate_api.numerics.time_limit import check_time
 from conjugate_api.operations.common.answers import Description, Exceedance, Marginal, Summary
@@ -60,9 +61,16 @@ def _summary(belief: Belief, params: Params, described: Description) -> Summary:
     return cast(Summary, {"distribution": belief.name, "params": params, **described})
 
 
+def prior_marginal(inference: Inference, quantity: str) -> Distribution:
+    """Undefined under an improper prior, and under one so vague that the quantity's tails overflow."""
+    try:
+        return inference.marginal(quantity, inference.prior) if inference.prior.proper else UNDEFINED
+    except NumericalError:
+        return UNDEFINED
+
+
 def summarise_prior(inference: Inference, quantity: str, asked: Questions) -> Summary:
-    prior = inference.prior
-    marginal = inference.marginal(quantity, prior) if prior.proper else UNDEFINED
+    prior, marginal = inference.prior, prior_marginal(inference, quantity)
     return _summary(prior, inference.prior_form.params_of(prior), describe(marginal, asked))
 
 

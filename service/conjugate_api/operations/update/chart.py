@@ -10,6 +10,7 @@ from conjugate_api.operations.common.diagnostics import diagnose
 from conjugate_api.operations.common.figure import DEFAULT_FIGURE, threshold_marks
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.legends import curve_label
+from conjugate_api.operations.common.summary import prior_marginal
 from conjugate_api.operations.common.wording import percent, rounded
 from conjugate_api.operations.update.answer import Curves
 from conjugate_api.operations.update.request import UpdateRequest
@@ -27,7 +28,8 @@ def _profile(inference: Inference, quantity: str) -> Profile | None:
 
 
 def _prior(inference: Inference, quantity: str) -> Distribution | None:
-    return inference.marginal(quantity, inference.prior) if inference.prior.proper else None
+    prior = prior_marginal(inference, quantity)
+    return prior if prior.proper else None
 
 
 def density_curves(
