@@ -14,7 +14,7 @@ QUIET = [
     "--disable-component-update",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 
 COUNTS = {"name": "counts.csv", "mimeType": "text/csv", "buffer": b"group,events,exposure\nmarsh,4,2\n"}

@@ -82,7 +82,7 @@ def test_stalled_senders_take_no_ones_place(small_server, stack, sent):
     ]
     assert small_server.client.post(f"{V1}/plot", json=SMALL).status_code == 200
     assert small_server.client.post(f"{V1}/update", content=json.dumps(SMALL).ljust(8 * MIB)).status_code == 200
-    assert list(map(status_of, select.select(stalled, [], [], 0)[0])) == [408] * bool(sent)  # only as many as must
+    assert list(map(status_of, select.select(stalled, [], [], 0)[0])) == [503] * bool(sent)  # only as many as must
 
 
 def test_bodies_that_wait_for_a_process_are_bounded(small_server):
@@ -138,7 +138,8 @@ def test_whatever_stalls_is_ended_by_the_deadline(stack):
     silent, half_a_head = stack.enter_context(server.connect()), stack.enter_context(server.connect(b"POST /v1/be"))
     reused = stack.enter_context(server.post_without_reading(f"{V1}/update", SMALL))
     small_body = stack.enter_context(server.post_without_reading(f"{V1}/update", b'{"prior"', 50))
-    assert status_of(small_body) == 408
+    large_body = stack.enter_context(server.post_without_reading(f"{V1}/update", bytes(MIB), 2 * MIB))
+    assert status_of(small_body) == status_of(large_body) == 408
     assert status_of(reused) == 200
     reused.sendall(b"GET /hea")
     for connection in (silent, half_a_head, reused):

@@ -71,6 +71,8 @@ def test_first_examples_run_as_shown_and_as_java_sends_them_and_answers_parse_in
         Strict(answer["schema"] | {"components": whole["components"]}).validate(result)
         schema = about["requestBody"]["content"]["application/json"]["schema"]
         assert ask(family, operation, **as_java_sends_it(whole, schema, example)) == result
+        if operation == "update":
+            assert list(result)[:3] == ["explanation", "warnings", "posterior"]
 
 
 def test_an_empty_object_that_is_no_map_keeps_its_meaning():

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import mmap
+import time
 from collections.abc import AsyncIterator, Coroutine
 from typing import TypeVar
 
@@ -22,7 +23,7 @@ from conjugate_api.api.settings import Settings
 T = TypeVar("T")
 BODIES_IN_MEMORY = 4  # of the largest size: one for each default job process, and one waiting behind each
 CLIENT_LEFT = 499  # nginx's status for this, seen only in logs and metrics
-WARM_UP_SECONDS = 1.2  # the longest that the start is put off for the first job process
+START_SECONDS = 2.4  # the start waits for the first job process, but not so long that it takes more than this in all
 _WARM_UP = Job("beta-binomial", "plot", "png"), b'{"prior": {"name": "uniform"}}'
 
 
@@ -38,7 +39,7 @@ class Executor:
     async def warmed_up(self) -> AsyncIterator[None]:
         """Starts a job process and has it draw once, so that no caller waits for its imports."""
         task = asyncio.create_task(self._in_process(*_WARM_UP))
-        await asyncio.wait([task], timeout=WARM_UP_SECONDS)
+        await asyncio.wait([task], timeout=max(START_SECONDS - time.process_time(), 0))
         yield
         task.cancel()
 
@@ -48,14 +49,13 @@ class Executor:
         try:
             body = await self._read_start(chunks, ends) if body is None else body
             if len(body) > SMALL_BODY:
-                return await self._respond_to_large(request, job, bytearray(body), chunks, ends)
+                return await self._respond_to_large(request, job, body, chunks, ends)
             reply = attempt_on_loop(job, body)
             return as_response(reply) if reply else await self._queue(request, job, body, ends)
         except ClientDisconnect:
             return Response(status_code=CLIENT_LEFT)
         except TimeoutError:
-            detail = f"The body stopped arriving, or did not all arrive within {self.deadline:g} s."
-            raise Rejection(408, detail) from None
+            raise Rejection(408, f"The body did not arrive within {self.deadline:g} s.") from None
 
     async def _read_start(self, chunks: AsyncIterator[bytes], ends: float) -> bytes:
         """A small body whole, or enough of one to show that it is not small."""
@@ -68,22 +68,27 @@ class Executor:
         return body
 
     async def _respond_to_large(
-        self, request: Request, job: Job, body: bytearray, chunks: AsyncIterator[bytes], ends: float
+        self, request: Request, job: Job, start: bytes, chunks: AsyncIterator[bytes], ends: float
     ) -> Response:
-        share = Share(self.bodies)
+        # Only the pages that are written take memory, and unlike the heap's they go back to the system afterwards.
+        body, share = mmap.mmap(-1, self.max_body), Share(self.bodies)
         try:
             async with share.transfer(ends):
-                await share.grow_to(len(body))
+                await share.grow_to(len(start))
+                body.write(start)
                 async for chunk in chunks:
-                    check_size(size := len(body) + len(chunk), self.max_body)
-                    share.moved(len(chunk))
+                    check_size(size := body.tell() + len(chunk), self.max_body)
                     await share.grow_to(size)
-                    body += chunk
-            return await self._queue(request, job, body, ends)
+                    share.moved(body.write(chunk))
+            return await self._queue(request, job, memoryview(body)[: body.tell()], ends)
+        except TimeoutError:
+            if share.gave_way:
+                raise Rejection(503, "The body stopped arriving while others waited for its room. Try again.") from None
+            raise
         finally:
             share.release()
 
-    async def _queue(self, request: Request, job: Job, body: bytes | bytearray, ends: float) -> Response:
+    async def _queue(self, request: Request, job: Job, body: bytes | memoryview, ends: float) -> Response:
         self._jobs[request] = expected_seconds(job, body)
         try:
             if sum(list(self._jobs.values())[self.processes.count :]) > self.queue_seconds:
@@ -95,7 +100,7 @@ class Executor:
         finally:
             del self._jobs[request]
 
-    async def _in_process(self, job: Job, body: bytes | bytearray) -> Response:
+    async def _in_process(self, job: Job, body: bytes | memoryview) -> Response:
         async with self.processes.borrow() as process:
             reply, size = await self.processes.in_thread(process.perform, job, body)
             if not size:

@@ -27,7 +27,7 @@ class Share:
     """The part of a budget that one body or one answer holds."""
 
     def __init__(self, budget: Budget) -> None:
-        self.budget, self.size = budget, 0
+        self.budget, self.size, self.gave_way = budget, 0, False
         self._timeout: asyncio.Timeout | None = None
         self._kept_up, self._moved = 0.0, 0
         self._patience, self._waiting = float(PATIENCE), False
@@ -69,4 +69,5 @@ class Share:
 
     def _give_way(self) -> None:
         if self._timeout and not self._timeout.expired() and monotonic() > self._kept_up + STALL_SECONDS:
+            self.gave_way = True
             self._timeout.reschedule(0)

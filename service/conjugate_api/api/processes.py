@@ -39,7 +39,7 @@ class JobProcess:
         with other_end:
             self.process.start()
 
-    def perform(self, job: Job, body: bytes | bytearray) -> tuple[Reply, int]:
+    def perform(self, job: Job, body: bytes | memoryview) -> tuple[Reply, int]:
         """The reply, and the size of its content if that is long. It then stays in the process until `fetch`."""
         self._connection.send(job)
         self._connection.send_bytes(body)

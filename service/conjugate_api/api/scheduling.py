@@ -47,14 +47,14 @@ class _PlanSizes(BaseModel, defer_build=True):
     sizes: list[FiniteFloat] | None = None
 
 
-def expected_seconds(job: Job, body: bytes | bytearray) -> float:
+def expected_seconds(job: Job, body: bytes | memoryview) -> float:
     """From LIGHT to 1, so that a queue of any length has a place for any job. The deadline bounds the rest."""
     seconds = len(body) * (GZIP_RATIO if job.unpack_limit else 1) / BYTES_A_SECOND
     if "plan" in job.operation:
         if len(body) > SMALL_BODY:
             return 1
         try:
-            plan = _PlanSizes.model_validate_json(body)
+            plan = _PlanSizes.model_validate_json(bytes(body))
         except ValidationError:
             return 1
         size = max([plan.max_size or 0, *(plan.sizes or ())])

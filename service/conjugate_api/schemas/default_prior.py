@@ -8,13 +8,13 @@ from conjugate_api.schemas.prior import Prior
 
 def default_prior(like: Prior) -> Prior | None:
     """The same form with the name `jeffreys` or `reference`, or with that name for each of its independent parts."""
-    if name := _default_name(type(like)):
+    if name := default_name(type(like)):
         return like.model_construct(None, name=name)
     parts = {field: default_prior(part) for field, part in like if isinstance(part, Prior)}
     return like.model_construct(None, **parts) if parts and all(parts.values()) else None
 
 
 @cache
-def _default_name(form: type[Prior]) -> str | None:
+def default_name(form: type[Prior]) -> str | None:
     choices = get_args(form.model_fields["name"].annotation) if "name" in form.model_fields else ()
     return next((name for choice in choices for name in get_args(choice) if name in ("jeffreys", "reference")), None)

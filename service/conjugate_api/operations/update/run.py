@@ -26,14 +26,15 @@ def update(family: Family, request: UpdateRequest) -> UpdateAnswer:
     include = request.include or ()
     asked = Questions(request.level, request.thresholds, request.quantiles, "hdi" in include)
     checks: list[CheckResult] | None = [] if "checks" in include else None
-    answer: UpdateAnswer = {
+    prior, posterior = summarise_prior(inference, quantity, asked), summarise_posterior(inference, quantity, asked)
+    answer: UpdateAnswer = {  # in the order that a reader needs them
+        "warnings": diagnose(inference, checks),
+        "posterior": posterior,
         "family": family.name,
         "quantity": quantity,
-        "prior": summarise_prior(inference, quantity, asked),
-        "data": inference.data.summary(),
-        "posterior": summarise_posterior(inference, quantity, asked),
         "influence": inference.influence(quantity),
-        "warnings": diagnose(inference, checks),
+        "prior": prior,
+        "data": inference.data.summary(),
     }
     if (values := inference.data.sample) is not None:
         answer["sample"] = _sample(values, inference.data.whole_sample)
@@ -55,7 +56,7 @@ def update(family: Family, request: UpdateRequest) -> UpdateAnswer:
     if checks is not None:
         answer["checks"] = checks
     if "explanation" in include:
-        answer["explanation"] = explain(inference, answer)
+        answer = {"explanation": explain(inference, answer), **answer}
     if "curves" in include:
         answer["curves"] = density_curves(inference, quantity, alternatives, request)
     return answer
