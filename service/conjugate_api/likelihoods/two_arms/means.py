@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 from scipy import special
@@ -36,15 +37,19 @@ def predicted_means(belief: Conjugate, truth: float | None, error: Real) -> Dist
 
 
 def mean_chances(x: MeansArm, y: MeansArm, rule: GapRule, cases: Sequence[Truths], budget: Budget) -> list[float]:
-    x, y = (replace(arm, size=max(arm.size, LEAST_SIZE)) for arm in (x, y))
-    return [_chance(x, y, rule, truths or (None, None), budget) for truths in cases]
+    return [_chance(x, y, rule, truths, budget) for truths in cases]
 
 
-def _chance(x: MeansArm, y: MeansArm, rule: GapRule, truths: Sequence[float | None], budget: Budget) -> float:
-    x_means, y_means = (
-        predicted_means(arm.belief, truth, arm.likelihood(0.0).standard_error)
-        for arm, truth in zip((x, y), truths, strict=True)
-    )
+def _centred(arm: MeansArm, truth: float | None, origin: Real) -> tuple[MeansArm, Distribution]:
+    """The arm and its mean's distribution, measured from an origin. Far from 0, nodes would be rounded."""
+    arm = replace(arm, belief=cast(Conjugate, arm.belief.shifted(-origin)), size=max(arm.size, LEAST_SIZE))
+    centred_truth = None if truth is None else float(truth - origin)
+    return arm, predicted_means(arm.belief, centred_truth, arm.likelihood(0.0).standard_error)
+
+
+def _chance(x: MeansArm, y: MeansArm, rule: GapRule, truths: Truths, budget: Budget) -> float:
+    (x_truth, y_truth), origin = truths or (None, None), truths[1] if truths else y.belief.mean
+    (x, x_means), (y, y_means) = _centred(x, x_truth, origin), _centred(y, y_truth, origin)
     # Where the boundary passes through X's mass the integrand may step sharply, so those places are breakpoints too.
     x_marks = np.array(x_means.breakpoints)
     crossings = np.sort(_cutoffs(y, x, rule.mirrored(), x_marks.ravel(), budget).reshape(x_marks.shape))
