@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test bench openapi pictures pin
+.PHONY: run test bench bench-experiments openapi pictures pin
 
 run: .venv/service.installed
 	$(BIN)/conjugate-api serve
@@ -17,6 +17,10 @@ test: .venv/dev.installed
 bench: .venv/bench.installed
 	$(BIN)/python -m benchmarks.headline
 
+# gbstats needs NumPy 1, so it has its own environment.
+bench-experiments: .venv/bench.installed .venv-gbstats/installed
+	$(BIN)/python -m benchmarks.experiments .venv-gbstats/bin/python
+
 openapi: .venv/service.installed
 	$(BIN)/conjugate-api openapi > openapi/openapi.json
 
@@ -27,9 +31,15 @@ pin:
 	$(PIN) pyproject.toml --extra telemetry --group dev -o requirements/dev.txt
 	$(PIN) pyproject.toml --extra telemetry -c requirements/dev.txt -o requirements/service.txt
 	$(PIN) pyproject.toml --group bench -c requirements/dev.txt -o requirements/bench.txt
+	$(PIN) --group gbstats -o requirements/gbstats.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+.venv-gbstats/installed: requirements/gbstats.txt
+	$(PYTHON) -m venv .venv-gbstats
+	.venv-gbstats/bin/python -m pip install --quiet -r $<
+	touch $@
 
 .venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -r $<

@@ -18,7 +18,7 @@ from tests.calls import ROUTES, mixture
 from tests.servers import serve
 
 MIXTURE = mixture((0.5, {"alpha": 4, "beta": 16}), (0.3, {"alpha": 20, "beta": 50}), (0.2, {"alpha": 1, "beta": 1}))
-RULE = {"direction": "above", "threshold": 0.15, "probability": 0.95}
+RULE = {"direction": "above", "threshold": 0.25, "probability": 0.99}
 SITES = {"prior": {"name": "jeffreys"}, "columns": {"values": "count", "exposures": "area"}, "group_by": "site"}
 GAMMA, VAGUE = {"shape": 2, "rate": 3}, {"shape": 0.001, "rate": 0.001}
 
