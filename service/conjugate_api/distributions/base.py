@@ -146,11 +146,6 @@ class Distribution(ABC):
 class Conjugate(Belief, Distribution):
     """A belief about one parameter."""
 
-    @property
-    def centre(self) -> Real:
-        """A point in the bulk, even where there is no mean."""
-        return self.mean
-
 
 def blend(keep: Real, own: Real, toward: Real) -> Real:
     """A natural parameter of a faded belief."""

@@ -12,7 +12,7 @@ from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
 from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Mask, Real, Tails, absolute, where
 from conjugate_api.numerics.special import incomplete_beta
-from conjugate_api.numerics.special.saddle_point import deviance
+from conjugate_api.numerics.special.saddle_point import deviance, log_fit, log_gamma_peak
 
 G = TypeVar("G", Gamma, InverseGamma)
 
@@ -46,6 +46,14 @@ class GammaKernel(ScalarLikelihood[G]):
         return where(
             self.total > 0, -deviance(self.count, parameter * self.total), special.xlogy(self.count, parameter)
         )
+
+    def log_evidence_from(self, prior: G, posterior: G) -> Real:
+        # At the posterior's centre no large terms cancel, and the two deviances need only their logarithms.
+        count, shape, rate = self.count, posterior.shape, posterior.rate
+        excess = count * (prior.rate / rate) - prior.shape * (self.total / rate)
+        total = where(self.total > 0, self.total, count / np.e)  # which gives `log_relative` its form for no total
+        fits = log_fit(prior.shape, excess, shape, prior.rate, rate) + log_fit(count, -excess, shape, total, rate)
+        return log_gamma_peak(prior.shape) - log_gamma_peak(shape) + fits
 
     @property
     def log_peak(self) -> Real:

@@ -41,7 +41,7 @@ class NormalSample(Likelihood[NormalInverseGamma]):
     def _between(self, mu: Real, kappa: Real) -> Real:
         """What the gap to another mean, worth kappa values, adds to the sum of squares."""
         gap = self.mean - mu
-        return where(kappa * self.n > 0, kappa / (kappa + self.n) * self.n * gap * gap, ZERO)
+        return kappa / (kappa + where(self.n > 0, self.n, ONE)) * self.n * gap * gap
 
     def __add__(self, other: Self) -> Self:
         sum_of_squares = self.sum_of_squares + other.sum_of_squares + self._between(other.mean, other.n)

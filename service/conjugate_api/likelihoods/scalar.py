@@ -67,11 +67,9 @@ class ScalarLikelihood(Likelihood[C | MixtureBelief[C]]):
     def log_evidence_of(self, prior: C) -> Real:
         return self.log_evidence_from(prior, self.update_one(prior))
 
+    @abstractmethod
     def log_evidence_from(self, prior: C, posterior: C) -> Real:
-        """The log evidence, when the posterior is at hand."""
-        # Likelihood · prior / posterior is the same at any point. In the posterior's bulk no large terms cancel.
-        point = posterior.centre
-        return self.log_relative(point) + prior.log_density(point) - posterior.log_density(point)
+        """The log of likelihood · prior / posterior, which is the same at any point."""
 
     def update(self, prior: C | MixtureBelief[C]) -> C | MixtureBelief[C]:
         return self._update_mixture(prior)[0] if isinstance(prior, MixtureBelief) else self.update_one(prior)

@@ -56,7 +56,11 @@ def patch(value: Real, condition: Mask, remedy: Callable[..., Real], *args: Real
     if not np.count_nonzero(condition):
         return value
     value, condition, *columns = np.broadcast_arrays(value, condition, *args)
-    value, chosen = value.astype(float), condition.nonzero()  # several times quicker to index with than a mask
+    # Indices are several times quicker than a mask, and a table's are quicker to find by way of its flat ones.
+    chosen = (
+        condition.nonzero() if condition.ndim == 1 else np.unravel_index(np.flatnonzero(condition), condition.shape)
+    )
+    value = value.astype(float)
     value[chosen] = remedy(*(column[chosen] for column in columns))
     return value
 

@@ -59,10 +59,6 @@ class Beta(Conjugate):
         return self.alpha / (self.alpha + self.beta)
 
     @property
-    def centre(self) -> Real:
-        return clip(self.mean, 0, 1 - 2.0**-53)
-
-    @property
     def variance(self) -> Real:
         total = self.alpha + self.beta
         return self.alpha * self.beta / (total * total * (total + 1))

@@ -44,7 +44,7 @@ class NormalInverseGamma(Belief):
 
     @property
     def mean(self) -> StudentT:
-        return scale_mixed_normal(self.variance, self.mu, self.kappa**-0.5)
+        return scale_mixed_normal(self.variance, self.mu, 1 / self.kappa**0.5)
 
     def mean_of_next(self, n: Real) -> StudentT:
         return scale_mixed_normal(self.variance, self.mu, np.sqrt(1 / self.kappa + 1 / n))

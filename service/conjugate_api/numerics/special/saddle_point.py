@@ -8,7 +8,7 @@ import math
 import numpy as np
 from scipy import special
 
-from conjugate_api.numerics.elementwise import Real, absolute, branch, clip, where
+from conjugate_api.numerics.elementwise import Real, absolute, branch, clip, patch, where
 
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 # From this shape on, `small_tail` is good to 2e-10 down to tails of 1e-100.
@@ -20,9 +20,24 @@ def deviance(observed: Real, expected: Real) -> Real:
     return special.rel_entr(observed, expected) + (expected - observed)
 
 
+def log_fit(count: Real, excess: Real, total: Real, part: Real, whole: Real) -> Real:
+    """count · log(fitted / count), for a fitted count that is both count + excess and total · part / whole.
+
+    The first form keeps the digits of a close fit, and the second those of a fitted count near 0.
+    """
+    ratio = excess / where(count > 0, count, np.inf)
+    return patch(count * np.log1p(ratio), ratio < -0.99, _log_distant_fit, count, total, part, whole)
+
+
+def _log_distant_fit(count: Real, total: Real, part: Real, whole: Real) -> Real:
+    return count * (np.log(total / count) + np.log(part) - np.log(whole))
+
+
 def stirling_error(x: Real) -> Real:
     """log Γ(x) less Stirling's approximation to it."""
-    return branch(x > 15, _stirling_series, _stirling_difference, x)
+    if type(x) is np.ndarray:  # the series for every element costs less than picking out the large ones
+        return patch(_stirling_series(x), x <= 15, _stirling_difference, x)
+    return _stirling_series(x) if x > 15 else _stirling_difference(x)
 
 
 def _stirling_series(x: Real) -> Real:

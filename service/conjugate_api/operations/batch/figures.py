@@ -19,7 +19,7 @@ from conjugate_api.schemas.columns import checked, take
 from conjugate_api.schemas.prediction import CountPrediction, Prediction
 
 InferRows: TypeAlias = Callable[[Indices], Inference]
-CHUNK = 16_384  # rows at a time, so that the temporaries stay in the processor's cache
+CHUNK = 65_536  # rows at a time: enough to repay an interpolation of their quantiles, while temporaries stay small
 
 
 def chunks(rows: Indices) -> Iterator[Indices]:

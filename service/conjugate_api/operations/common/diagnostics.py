@@ -75,7 +75,7 @@ def beyond_chance(p_values: Array, level: float) -> bool:
     tested, failed = np.isfinite(p_values).sum(), (p_values < level).sum()
     # The margin of a half allows for tests that are only approximate.
     return bool(
-        failed and (np.nanmin(p_values) * tested < level or special.bdtrc(failed - 1, tested, 1.5 * level) < ALARM / 2)
+        failed and (np.nanmin(p_values) * tested < ALARM or special.bdtrc(failed - 1, tested, 1.5 * level) < ALARM / 2)
     )
 
 

@@ -45,8 +45,8 @@ def find_changes(steps: Steps, changes: Changes) -> Partitions:
     unit = 2.0 ** np.frexp(np.nan_to_num(abs(lower) + abs(upper), posinf=1))[1]
 
     def mean_and_sd(belief: Belief) -> tuple[Real, Real]:
-        marginal = defined(family.marginal(belief, quantity, data))
-        return marginal.mean / unit, marginal.sd / unit
+        marginal = family.marginal(belief, quantity, data)
+        return marginal.mean * (1 / unit), marginal.sd * (1 / unit)
 
     found = partitions(steps.likelihood, count, steps.prior, changes.probability, mean_and_sd)
     return found._replace(mean=found.mean * unit, sd=found.sd * unit)

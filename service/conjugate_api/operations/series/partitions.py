@@ -18,7 +18,7 @@ from conjugate_api.numerics.elementwise import Array, Indices, Real
 from conjugate_api.operations.series.step_moments import StepMoments, weighted_powers
 
 MeanAndSd: TypeAlias = Callable[[Belief], tuple[Real, Real]]
-BLOCK = 32  # steps: enough to spread NumPy's overhead, while a table stays in the processor's cache
+BLOCK = 48  # steps: enough to spread NumPy's overhead, while a table stays in the processor's cache
 NEGLIGIBLE = 40.0  # in logs. Even 5,000 first steps that are dropped at this level hold under 1e-13 together.
 
 
@@ -86,8 +86,8 @@ def _forward(short: ShortSegments, prior: Belief, log_odds: float) -> tuple[list
         further = np.asarray(heads[:, None].log_evidence(beliefs))
         long, peak = _exp_by_row(further + totals)
         long_total = np.log(long.sum(axis=1)) + peak + left_out
-        contenders = further + bests
-        long_best = contenders.max(axis=1, initial=-np.inf) + left_out
+        long_first, long_best = _best_by_row(further + bests, firsts)
+        long_best += left_out
 
         total[0], best[0] = total[-1], best[-1]
         for last, row in enumerate(within):
@@ -96,8 +96,7 @@ def _forward(short: ShortSegments, prior: Belief, log_odds: float) -> tuple[list
         long *= np.exp(peak + left_out - total[1:])[:, None]
         blocks.append(Block(np.exp(total[:-1] + within - total[1:, None]), long, firsts, beliefs))
         own_firsts = index * BLOCK + np.arange(BLOCK)
-        earlier = firsts[contenders.argmax(axis=1)] if firsts.size else 0
-        best_first.append(np.where(long_best >= best[1:], earlier, own_firsts[(best[:-1] + within).argmax(axis=1)]))
+        best_first.append(np.where(long_best >= best[1:], long_first, own_firsts[(best[:-1] + within).argmax(axis=1)]))
 
         firsts, gain = np.append(firsts, own_firsts), further[-1] + left_out[-1]
         totals, bests = (
@@ -118,6 +117,13 @@ def _exp_by_row(logs: Array) -> tuple[Array, Array]:
     return np.exp(logs - peak[:, None]), peak
 
 
+def _best_by_row(logs: Array, firsts: Indices) -> tuple[Indices, Array]:
+    if not firsts.size:
+        return np.zeros(BLOCK, np.intp), np.full(BLOCK, -np.inf)
+    columns = logs.argmax(axis=1)
+    return firsts[columns], logs[np.arange(BLOCK), columns]
+
+
 def _backward(
     short: ShortSegments, blocks: list[Block], count: int, mean_and_sd: MeanAndSd
 ) -> tuple[Array, StepMoments]:
@@ -131,19 +137,20 @@ def _backward(
         ends = solve_triangular(following, starts[start + 1 : start + BLOCK + 1], check_finite=False)
         short_weights.append(ends[:, None] * block.short)
         starts[start : start + BLOCK] += ends @ block.short
-        if block.firsts.size and (weight := ends[:, None] * block.long).any():
-            starts[block.firsts] += weight.sum(axis=0)
-            mean, sd = mean_and_sd(short.heads[index][:, None].update(block.beliefs))
-            _add_long(moments, block.firsts, start, weight, mean, sd)
+        if block.firsts.size and (long_starts := ends @ block.long).any():
+            starts[block.firsts] += long_starts
+            _add_long(moments, block, start, ends, *mean_and_sd(short.heads[index][:, None].update(block.beliefs)))
     _add_short(moments, np.array(short_weights[::-1]), short.mean, short.sd)
     return starts, moments
 
 
-def _add_long(moments: StepMoments, firsts: Indices, start: int, weight: Array, mean: Real, sd: Real) -> None:
-    centre = np.nan_to_num(np.broadcast_to(mean, weight.shape).flat[weight.argmax()], posinf=0)
-    powers, by_first = weighted_powers(weight, mean, sd, centre), np.zeros((3, start - firsts[0]))
-    by_first[:, firsts - firsts[0]] = [power.sum(axis=0) for power in powers]
-    by_last = np.array([power.sum(axis=1) for power in powers])
+def _add_long(moments: StepMoments, block: Block, start: int, ends: Array, mean: Real, sd: Real) -> None:
+    """These segments all hold the block's first step, and share the centre of a likely one."""
+    firsts, last = block.firsts, (ends * block.long.sum(axis=1)).argmax()
+    centre = np.nan_to_num(np.broadcast_to(mean, block.long.shape)[last, block.long[last].argmax()], posinf=0)
+    powers, by_first = weighted_powers(block.long, mean, sd, centre), np.zeros((3, start - firsts[0]))
+    by_first[:, firsts - firsts[0]] = [ends @ power for power in powers]
+    by_last = ends * np.array([power.sum(axis=1) for power in powers])
     holding = np.hstack([by_first.cumsum(axis=1), by_last[:, ::-1].cumsum(axis=1)[:, ::-1]])
     moments.add(np.arange(firsts[0], start + BLOCK), centre, holding)
 
