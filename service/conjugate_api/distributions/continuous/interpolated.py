@@ -30,6 +30,7 @@ _TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, ORDER - 1)).T
 _TO_SLOPE = np.pad(chebyshev.chebder(np.eye(ORDER), axis=1), [(0, 0), (0, 1)])
 _DEGREES = np.arange(ORDER)
 _STEPS = np.append(np.arange(0.4, 4, 0.4), 4 * 1.2 ** np.arange(27))  # along the axis, to where sinh nears 1e200
+_SCORES = np.linspace(-6.5, 6.5, 4001)  # many draws are read off the quantiles at these normal scores, to 1e-6 sd
 _TOLERANCE = 1e-7  # on the last terms of a panel's series: a tenth of the accuracy promised
 _MOST_PANELS = 400  # a density that needs more is noise
 _STEEPEST = 120  # the greatest fall across a panel, for its mass to be integrated to nine digits
@@ -170,12 +171,22 @@ class Interpolated(Distribution):
         """Infinite where a tail falls as a low power, so that comparisons warp their axis to follow it."""
         return self.moments(self.points)[1] if self._rates.min() > 3 else np.inf
 
-    @property
-    def breakpoints(self) -> Breakpoints:
+    @cached_property
+    def _marks(self) -> Array:
         """A power-law tail is one long panel on the axis, and needs a point wherever x has grown a few times."""
         edges = self._panels.edges
         steps = np.arange(edges[0], edges[-1], 1.25)
-        return [self._from_axis(np.union1d(edges, steps[abs(steps) > 4])).tolist()]
+        return np.union1d(edges, steps[abs(steps) > 4])
+
+    @property
+    def breakpoints(self) -> Breakpoints:
+        return [self._from_axis(self._marks).tolist()]
+
+    def draw(self, rng: np.random.Generator, n: int) -> Array:
+        if n <= _SCORES.size:
+            return super().draw(rng, n)
+        places = self._to_axis(self.inverse(special.ndtr(_SCORES), special.ndtr(-_SCORES)))
+        return self._from_axis(np.interp(rng.standard_normal(n), _SCORES, places))
 
     def shifted(self, by: Real) -> "Interpolated":
         moved = copy(self)

@@ -9,7 +9,7 @@ from scipy import special
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.by_row import by_row
 from conjugate_api.distributions.continuous.beta import Beta
-from conjugate_api.distributions.continuous.gamma import Gamma, GammaPower
+from conjugate_api.distributions.continuous.gamma import Gamma, InverseGamma
 from conjugate_api.distributions.continuous.interpolated import DEPTH, Interpolated
 from conjugate_api.distributions.continuous.transformed import Unlinked, product_sd
 from conjugate_api.numerics.elementwise import (
@@ -52,7 +52,7 @@ class Revenue(Unlinked):
     """c · scale / G, for a beta c and a Gamma(shape, 1) G: p(x) = ∫ beta(c) · inverse-gamma(x / c) / c dc."""
 
     def __init__(self, conversion: Beta, shape: Real, scale: Real) -> None:
-        self.conversion, self.value = conversion, GammaPower(shape, scale, -ONE)
+        self.conversion, self.value = conversion, InverseGamma(shape, scale)
 
     @property
     def proper(self) -> Mask:
@@ -102,11 +102,11 @@ class Revenue(Unlinked):
     def inverse(self, below: Real, above: Real) -> Real:
         return (super() if every(np.minimum(below, above) > _FAR) else self._far).inverse(below, above)
 
-    @property
+    @cached_property
     def mean(self) -> Real:
         return self.conversion.mean * self.value.mean
 
-    @property
+    @cached_property
     def sd(self) -> Real:
         return product_sd(self.conversion, self.value)
 
@@ -116,12 +116,13 @@ class Revenue(Unlinked):
 
     @property
     def mode(self) -> Real:
-        linked, (marks,) = self.linked, self.linked.breakpoints
-        if self.conversion.alpha <= 1 or linked.score(marks[0]) <= 1:
+        if self.conversion.alpha <= 1:
             return ZERO
-        return cast(
-            Real, np.exp(bracketed_root(lambda u: linked.score(u) - 1, marks[0], marks[-1], 1e-10 * min(linked.sd, 1)))
-        )
+        linked, marks = self.linked, np.array(self.linked.breakpoints[0])
+        if not (past := int(np.argmax(linked.score(marks) <= 1))):
+            return ZERO
+        low, high = marks[past - 1 : past + 1]
+        return cast(Real, np.exp(bracketed_root(lambda u: linked.score(u) - 1, low, high, 1e-9 * (high - low))))
 
     def turning_points(self) -> None:
         return None

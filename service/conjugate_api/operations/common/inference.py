@@ -1,6 +1,6 @@
 """Prior and data in, posterior out: the step that every operation starts with."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Inference:
     prior_form: Prior
     prior: Belief
     posterior: Belief
+    _marginals: dict[str, Distribution] = field(default_factory=dict, init=False)  # some hold costly integrals
 
     @property
     def informative(self) -> bool:
@@ -33,7 +34,11 @@ class Inference:
 
     def marginal(self, quantity: str, belief: Belief | None = None) -> Distribution:
         """The quantity's distribution, by default under the posterior."""
-        return self.family.marginal(belief or self.posterior, quantity, self.data)
+        if belief is not None and belief is not self.posterior:
+            return self.family.marginal(belief, quantity, self.data)
+        if quantity not in self._marginals:
+            self._marginals[quantity] = self.family.marginal(self.posterior, quantity, self.data)
+        return self._marginals[quantity]
 
     def choose(self, quantity: str | None) -> str:
         names = self.family.quantities_of(self.posterior)

@@ -12,14 +12,14 @@ SURE = 0.95  # the usual bar for calling a test
 
 def explain(
     request: CompareRequest,
-    quantity: str,
+    subject: str,
     groups: Mapping[str, GroupAnswer],
     rival: str,
     lead: Gap,
     warnings: list[ModelWarning],
 ) -> str:
     """`lead` is the leader's difference from its `rival`."""
-    leader, subject = ranked(groups)[0], quantity.replace("_", " ")
+    leader = ranked(groups)[0]
     first, sure = groups[leader], chance(groups[leader]["probability_best"])
     verdict = "leads" if first["probability_best"] >= SURE else "leads, but not surely"
     sentences = [

@@ -46,7 +46,7 @@ class Comparison:
                 name,
                 "data",
             )
-        _limit_work(request, {name: component_count(marginal) for name, marginal in marginals.items()})
+        _limit_work(request, {name: component_count(each.posterior) for name, each in inferences.items()})
         check_thresholds(marginals[name], request.thresholds)
         check_differences(marginals[name], request.difference_thresholds, "difference_thresholds")
         highest = request.best == "highest"

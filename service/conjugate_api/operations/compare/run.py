@@ -46,7 +46,10 @@ def compare(family: Family, request: CompareRequest) -> CompareAnswer:
     leader, runner_up, *_ = ranked(groups)
     rival = runner_up if request.control in (None, leader) else str(request.control)
     lead = describe_gap(Difference(comparison.marginals[leader], comparison.marginals[rival]), request.level, [])
-    return {"explanation": explain(request, comparison.quantity, groups, rival, lead, warnings), **answer}
+    return {
+        "explanation": explain(request, family.in_words(comparison.quantity), groups, rival, lead, warnings),
+        **answer,
+    }
 
 
 def _versus(group: Distribution, control: Distribution, request: CompareRequest) -> VersusControl:
