@@ -91,6 +91,12 @@ def events():
     return {"events": int(rng.integers(99)), "exposure": 9}
 
 
+def lifetimes(count):
+    times = (1000 * rng.weibull(1.7, count)).round(2)
+    data = {"values": np.minimum(times, 1500).tolist(), "observed": (times < 1500).astype(int).tolist()}
+    return {"prior": {"name": "reference"}, "data": data}
+
+
 def column(make):
     return make(size=100_000).round(3).tolist()
 
@@ -126,6 +132,9 @@ CASES = {
         lambda: {"prior": GAMMA, "data": {"values": rng.poisson(4, 10**6).tolist()}},
     ),
     "update with 200 terms, 2,000 rows": ("linear-regression/update", lambda: regression(200, 2000)),
+    "weibull, 1,000 lifetimes": ("weibull/update", lambda: lifetimes(1000)),
+    "weibull, 10,000 lifetimes": ("weibull/update", lambda: lifetimes(10_000)),
+    "weibull, B10 life from 20": ("weibull/update", lambda: lifetimes(20) | {"quantity": "quantile", "at": 0.1}),
     "compare 3 groups": (f"{BETA}/compare", compare),
     "compare 20 groups": (f"{BETA}/compare", lambda: arms(20)),
     "compare 100 groups": (f"{BETA}/compare", lambda: arms(100)),
