@@ -55,6 +55,7 @@ def test_a_narrow_bump_of_little_weight_is_not_missed():
     assert answer["probability_better"] == pytest.approx(0.5 * (1 - 1e-6) + 1e-6 * stats.norm.cdf(2.01), abs=1e-11)
 
 
+@np.errstate(all="ignore")
 def test_ordinary_arms_are_convolved_and_rough_ones_are_not():
     def beta(*shapes):
         return Beta(*np.array(shapes, float))

@@ -1,0 +1,129 @@
+"""What a comparison says beside its numbers."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from tests.calls import ask, codes, refused, send
+
+UNIFORM = {"name": "uniform"}
+
+
+def arms(**counts):
+    return {name: {"data": {"successes": int(k), "trials": int(n)}} for name, (k, n) in counts.items()}
+
+
+def random_data(family, rng):
+    size, level = int(10 ** rng.uniform(0.5, 3.3)), rng.uniform(0.02, 0.3)
+    prior = {
+        "beta-binomial": {"alpha": 10 ** rng.uniform(-0.5, 1.5), "beta": 10 ** rng.uniform(0, 2)},
+        "gamma-poisson": {"shape": 10 ** rng.uniform(-0.5, 1.5), "rate": 10 ** rng.uniform(0, 2)},
+        "normal": {"mu": 0.2, "kappa": 10 ** rng.uniform(-1, 1.5), "shape": 10 ** rng.uniform(0, 1.5), "scale": 3},
+        "uniform": {"minimum": level / 2, "shape": 10 ** rng.uniform(-0.5, 2)},
+    }[family]
+    groups = {}
+    for name in "ABCD"[: rng.integers(2, 5)]:
+        n = int(size * rng.uniform(1, 3))
+        groups[name] = {
+            "data": {
+                "beta-binomial": {"successes": int(rng.binomial(n, level)), "trials": n},
+                "gamma-poisson": {"events": int(rng.poisson(n * level)), "exposure": n},
+                "normal": {"n": n, "mean": rng.normal(level, n**-0.5), "sd": 1},
+                "uniform": {"n": n, "maximum": level * rng.beta(n, 1)},
+            }[family]
+        }
+    return prior, groups
+
+
+def check_prior_decides(family, default, tries):
+    rng, outcomes = np.random.default_rng(3), set()
+    for _ in range(tries):
+        prior, groups = random_data(family, rng)
+        own, other = (ask(family, "compare", prior=each, groups=groups) for each in (prior, {"name": default}))
+        move = max(abs(own["groups"][k]["probability_best"] - other["groups"][k]["probability_best"]) for k in groups)
+        assert ("prior-decides" in codes(own)) == (move > 0.1), (prior, groups)
+        assert not codes(other)
+        outcomes.add(move > 0.1)
+    assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("family", "default"),
+    [("beta-binomial", "jeffreys"), ("gamma-poisson", "jeffreys"), ("normal", "reference"), ("uniform", "jeffreys")],
+)
+def test_prior_decides_just_when_the_default_prior_moves_a_chance(family, default):
+    check_prior_decides(family, default, 80)
+
+
+@pytest.mark.parametrize(
+    "small", [{}, {"data": {"successes": 0, "trials": 0}}, {"data": {"successes": 0, "trials": 200}}]
+)
+def test_an_arm_with_little_or_no_traffic(small):
+    body = {"prior": UNIFORM, "groups": arms(A=(10, 100_000)) | {"B": small}}
+    assert codes(ask("beta-binomial", "compare", **body)) == {"prior-decides"}
+    assert "prior-decides" in send("beta-binomial", "compare/plot", body, "svg").text
+
+
+def test_a_life_test_with_no_failure_rests_on_its_prior():
+    groups = {"A": {"data": {"events": 9, "total_time": 9000}}, "B": {"data": {"events": 0, "total_time": 10}}}
+    (warning,) = ask("gamma-exponential", "compare", prior={"shape": 1, "rate": 20}, groups=groups)["warnings"]
+    assert (warning["code"], "B" in warning["message"]) == ("prior-decides", True)
+
+
+@pytest.mark.parametrize(("total", "share"), [(30, 0.5), (400, 0.01), (20_000, 0.5), (1_000_000, 0.1)])
+def test_the_split_is_refuted_below_one_in_a_thousand(total, share):
+    units = stats.binom(total, share)
+    for tail, warns in ((0.0003, True), (0.0008, False)):
+        size = units.isf(tail) + warns
+        groups, split = arms(A=(0, size), B=(0, total - size)), {"A": 100 * share, "B": 100 * (1 - share)}
+        answer = ask("beta-binomial", "compare", prior=UNIFORM, groups=groups, split=split)
+        assert ("sample-ratio-mismatch" in codes(answer)) == warns
+
+
+def test_the_split_counts_units_and_not_what_came_of_them():
+    lives = {"A": [1] * 60, "B": [1] * 5 + [0] * 55}
+    groups = {name: {"data": {"values": [9] * 60, "observed": seen}} for name, seen in lives.items()}
+    fields = {"prior": {"name": "jeffreys"}, "split": {"A": 1, "B": 1}}
+    assert not codes(ask("gamma-exponential", "compare", groups=groups, **fields))
+    totals = {name: {"data": {"events": sum(seen), "total_time": 540}} for name, seen in lives.items()}
+    assert refused("gamma-exponential", "compare", groups=totals, **fields)[0] == "#/split"
+
+
+@pytest.mark.parametrize(
+    ("change", "pointer"),
+    [
+        ({"thresholds": [0.1, 25]}, "/thresholds/1"),
+        ({"difference_thresholds": [-10]}, "/difference_thresholds/0"),
+        ({"split": {"A": 1, "C": 1}}, "/split"),
+        ({"split": {"A": 1, "B": 0}}, "/split/B"),
+    ],
+)
+def test_slips(change, pointer):
+    fields = {"prior": UNIFORM, "groups": arms(A=(4, 50), B=(9, 50)), "control": "A"}
+    assert refused("beta-binomial", "compare", **fields, **change)[0] == f"#{pointer}"
+
+
+def test_the_explanation_says_who_leads_how_surely_and_by_how_much():
+    fields = {"prior": UNIFORM, "groups": arms(old=(50, 1000), new=(70, 1000)), "include": ["explanation"]}
+    words = ask("beta-binomial", "compare", **fields, control="old")["explanation"]
+    assert words.startswith("new leads:")
+    assert all(figure in words for figure in ("97.0%", "about 0.0199", "about 39.5%"))
+    words = ask("beta-binomial", "compare", **fields, control="old", best="lowest")["explanation"]
+    assert words.startswith("old leads:")
+    assert "minus that of new is about -0.0199" in words
+    words = ask("beta-binomial", "compare", **fields | {"groups": arms(A=(2, 90), B=(0, 0))})["explanation"]
+    assert words.endswith("prior-decides.")
+
+
+def test_daily_peeking_names_a_false_winner():
+    """The manual's figures. At these counts a normal approximation gives the same chances, and is far quicker."""
+    visitors = 1000 * np.arange(1, 29)
+    a, b = np.random.default_rng(0).binomial(1000, 0.05, (2, 20_000, 28)).cumsum(axis=-1)
+    chances = stats.norm.cdf((b - a) / np.sqrt((a + b) * (1 - (a + b) / (2 * visitors))))
+    for day in (0, 6, 27):
+        groups = arms(A=(a[0, day], visitors[day]), B=(b[0, day], visitors[day]))
+        exact = ask("beta-binomial", "compare", prior=UNIFORM, groups=groups)["groups"]["B"]["probability_best"]
+        assert exact == pytest.approx(chances[0, day], abs=0.003)
+    assert (chances >= 0.95).any(axis=1).mean() == pytest.approx(0.23, abs=0.01)
+    assert (chances[:, -1] >= 0.95).mean() == pytest.approx(0.05, abs=0.005)
+    assert (chances >= 0.993).any(axis=1).mean() < 0.05
