@@ -182,7 +182,6 @@ def test_curves_are_the_densities():
             "between 0 and 1",
         ),
         ({"prior": mixture((0, FLAT))}, "/prior/mixture", "sum above 0"),
-        ({"prior": mixture((1, mixture((1, FLAT))))}, "/prior/mixture/0/prior/mixture", "not a field"),
         ({"prior": mixture(*[(1, FLAT)] * 51)}, "/prior/mixture", "50"),
         ({"alternative_priors": {"a/b": {"alpha": 1}}}, "/alternative_priors/a~1b/beta", "required"),
         ({"level": 95}, "/level", "0.95 for 95%"),

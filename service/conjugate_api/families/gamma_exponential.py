@@ -1,3 +1,5 @@
+from typing import Literal
+
 import numpy as np
 
 from conjugate_api.distributions.base import Belief, Distribution
@@ -12,13 +14,28 @@ from conjugate_api.numerics.elementwise import ONE, Array, Real
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Maybe, NonNegative
 from conjugate_api.schemas.prediction import Prediction
-from conjugate_api.schemas.scalar_priors import GammaPrior
+from conjugate_api.schemas.prior import MixturePrior
+from conjugate_api.schemas.scalar_priors import RateOrMeanForms, described_quantity
+
+
+class PlainFailureRatePrior(RateOrMeanForms):
+    """A gamma distribution for the rate of failure."""
+
+    of: Literal["rate", "mean_time"] | None = described_quantity()
+
+
+class FailureRatePrior(MixturePrior[PlainFailureRatePrior], PlainFailureRatePrior):
+    """A gamma prior, or a mixture of them."""
 
 
 class GammaExponentialData(Lifetimes[GammaRate]):
     """Lifetimes or waiting times, with right-censoring."""
 
     forms = ("events", "total_time"), ("values",), ("values", "observed")
+    improper_unless = (
+        "there is at least one event. With zero failures, send the prior named `uniform`, "
+        "which gives the classical bound"
+    )
     misfit = (
         "The hazard is not constant: it rises with age (statistic above 0) or falls. The interval is unsound, and "
         "predictions for long times most of all. Try weibull-known-shape."
@@ -51,7 +68,7 @@ class GammaExponentialFamily(ScalarFamily[GammaExponentialData]):
     measures = "Lifetimes or waiting times with a constant hazard, some perhaps censored"
     model = "Lifetimes are exponential with a constant rate, which has a gamma prior."
     rule = "shape gains the events, and rate the total time"
-    prior_form, data_form, prediction_form = GammaPrior, GammaExponentialData, LifetimePrediction
+    prior_form, data_form, prediction_form = FailureRatePrior, GammaExponentialData, LifetimePrediction
     quantities = ("rate", "mean_time")
     population_quantities = OF_POSITIVE_VALUES
     study = Exposure("time on test")
@@ -69,6 +86,17 @@ class GammaExponentialFamily(ScalarFamily[GammaExponentialData]):
             "data": {"events": 2, "total_time": 1909},
             "quantity": "mean_time",
             "thresholds": [500],
+        },
+        "No failures in 5,000 hours: the life that is 90% sure": {
+            "prior": {"name": "uniform"},
+            "data": {"events": 0, "total_time": 5000},
+            "quantity": "mean_time",
+            "quantiles": [0.1],
+        },
+        "A prior in months, for the mean life": {
+            "prior": {"mean": 24, "sd": 12, "of": "mean_time"},
+            "data": {"events": 5, "total_time": 123},
+            "quantity": "mean_time",
         },
         "Censored survival times, and survival past 12 weeks": {
             "prior": {"name": "jeffreys"},

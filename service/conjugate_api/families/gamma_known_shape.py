@@ -1,3 +1,5 @@
+from typing import Literal
+
 from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio
@@ -7,7 +9,18 @@ from conjugate_api.numerics.elementwise import ONE, Array
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Maybe, NonNegative
 from conjugate_api.schemas.prediction import NextValue
-from conjugate_api.schemas.scalar_priors import GammaPrior
+from conjugate_api.schemas.prior import MixturePrior
+from conjugate_api.schemas.scalar_priors import RateOrMeanForms, described_quantity
+
+
+class PlainGammaRatePrior(RateOrMeanForms):
+    """A gamma distribution for the values' rate."""
+
+    of: Literal["rate", "mean"] | None = described_quantity()
+
+
+class GammaRatePrior(MixturePrior[PlainGammaRatePrior], PlainGammaRatePrior):
+    """A gamma prior, or a mixture of them."""
 
 
 class GammaKnownShapeData(KnownShape):
@@ -32,7 +45,7 @@ class GammaKnownShapeFamily(ScalarFamily[GammaKnownShapeData]):
     measures = "Positive, skewed amounts of known relative spread: rainfall, claims, repair times"
     model = "The values are gamma with a known shape and a rate, which has a gamma prior."
     rule = "shape gains n times the known shape, and rate the sum"
-    prior_form, data_form, prediction_form = GammaPrior, GammaKnownShapeData, GammaValuePrediction
+    prior_form, data_form, prediction_form = GammaRatePrior, GammaKnownShapeData, GammaValuePrediction
     quantities = ("rate", "mean")
 
     def transform(self, quantity: str, belief: Belief | None, data: GammaKnownShapeData) -> Power:

@@ -1,3 +1,5 @@
+from typing import Literal
+
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio
@@ -7,7 +9,20 @@ from conjugate_api.numerics.elementwise import Array
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Maybe, NonNegative
 from conjugate_api.schemas.prediction import NextValue
-from conjugate_api.schemas.scalar_priors import GammaPrior
+from conjugate_api.schemas.prior import MixturePrior
+from conjugate_api.schemas.scalar_priors import GammaForms, described_quantity
+
+
+class PlainScalePrior(GammaForms):
+    """A gamma distribution for the values' scale."""
+
+    parameter = "scale"
+
+    of: Literal["scale"] | None = described_quantity()
+
+
+class ScalePrior(MixturePrior[PlainScalePrior], PlainScalePrior):
+    """A gamma prior, or a mixture of them."""
 
 
 class InverseGammaKnownShapeData(KnownShape):
@@ -32,7 +47,7 @@ class InverseGammaKnownShapeFamily(ScalarFamily[InverseGammaKnownShapeData]):
     measures = "Positive values with a heavy tail, whose reciprocals are gamma"
     model = "The values are inverse-gamma with a known shape and a scale, which has a gamma prior."
     rule = "shape gains n times the known shape, and rate the sum of reciprocals"
-    prior_form, data_form, prediction_form = GammaPrior, InverseGammaKnownShapeData, InverseGammaValuePrediction
+    prior_form, data_form, prediction_form = ScalePrior, InverseGammaKnownShapeData, InverseGammaValuePrediction
     quantities = ("scale",)
 
     examples = {

@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from typing import Literal
 
 from conjugate_api.distributions.base import Belief
 from conjugate_api.distributions.continuous.gamma import InverseGamma
@@ -15,9 +16,25 @@ from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Count, Finite, Maybe, NonNegative, Values
 from conjugate_api.schemas.prediction import Prediction
-from conjugate_api.schemas.scalar_priors import InverseGammaPrior
+from conjugate_api.schemas.prior import MixturePrior
+from conjugate_api.schemas.scalar_priors import InverseGammaForms, described_quantity
 
 POWERS = {"variance": ITSELF, "sd": Power(ONE / 2), "precision": Power(-ONE)}
+
+
+class PlainVariancePrior(InverseGammaForms):
+    """An inverse-gamma distribution for the variance."""
+
+    parameter = "variance"
+
+    of: Literal["variance", "sd", "precision"] | None = described_quantity()
+
+    def power_of_gamma(self, likelihood: GammaScale) -> tuple[Real, Real]:
+        return -POWERS[self.of or self.parameter].power, ONE
+
+
+class VariancePrior(MixturePrior[PlainVariancePrior], PlainVariancePrior):
+    """An inverse-gamma prior, or a mixture of them."""
 
 
 class NormalKnownMeanData(Totals[GammaScale]):
@@ -25,6 +42,7 @@ class NormalKnownMeanData(Totals[GammaScale]):
 
     forms = ("n", "sum_squared_deviations"), ("values",)
     constants = (("known_mean",),)
+    improper_unless = "some value differs from known_mean, and these are all equal to it"
 
     known_mean: Maybe[Finite] = optional("The true mean, in the data's unit.")
     n: Maybe[Count] = optional("How many measurements there are.")
@@ -57,7 +75,7 @@ class NormalKnownMeanFamily(ScalarFamily[NormalKnownMeanData]):
     measures = "The spread of measurements about a known mean: precision, volatility"
     model = "The values are normal about a known mean with a variance, which has an inverse-gamma prior."
     rule = "shape gains n / 2, and scale half the sum of squared deviations"
-    prior_form, data_form, prediction_form = InverseGammaPrior, NormalKnownMeanData, NormalKnownMeanPrediction
+    prior_form, data_form, prediction_form = VariancePrior, NormalKnownMeanData, NormalKnownMeanPrediction
     quantities = tuple(POWERS)
 
     def transform(self, quantity: str, belief: Belief | None, data: NormalKnownMeanData) -> Power:

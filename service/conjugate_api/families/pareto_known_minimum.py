@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
 
@@ -16,7 +17,20 @@ from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Count, Maybe, NonNegative, Positive, PositiveValues
 from conjugate_api.schemas.prediction import NextValue
-from conjugate_api.schemas.scalar_priors import GammaPrior
+from conjugate_api.schemas.prior import MixturePrior
+from conjugate_api.schemas.scalar_priors import GammaForms, described_quantity
+
+
+class PlainTailIndexPrior(GammaForms):
+    """A gamma distribution for the tail index."""
+
+    parameter = "tail_index"
+
+    of: Literal["tail_index"] | None = described_quantity()
+
+
+class TailIndexPrior(MixturePrior[PlainTailIndexPrior], PlainTailIndexPrior):
+    """A gamma prior, or a mixture of them."""
 
 
 class ParetoKnownMinimumData(Totals[GammaRate]):
@@ -24,6 +38,7 @@ class ParetoKnownMinimumData(Totals[GammaRate]):
 
     forms = ("n", "sum_log_ratios"), ("values",)
     constants = (("known_minimum",),)
+    improper_unless = "some value is above known_minimum, and these are all equal to it"
 
     known_minimum: Maybe[Positive] = optional("The least possible value, such as a reporting threshold.")
     n: Maybe[Count] = optional("How many values there are.")
@@ -61,7 +76,7 @@ class ParetoKnownMinimumFamily(ScalarFamily[ParetoKnownMinimumData]):
     measures = "Sizes with a power-law tail above a threshold: losses, file sizes, fires"
     model = "The values are Pareto above a known minimum with a tail index, which has a gamma prior."
     rule = "shape gains n, and rate the sum of ln(value / minimum)"
-    prior_form, data_form, prediction_form = GammaPrior, ParetoKnownMinimumData, ParetoValuePrediction
+    prior_form, data_form, prediction_form = TailIndexPrior, ParetoKnownMinimumData, ParetoValuePrediction
     quantities = ("tail_index",)
 
     examples = {

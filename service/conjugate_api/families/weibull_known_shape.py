@@ -1,5 +1,5 @@
 from dataclasses import dataclass, replace
-from typing import Annotated, TypeAlias, cast
+from typing import Annotated, Literal, TypeAlias, cast
 
 import numpy as np
 from scipy import special
@@ -13,12 +13,12 @@ from conjugate_api.families.gamma_totals import Lifetimes
 from conjugate_api.families.population import OF_POSITIVE_VALUES
 from conjugate_api.families.scalar import Power, ScalarFamily, Surviving
 from conjugate_api.likelihoods.gamma import GammaScale
-from conjugate_api.numerics.elementwise import NAN, ONE, Array, Real
+from conjugate_api.numerics.elementwise import NAN, ONE, Array, Real, every
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Domain, Maybe, NonNegative
 from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.prior import MixturePrior
-from conjugate_api.schemas.scalar_priors import PlainInverseGammaPrior
+from conjugate_api.schemas.scalar_priors import InverseGammaForms, described_quantity
 
 WeibullShape: TypeAlias = Annotated[Real, Domain("a number from 0.01 to 1,000", 0.01, 1000, "[]")]
 
@@ -46,14 +46,32 @@ class Powers(GammaScale):
         return LifePower(super().named_prior(name), self.known_shape)
 
 
-class PlainWeibullPrior(PlainInverseGammaPrior):
+def _life(quantity: str | None, shape: Real) -> Power:
+    """The mean or the characteristic life, from life^k."""
+    return Power(1 / shape, special.gamma(1 + 1 / shape) if quantity == "mean_time" else ONE)
+
+
+class PlainWeibullPrior(InverseGammaForms):
     """An inverse-gamma distribution for characteristic_life^known_shape."""
 
-    extras = ("known_shape",)
+    extras = ("of", "known_shape")
+    parameter = "life^k"
 
+    of: Literal["characteristic_life", "mean_time"] | None = described_quantity()
     known_shape: Maybe[WeibullShape] = optional(
         "The Weibull shape that this prior is for. Data with another are refused."
     )
+
+    def power_of_gamma(self, likelihood: GammaScale) -> tuple[Real, Real]:
+        assert isinstance(likelihood, Powers)
+        self.check_for("characteristic_life")
+        require(
+            every(likelihood.known_shape > 0),
+            "is required, here or in the data, to turn a life into life^k",
+            "known_shape",
+        )
+        life = _life(self.of, likelihood.known_shape)
+        return -life.power, life.factor
 
     def stated_shapes(self) -> list[Real]:
         return [] if self.known_shape is None else [self.known_shape]
@@ -87,6 +105,7 @@ class WeibullKnownShapeData(Lifetimes[Powers]):
 
     forms = ("events", "sum_powers"), ("values",), ("values", "observed")
     constants = (("known_shape",),)
+    improper_unless = "there is at least one event. With zero failures, state two quantiles of the life"
     misfit = (
         "The lifetimes refute known_shape: the true shape is larger (statistic above 0) or smaller. "
         "The interval and the predictions are unsound until it is corrected."
@@ -136,12 +155,12 @@ class WeibullKnownShapeFamily(ScalarFamily[WeibullKnownShapeData]):
 
     def transform(self, quantity: str, belief: Belief | None, data: WeibullKnownShapeData) -> Power:
         first = belief.components[0] if isinstance(belief, Mixture) else belief
-        power = 1 / (first if isinstance(first, LifePower) else data).known_shape
+        shape = (first if isinstance(first, LifePower) else data).known_shape
         if quantity == "share_above":
-            return Surviving(-ONE, self.at ** (1 / power))
+            return Surviving(-ONE, self.at**shape)
         if quantity == "quantile":
-            return Power(power, (-np.log1p(-self.at)) ** power)
-        return Power(power, special.gamma(1 + power) if quantity == "mean_time" else ONE)
+            return Power(1 / shape, (-np.log1p(-self.at)) ** (1 / shape))
+        return _life(quantity, shape)
 
     examples = {
         "Bearings that wear out, two still running": {

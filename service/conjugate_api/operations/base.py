@@ -9,11 +9,13 @@ import numpy as np
 from pydantic import Field
 
 from conjugate_api import limits
-from conjugate_api.errors import NumericalError, Refusal
+from conjugate_api.errors import NumericalError, Refusal, within
 from conjugate_api.families.base import Examples, Family
 from conjugate_api.plots.chart import Chart
 from conjugate_api.schemas.base import M, Model, Name, optional, reshape
+from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.numbers import Level, Threshold
+from conjugate_api.schemas.prior import Prior
 from conjugate_api.schemas.validation import validate
 
 Thresholds: TypeAlias = Annotated[list[Threshold], Field(max_length=limits.POINTS)] | None
@@ -76,7 +78,10 @@ class Operation(Generic[R]):
     # Infinities and NaNs are part of the arithmetic, and stand for figures that do not exist.
     @np.errstate(all="ignore")
     def validate(self, family: Family, fields: object) -> R:
-        return validate(self.request.for_family(family), fields)
+        request = validate(self.request.for_family(family), fields)
+        if request.quantity is not None:
+            _check_priors(request, request.quantity)
+        return request
 
     @np.errstate(all="ignore")
     def run(self, family: Family, request: R, output_format: Format) -> Answer | bytes:
@@ -89,6 +94,17 @@ class Operation(Generic[R]):
             return render(result, output_format)
         except NumericalError as error:
             raise Refusal(TOO_EXTREME) from error
+
+
+def _check_priors(part: object, quantity: str) -> None:
+    """Holds every prior in a request, wherever it stands, to the quantity that is asked about."""
+    if isinstance(part, Prior):
+        part.check_for(quantity)
+    elif isinstance(part, Model | dict) and not isinstance(part, Data):
+        for name, inner in (part if isinstance(part, dict) else vars(part)).items():
+            if inner is not None:
+                with within(name):
+                    _check_priors(inner, quantity)
 
 
 def pictures(chart: Run[R]) -> dict[Format, Run[R]]:

@@ -24,6 +24,7 @@ class Data(Form, Generic[L]):
 
     constants: ClassVar[tuple[tuple[str, ...], ...]] = ()  # each known constant, with its spellings
     raw_field: ClassVar[str] = "values"
+    improper_unless: ClassVar[str] = "there are more data"  # what an improper prior needs for a proper posterior
 
     weight: Maybe[Weight] = optional("Raises the likelihood to this power, in (0, 1], to discount history.")
     repeats: Maybe[CountValues] = optional("How many times each raw value, or row, was seen; once each if left out.")

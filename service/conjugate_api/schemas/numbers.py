@@ -1,6 +1,7 @@
 """Number fields. One `Domain` states a rule for a single number, a list of values, a batch column and the schema."""
 
 import math
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -28,13 +29,16 @@ class Domain:
     closed: str = ""  # which ends belong: "[", "]" or both
     whole: bool = False
     booleans: bool = False
+    blanks: bool = False  # whether a column may have nulls
+    advice: str = ""  # the way out, for a finite number that breaks the rule
+    text_advice: str = ""
 
     def holds(self, x: Real) -> Mask:
         above = x >= self.low if "[" in self.closed else x > self.low
         below = x <= self.high if "]" in self.closed else x < self.high
         if self.whole:
             return above & below & (x == np.floor(x) if type(x) is np.ndarray else x % 1 == 0)
-        return above & below
+        return above & below | (x != x) if self.blanks else above & below
 
     def rounded(self, x: R) -> R:
         """Where whole numbers are wanted, those that miss by only a rounding error are made whole."""
@@ -45,16 +49,26 @@ class Domain:
 
     @property
     def complaint(self) -> str:
-        return f"must be {self.rule}"
+        return f"must be {self.rule}{self.advice and f'. {self.advice}'}"
+
+    def complaint_about(self, sent: object) -> str:
+        return self.complaint if type(sent) in (int, float) else f"must be {self.rule}{self._hint(sent)}"
+
+    def _hint(self, sent: object) -> str:
+        if type(sent) is str:
+            return f", not text: {_advice_on_text(sent) or self.text_advice or 'send digits alone, such as 0.25'}"
+        if type(sent) is list:
+            return f", not a list{unboxing(sent)}"
+        return {bool: ", not true or false", type(None): ", not null"}.get(type(sent), "")
 
     def number(self, sent: object) -> float:
         x = self._float(sent)
-        if not (self.holds(x) or self.holds(x := self.rounded(x))):
-            raise Refusal(self.complaint + _hint(sent))
+        if x != x or not (self.holds(x) or self.holds(x := self.rounded(x))):
+            raise Refusal(self.complaint_about(sent))
         return np.float64(x)
 
     def array(self, sent: list[object]) -> Array:
-        """Whatever is not a number becomes NaN, which no domain holds."""
+        """Whatever is not a number becomes NaN, which is a blank."""
         if (kinds := set(map(type, sent))) <= {int, float}:
             try:
                 numbers = np.fromiter(sent, float, len(sent))
@@ -91,13 +105,13 @@ class ListOf:
 
     def array(self, sent: object) -> Array:
         if type(sent) is not list:
-            raise Refusal(f"must be a list, with each item {self.domain.rule}")
+            raise Refusal(f"must be a list in brackets, even of one item, with each item {self.domain.rule}")
         if len(sent) > self.longest:
             raise Refusal(f"has {len(sent):,} items, and the limit is {self.longest:,}")
         values = self.domain.array(sent)
         if (bad := np.flatnonzero(~self.domain.holds(values))).size:
             others = f" ({bad.size - 1:,} later items break this rule too)" if bad.size > 1 else ""
-            raise Refusal(self.domain.complaint + _hint(sent[bad[0]]) + others, int(bad[0]))
+            raise Refusal(self.domain.complaint_about(sent[bad[0]]) + others, int(bad[0]))
         return values
 
     def __get_pydantic_core_schema__(self, *_: object) -> CoreSchema:
@@ -109,9 +123,20 @@ def validated_by(function: Callable[[object], object], schema: JsonDict) -> Core
     return core_schema.no_info_plain_validator_function(function, metadata=metadata)
 
 
-def _hint(sent: object) -> str:
-    hints = {str: ", not text: leave out the quotes", bool: ", not true or false", type(None): ", not null"}
-    return hints.get(type(sent), "")
+def _advice_on_text(text: str) -> str:
+    """How to write the number that this text stands for, if it stands for one."""
+    if not (found := re.fullmatch(r"\s*([-+]?\d{0,30}\.?\d{1,30}(?:[eE][-+]?\d{1,2})?)\s*(%?)\s*", text[:100])):
+        return ""
+    number, percent = found.groups()
+    if percent:
+        return f"write {number}% as {float(number) / 100:.12g}, with no quotes"
+    return f"leave out the quotes, as in {float(number):.15g}"
+
+
+def unboxing(sent: object) -> str:
+    """R's jsonlite, for one, writes every single value as a list of one."""
+    boxed = type(sent) is list and len(sent) == 1
+    return ": leave out the brackets (in R, use toJSON with auto_unbox = TRUE)" if boxed else ""
 
 
 def whole_numbers(low: float, high: float) -> Domain:

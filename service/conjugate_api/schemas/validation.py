@@ -1,5 +1,6 @@
 """Validation, with pydantic's errors restated as refusals that say how to mend the request."""
 
+import json
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import get_args, get_origin
@@ -9,6 +10,7 @@ from pydantic_core import ErrorDetails
 
 from conjugate_api.errors import Refusal
 from conjugate_api.schemas.base import M
+from conjugate_api.schemas.numbers import unboxing
 
 MOST_ERRORS = 20  # enough to mend by, without swelling the reply
 _COMPLAINTS = {
@@ -31,7 +33,7 @@ def validate(model: type[M], sent: object) -> M:
 
 
 def _refusals(error: ValidationError, model: type[BaseModel]) -> Iterator[Refusal]:
-    for fault in error.errors(include_url=False, include_input=False)[:MOST_ERRORS]:
+    for fault in error.errors(include_url=False)[:MOST_ERRORS]:
         path = [step for step in fault["loc"] if step != "[key]"]
         if isinstance(refusal := fault.get("ctx", {}).get("error"), Refusal):
             yield refusal.under(*path)
@@ -43,11 +45,34 @@ def _complaint(fault: ErrorDetails, model: type[BaseModel]) -> str:
     if fault["type"] == "extra_forbidden":
         *parents, name = fault["loc"]
         known = list(_model_at(model, parents).model_fields)
-        guesses = get_close_matches(str(name)[:100], known, 1)
-        return (
-            f"is not a field here{f' (did you mean {guesses[0]}?)' if guesses else ''}. The fields are: "
-            f"{', '.join(known)}"
-        )
+        if homes := " or ".join(_homes(model, str(name))):
+            advice = f": it belongs {homes}"
+        else:
+            advice = "".join(f" (did you mean {guess}?)" for guess in get_close_matches(str(name)[:100], known, 1))
+        return f"is not a field here{advice}. The fields here are: {', '.join(known)}"
+    return _rule(fault) + _right_form(fault, model)
+
+
+def _homes(model: type[BaseModel], name: str) -> Iterator[str]:
+    """Where a request does have a field of this name: at its top level, or one level down."""
+    if name in model.model_fields:
+        yield "at the top level of the request"
+    for outer, field in model.model_fields.items():
+        inner = next(iter(get_args(field.annotation)), field.annotation)  # without `| None`
+        if isinstance(inner, type) and issubclass(inner, BaseModel) and name in inner.model_fields:
+            yield f'in `{outer}`, as "{outer}": {{"{name}": …}}'
+
+
+def _right_form(fault: ErrorDetails, model: type[BaseModel]) -> str:
+    sent = fault["input"]
+    if fault["type"] == "list_type" and type(sent) in (int, float, str):
+        return f", even of one item: write [{json.dumps(sent)[:50]}]"
+    if fault["type"] == "model_type" and type(sent) is str and "name" in _model_at(model, fault["loc"]).model_fields:
+        return f': write a name as {{"name": {json.dumps(sent[:50])}}}'
+    return unboxing(sent) if fault["type"].endswith(("_type", "literal_error")) else ""
+
+
+def _rule(fault: ErrorDetails) -> str:
     if fault["type"] in _COMPLAINTS:
         return _COMPLAINTS[fault["type"]].format(**fault.get("ctx", {}))
     return (

@@ -18,6 +18,8 @@ from conjugate_api.numerics.integration.warps import sinh_warps
 from conjugate_api.numerics.roots import invert_tails
 from conjugate_api.numerics.time_limit import check_time
 
+SMALLEST_WEIGHT = 1e-300  # below this a double is about to lose digits
+
 D = TypeVar("D", bound=Distribution, covariant=True)
 C = TypeVar("C", bound=Conjugate, covariant=True)
 
@@ -183,11 +185,15 @@ class MixtureBelief(Mixture[C], Conjugate):
 
     name = "mixture"
 
+    def __init__(self, weights: Sequence[Real], components: Sequence[C], log_weights: Sequence[Real] = ()) -> None:
+        """The logs outlast a weight that underflows, which later data may bring back."""
+        super().__init__(weights, components)
+        self.log_weights = log_weights or [np.log(weight) for weight in weights]
+
     @property
     def params(self) -> Params:
-        return {
-            "mixture": [{"weight": w, "prior": c.params} for w, c in zip(self.weights, self.components, strict=True)]
-        }
+        parts = zip(self.weights, self.log_weights, self.components, strict=True)
+        return {"mixture": [{**_weight_params(weight, log), "prior": part.params} for weight, log, part in parts]}
 
     @property
     def label(self) -> str:
@@ -198,6 +204,11 @@ class MixtureBelief(Mixture[C], Conjugate):
     @property
     def in_range(self) -> Mask:
         return reduce(lambda so_far, component: so_far & component.in_range, self.components, sum(self.weights) > 0)
+
+
+def _weight_params(weight: Real, log_weight: Real) -> Params:
+    kept = (weight >= SMALLEST_WEIGHT) | (log_weight == -np.inf)
+    return {"weight": weight} if every(kept) else {"weight": weight, "log_weight": where(kept, np.nan, log_weight)}
 
 
 def component_count(belief: Belief | Distribution) -> int:
