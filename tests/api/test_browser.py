@@ -75,7 +75,9 @@ def test_examples_run_unedited_and_a_token_serves_every_family(page):
         for operation in ("plot", "plot_by_url", "compare_plot"):
             expect(execute(toggle(page, operation)).locator("img")).to_have_js_property("naturalWidth", 800)
         pick(page, "beta-binomial")
-        expect(execute(first)).to_contain_text('"alpha": 24')
+        expect(first.locator("textarea")).to_contain_text('"trials": 100')
+        first.get_by_role("button", name="Execute").click()
+        expect(first.locator(".live-responses-table")).to_contain_text('"alpha": 24')
 
 
 def test_a_table_comes_only_from_the_readers_file_or_pasted_cells(page, server):

@@ -1,11 +1,11 @@
-"""Schemathesis against the committed OpenAPI file. FUZZ_EXAMPLES makes the run longer."""
+"""Schemathesis against the server's own OpenAPI document. FUZZ_EXAMPLES makes the run longer."""
 
 import os
 import subprocess
 
 import pytest
 
-from tests.servers import BIN, ROOT
+from tests.servers import BIN
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
@@ -35,7 +35,7 @@ def test_no_request_gives_a_500_and_every_answer_matches_its_schema(server, tmp_
         "normal",
     ]
     result = subprocess.run(
-        [BIN / "schemathesis", "run", ROOT / "openapi/openapi.json", *options],
+        [BIN / "schemathesis", "run", f"{server.url}/openapi.json", *options],
         cwd=tmp_path,
         capture_output=True,
         text=True,

@@ -74,6 +74,10 @@ def _tidy(schema: object, handler: GetJsonSchemaHandler) -> None:
 
 def _suit_generators(schema: JsonSchemaValue) -> None:
     """Says the same in the words that generators of clients read rightly."""
+    items = schema.get("items", {})
+    for item in items.get("anyOf", [items]):  # `params` can return a list as 1.0, 0.0, which Go reads as no integer
+        if item.get("type") == "integer" and "maximum" in item:
+            item |= {"type": "number", "multipleOf": 1}
     kinds = schema.get("type")
     for kind, width in (("number", "double"), ("integer", "int64")):  # or Go and Java would take 32 bits
         if kinds in (kind, [kind, "null"]):
