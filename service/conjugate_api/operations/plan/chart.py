@@ -28,15 +28,15 @@ def plan_plot(family: Family, request: PlanRequest) -> Chart:
         marks += [Mark(first, f"First reached at {first:,}", "prior")] if first else []
         marks += [Mark(lasting, f"Stays above from {lasting:,}", "likelihood")] if lasting and lasting != first else []
     sizes = sizes[:: -(-sizes.size // MOST_POINTS)]
-    (main, *powers), _ = planner.curves(sizes, [planner.truth, *planner.truths[:MOST_POWERS]], field)
+    (main, *powers), _ = planner.curves(sizes, [planner.truth, *planner.truths[: MOST_POWERS - 1]], field)
     label = "If the true value is {:.6g}".format
     lines = [
         Line(label(value), sizes, power, index)
-        for index, (value, power) in enumerate(zip(request.true_values or (), powers, strict=False))
+        for index, (value, power) in enumerate(zip(request.true_values or (), powers, strict=False), 1)
     ]
     if not np.isnan(main).all():
         basis = "Averaged over today's posterior" if request.true_value is None else label(request.true_value)
-        lines.insert(0, Line(basis, sizes, main, len(lines) or "posterior"))
+        lines.insert(0, Line(basis, sizes, main, "posterior"))
     request.require_chance(bool(lines))
     subject, axis = f"the {planner.quantity.replace('_', ' ')}", f"Further {planner.study.size_unit}"
     return success_chart(request, subject, axis, lines, marks, warnings=diagnose(planner.inference))
