@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from scipy import special
 
+from conjugate_api.likelihoods.weibull_fit import weibull_fit
+from conjugate_api.numerics.groups import Groups
 from tests.calls import ask, codes, refused
 
 REFERENCE = {"name": "reference"}
@@ -129,3 +131,19 @@ def test_two_failure_modes_are_a_poor_fit_and_one_is_not():
     early, late = lifetimes(40, 0.5, 100)["values"], lifetimes(60, 8, 1000)["values"]
     assert codes(ask("weibull", prior=REFERENCE, data={"values": early + late})) == {"poor-fit"}
     assert not codes(ask("weibull", prior=REFERENCE, data={"values": late}))
+
+
+@pytest.mark.parametrize(
+    ("family", "constants"), [("gamma-exponential", {}), ("weibull-known-shape", {"known_shape": 1})]
+)
+def test_a_refuted_shape_names_this_family(family, constants):
+    (warning,) = ask(family, prior={"name": "jeffreys"}, data=lifetimes(60, 8, 1000) | constants)["warnings"]
+    assert "the weibull family" in warning["message"]
+
+
+def test_the_fit_check_raises_about_one_false_alarm_in_a_hundred():
+    for size, censored_at in [(8, np.inf), (30, np.inf), (100, 0.5)]:
+        times = np.random.default_rng(size).weibull(2, size * 3000)
+        with np.errstate(all="ignore"):
+            check = weibull_fit(np.minimum(times, censored_at), 1.0 * (times < censored_at), Groups([size] * 3000))
+        assert 0.002 < (check.p_value < 0.01).mean() < 0.016

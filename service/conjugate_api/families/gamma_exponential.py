@@ -38,7 +38,7 @@ class GammaExponentialData(Lifetimes[GammaRate]):
     )
     misfit = (
         "The hazard is not constant: it rises with age (statistic above 0) or falls. The interval is unsound, and "
-        "predictions for long times most of all. Try weibull-known-shape."
+        "predictions for long times most of all. Send the same data to the weibull family, which fits the ageing."
     )
 
     total_time: Maybe[NonNegative] = optional(

@@ -108,7 +108,8 @@ class WeibullKnownShapeData(Lifetimes[Powers]):
     improper_unless = "there is at least one event. With zero failures, state two quantiles of the life"
     misfit = (
         "The lifetimes refute known_shape: the true shape is larger (statistic above 0) or smaller. "
-        "The interval and the predictions are unsound until it is corrected."
+        "The interval and the predictions are unsound. Use the weibull family, which needs no shape: "
+        "a fitted one put in here would make the intervals too narrow."
     )
 
     known_shape: Maybe[WeibullShape] = optional(

@@ -27,7 +27,7 @@ def _fitted_hazards(times: Array, observed: Real, groups: Groups) -> Array:
         return shape * gap - 1, shape * (gap + shape * variance)
 
     powers = np.exp(groups.spread(np.exp(solve(imbalance, -np.log(-mean_log), -10.0, 30.0))) * logs)
-    return powers * groups.spread(failures / groups.sum(powers))
+    return np.asarray(powers * groups.spread(failures / groups.sum(powers)))
 
 
 def weibull_fit(times: Array, observed: Real, groups: Groups) -> Check:

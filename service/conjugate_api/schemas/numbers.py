@@ -69,7 +69,7 @@ class Domain:
 
     def array(self, sent: list[object]) -> Array:
         """Whatever is not a number becomes NaN, which is a blank."""
-        if (kinds := set(map(type, sent))) <= {int, float}:
+        if (kinds := set(map(type, sent))) <= ({int, float, bool} if self.booleans else {int, float}):
             try:
                 numbers = np.fromiter(sent, float, len(sent))
                 return self.rounded(numbers) if float in kinds else numbers

@@ -9,7 +9,7 @@ from scipy import special
 from conjugate_api.distributions.continuous.interpolated import DEPTH, Interpolated
 from conjugate_api.distributions.continuous.share import LogitOfShare, Share
 from conjugate_api.distributions.mixtures.integrated import Integrated, log_average
-from conjugate_api.numerics.elementwise import INFINITY, Real
+from conjugate_api.numerics.elementwise import INFINITY, Real, absolute
 
 _DEPTHS = (DEPTH, 100.0, 400.0)  # the moments of a tiny share come from far out in its tail
 _EXACT = 18  # a table keeps its relative accuracy until this far above its depth
@@ -59,7 +59,7 @@ class IntegratedShare(Share):
     @cached_property
     def sd(self) -> Real:
         def log_square(u: Real) -> Real:
-            return 2 * np.log(abs(special.expit(self._side * u) - self._smaller_mean))
+            return 2 * np.log(absolute(special.expit(self._side * u) - self._smaller_mean))
 
         return np.exp(self._log_mean_of(log_square)[0] / 2)
 

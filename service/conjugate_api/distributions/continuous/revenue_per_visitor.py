@@ -72,7 +72,7 @@ class Revenue(Unlinked):
         a, b, k = self.conversion.alpha, self.conversion.beta, self.value.shape
         sd = np.sqrt(max(special.zeta(2, a) - special.zeta(2, a + b), 0) + special.zeta(2, k))
         bend = np.log(max(a, 1) / (max(a, 1) + b) / max(k, 1))  # a shape below 1 bends where 1 does
-        table = _ExponentialTailed(self._log_density, bend, 2 * min(sd, 1), float(depth), 1e-15 * abs(bend) / sd)
+        table = _ExponentialTailed(self._log_density, bend, 2 * clip(sd, 0, 1), float(depth), 1e-15 * abs(bend) / sd)
         return table.shifted(np.log(self.value.rate))
 
     def _log_density(self, u: Array) -> Array:
@@ -100,7 +100,8 @@ class Revenue(Unlinked):
         return tails if every((np.minimum(*tails) > _FAR) | (x <= 0)) else self._far.tails(x)
 
     def inverse(self, below: Real, above: Real) -> Real:
-        return (super() if every(np.minimum(below, above) > _FAR) else self._far).inverse(below, above)
+        usual = every(np.minimum(below, above) > _FAR)
+        return super().inverse(below, above) if usual else self._far.inverse(below, above)
 
     @cached_property
     def mean(self) -> Real:

@@ -82,7 +82,10 @@ class LogitOfNormalShare(LogitOfShare):
     """F is the standard normal distribution function."""
 
     own_link = Link(
-        lambda x: special.ndtri(clip(x, 0, 1)), special.ndtr, lambda w: -w * w / 2 - LOG_ROOT_TWO_PI, lambda w: -w
+        lambda x: special.ndtri(clip(x, 0, 1)),
+        lambda w: special.ndtr(w),
+        lambda w: -w * w / 2 - LOG_ROOT_TWO_PI,
+        lambda w: -w,
     )
 
     def to_base(self, t: Real) -> tuple[Real, Real]:

@@ -83,7 +83,7 @@ def lognormal_mean(belief: NormalInverseGamma) -> Distribution:
         left, right = squares / (2 * v), kappa * v / 8
 
         def log_integrand(rows: Indices, t: Array) -> Real:
-            return -left[rows] * _fall(-t) - right[rows] * _fall(t)
+            return np.asarray(-left[rows] * _fall(-t) - right[rows] * _fall(t))
 
         # The integrand falls at least as fast as a log gamma density with the shape `left`, which is over a half.
         width = (left + right)[:, None] ** -0.5

@@ -18,7 +18,7 @@ from conjugate_api.distributions.continuous.transformed import Affine, LogPowerT
 from conjugate_api.distributions.links import LOG
 from conjugate_api.distributions.mixtures.integrated import Integrated, integrate_out
 from conjugate_api.errors import NumericalError
-from conjugate_api.numerics.elementwise import EPSILON, INFINITY, ONE, ZERO, Array, Real
+from conjugate_api.numerics.elementwise import EPSILON, INFINITY, ONE, ZERO, Array, Real, absolute
 from conjugate_api.numerics.peaks import find_peaks
 from conjugate_api.numerics.time_limit import check_time
 
@@ -42,7 +42,8 @@ class LifetimeTally(NamedTuple):
         kept = (values > 0) & (repeats > 0)
         signed, row = np.unique(np.where(observed > 0, values, -values)[kept], return_inverse=True)
         order = abs(signed).argsort(kind="stable")
-        return LifetimeTally(abs(signed)[order], (signed[order] > 0) * 1.0, np.bincount(row, repeats[kept])[order])
+        totals = np.asarray(np.bincount(row, repeats[kept]), float)
+        return LifetimeTally(abs(signed)[order], (signed[order] > 0) * 1.0, totals[order])
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,12 +86,12 @@ class WeibullBelief(Belief):
 
     @cached_property
     def _longest(self) -> Real:
-        return self._rows.values.max(initial=0)
+        return float(self._rows.values.max(initial=0))
 
     def _log_relative(self, time: Real) -> Real:
         """Times are measured against the longest, so that no power of one overflows."""
         gap = time / self._longest - 1
-        return np.where(abs(gap) < 0.5, np.log1p(gap), np.log(time) - np.log(self._longest))
+        return np.where(absolute(gap) < 0.5, np.log1p(gap), np.log(time) - np.log(self._longest))
 
     @cached_property
     def _logs(self) -> Array:
@@ -145,7 +146,7 @@ class WeibullBelief(Belief):
 
     def _log_shape_to(self, depth: float) -> Interpolated:
         place, width = self._peak
-        noise = EPSILON * (self.failures * (1 + abs(place) + abs(np.log(self._rows.repeats.sum()))))
+        noise = EPSILON * (self.failures * (1 + absolute(place) + abs(np.log(self._rows.repeats.sum()))))
         if noise > 1e-5:  # which takes billions of failures
             raise NumericalError("the shape's density is lost in rounding")
         return Interpolated(self._log_density, place, width, depth + 10, noise)
