@@ -28,6 +28,10 @@ CHANGE_WORK = 75_000_000  # steps squared, times mixture components
 SEGMENT_WORK = 200_000  # segments · mixture components · (thresholds + quantiles + 10)
 FOREST_ROWS = 2_000
 WORKBOOK_BYTES = 256 * 2**20
+TITLE_ROWS = 100_000  # above a table's header
+LABEL_COLUMNS = 5
+GZIP_FILE_BYTES = 64 * 2**20  # once unpacked
+WORKBOOK_TEXT_BYTES = 128 * 2**20  # in one sheet's cells
 WORKBOOK_CELLS = 12_000_000
 LABEL_LENGTH = 200
 

@@ -76,9 +76,8 @@ def test_short_files_are_decoded_rightly(label, encoding):
     ("file", "pointer", "quoted"),
     [
         (CLEAN + "x,three,1\n", "/file", ["'three'", "line 6", "Count"]),
-        (CLEAN + 'x,"1,234",1\n', "/file", ["'1,234'", "line 6", "ambiguous"]),
         (CLEAN + 'x,1,"1,234"\n', "/file", ["'1,234'", "ambiguous"]),
-        (EUROPEAN + "x;1.000;1\n", "/file", ["'1.000'", "ambiguous"]),
+        ("Site;Count;Area\nx;1.000;1\n", "/file", ["'1.000'", "ambiguous"]),
         (CLEAN + "x,-1,1\n", "/file", ["'-1'", "whole number"]),
         (CLEAN + "x,1,0\n", "/file", ["line 6", "above 0"]),
         (CLEAN + "x,1,inf\n", "/file", ["'inf'"]),

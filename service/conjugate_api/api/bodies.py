@@ -14,7 +14,8 @@ from conjugate_api.api.syntax import syntax_advice
 from conjugate_api.errors import Refusal, require
 
 MOST_PARTS = 1_100  # the other fields, and `thresholds` repeated up to its limit
-TEXT_FIELDS = {"text", "group_by", "sheet", "quantity", "on_error", "decimal"}  # the other form fields hold JSON
+# The other form fields hold JSON.
+TEXT_FIELDS = {"text", "group_by", "sheet", "quantity", "on_error", "decimal", "labels", "encoding"}
 # Each JSON value becomes a Python object, tens of times larger than its text can be.
 MOST_PUNCTUATION = {b",": (14_000_000, "values"), b"[": (2_100_000, "lists"), b"{": (2_100_000, "objects")}
 MOST_KEYS = 100_000

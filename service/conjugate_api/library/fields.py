@@ -96,7 +96,11 @@ class TableFields(RowsFields, total=False):
     columns: Required[Mapping[str, str]]
     file: bytes | Path | BinaryIO
     text: str
-    group_by: str
+    group_by: str | Sequence[str]
+    compare: Object
+    labels: Literal["exact", "ignore-case"]
+    codes: Mapping[str, Mapping[str, float | None]]
+    encoding: str
     constants: Object
     sheet: str
     decimal: Literal["auto", "point", "comma"]

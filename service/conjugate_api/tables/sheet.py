@@ -1,164 +1,122 @@
-"""Finds the named columns in a file, and reads their numbers."""
+"""A file's table: the named columns, as numbers and labels."""
 
-import unicodedata
-from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import islice
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from conjugate_api import limits
-from conjugate_api.errors import Refusal
+from conjugate_api.errors import Path, Refusal, require
 from conjugate_api.numerics.elementwise import Array, Flags, Indices
-from conjugate_api.tables.cells import Cell, has_decimal_commas, read_numbers, readings, text_of
-from conjugate_api.tables.sources import Source, sources
+from conjugate_api.tables.body import Body
+from conjugate_api.tables.cells import UNCALCULATED, Cell, DecimalMark, text_of
+from conjugate_api.tables.header import find_header
+from conjugate_api.tables.labels import Labels
+from conjugate_api.tables.numbers import Notation, Wanted, doubt_about, read_numbers
+from conjugate_api.tables.source import Source
+from conjugate_api.tables.text import gunzipped, text_sources
 from conjugate_api.tables.totals import find_totals
-
-TITLE_ROWS = 100  # how far down a header is sought
-MOST_COLUMNS = 20_000  # just over Excel's 16,384
-GROUP = "group_by"
+from conjugate_api.tables.workbook import workbook_sources
 
 
-class Wanted(NamedTuple):
+class File(NamedTuple):
+    """An upload, and what its sender says about reading it."""
+
+    content: bytes
+    sheet: str | None = None
+    encoding: str | None = None
+    decimal: DecimalMark | None = None
+
+
+class Column(NamedTuple):
     header: str
-    whole: bool
-    booleans: bool
+    cells: list[Cell]
+    numbers: Array  # NaN where a cell is missing or unread
+    missing: Flags
 
 
 @dataclass
 class Sheet:
-    """Every row under the header that is not blank. Columns are held by field name."""
+    """Every row of the table but blank ones and notes."""
 
-    headers: dict[str, str]
-    cells: dict[str, list[Cell]]
-    numbers: dict[str, Array]
-    labels: list[str] | None
+    columns: dict[str, Column]  # by field
+    labels: dict[str, Labels]  # by header
     lines: Indices
-    empty: dict[str, Flags]
     totals: Flags
-    note: str
+    notes: list[int]  # their lines
+    encoding: str | None
+    warnings: dict[str, str]  # by code
 
     @property
-    def _left_out(self) -> Flags:
-        return reduce(np.logical_or, self.empty.values(), self.totals)
+    def _missing(self) -> dict[str, Flags]:
+        unlabelled = {header: labels.rows_named("") for header, labels in self.labels.items()}
+        return {column.header: column.missing for column in self.columns.values()} | unlabelled
 
     @property
-    def usable(self) -> Indices:
-        return np.flatnonzero(~self._left_out)
+    def left_out(self) -> Flags:
+        return reduce(np.logical_or, self._missing.values(), self.totals)
 
     def skipped(self, most: int) -> list[tuple[int, str]]:
+        """The first lines that are left out, with the reasons."""
+        missing = self._missing
+
         def reason(row: int) -> str:
-            missing = [self.headers[name] for name, mask in self.empty.items() if mask[row]]
-            return "It is a totals row." if self.totals[row] else f"It has no value for {' or '.join(missing)}."
+            headers = " or ".join(header for header, rows in missing.items() if rows[row])
+            return "It is a totals row." if self.totals[row] else f"It has no value for {headers}."
 
-        return [(int(self.lines[row]), reason(row)) for row in np.flatnonzero(self._left_out)[:most].tolist()]
+        rows = [(int(self.lines[row]), reason(row)) for row in np.flatnonzero(self.left_out)[:most].tolist()]
+        return sorted(rows + [(line, "It holds no values, only text.") for line in self.notes[:most]])[:most]
 
-    def quote(self, name: str, row: int) -> str:
-        return (
-            f"has '{text_of(self.cells[name][row])[:60]}' on line {self.lines[row]}, in the column {self.headers[name]}"
-        )
-
-    def doubt(self, name: str, row: int) -> str | None:
-        """Why a cell could not be read, if it could not."""
-        if not np.isnan(self.numbers[name][row]):
-            return None
-        if len(values := sorted(set(readings(text_of(self.cells[name][row])).values()))) > 1:
-            return f"it is ambiguous, and could be {values[0]:g} or {values[1]:g}. Set `decimal` to comma or point"
-        return "it is not a number. Correct it, or empty the cell to leave the row out"
+    def quote(self, header: str, cell: Cell, row: int) -> str:
+        return f"has '{text_of(cell)[:60]}' on line {self.lines[row]}, in the column {header}"
 
 
-def read_sheet(
-    content: bytes, wanted: Mapping[str, Wanted], group_by: str | None, sheet: str | None, decimal: str | None
-) -> Sheet:
-    headers = {name: column.header for name, column in wanted.items()} | ({GROUP: group_by} if group_by else {})
-    source, width, places = _find_header(sources(content, sheet), headers)
-    columns, lines, last_rows = _read_cells(source, width, sorted({0, *places.values()}))
-    cells = {name: columns[place] for name, place in places.items()}
-    european = source.delimiter == ";" or has_decimal_commas(cells[name] for name in wanted)
-    numbers, empty, labels = {}, {}, None
-    for name, column in wanted.items():
-        trust_points = not european and (source.delimiter == "," or not column.whole)
-        numbers[name], empty[name] = read_numbers(cells[name], decimal, trust_points, column.booleans)
-    if group_by:
-        tidy = {cell: unicodedata.normalize("NFC", text_of(cell)) for cell in set(cells[GROUP])}
-        labels = list(map(tidy.__getitem__, cells[GROUP]))
-        empty[GROUP] = ~np.fromiter(map(bool, labels), bool, len(labels))
-    numeric = {places[name] for name in wanted}
-    others = [[text_of(cell) for place, cell in enumerate(row) if place not in numeric] for row in last_rows]
-    totals = find_totals(
-        [column for place, column in columns.items() if place not in numeric], np.array(list(numbers.values())), others
+def read_sheet(file: File, wanted: Mapping[str, Wanted], group_by: Sequence[str]) -> Sheet:
+    headers: dict[Path, str] = {("columns", name): column.header for name, column in wanted.items()}
+    label_paths: list[Path] = [("group_by", n) if len(group_by) > 1 else ("group_by",) for n in range(len(group_by))]
+    header = find_header(_sources(file), headers | dict(zip(label_paths, group_by, strict=True)))
+    source, places = header.source, {name: header.places["columns", name] for name in wanted}
+    body = Body(header, {places[name]: column for name, column in wanted.items()})
+    require(len(body.lines) > 0, "has no usable rows under its headers", "file")
+
+    cells = {name: body.columns[place] for name, place in places.items()}
+    notation = Notation.of(cells.values(), source.delimiter, file.decimal)
+    columns = {
+        name: Column(column.header, cells[name], *read_numbers(cells[name], column, notation))
+        for name, column in wanted.items()
+    }
+    labels = {
+        name: Labels.of(body.columns[header.places[path]]) for name, path in zip(group_by, label_paths, strict=True)
+    }
+    additive = [name for name, column in wanted.items() if column.additive] or list(wanted)
+    totals, lines = (
+        find_totals(body.clues, np.array([columns[name].numbers for name in additive])),
+        np.array(body.lines),
     )
-    return Sheet(headers, cells, numbers, labels, lines, empty, totals, source.note)
+    warnings = dict(_warnings(source, body.next_table, lines[totals.doubtful]))
+    sheet = Sheet(columns, labels, lines, totals.rows, body.notes, source.encoding, warnings)
+    for name, column in labels.items():
+        if not source.delimiter and (rows := np.flatnonzero(column.rows_named(UNCALCULATED) & ~sheet.left_out)).size:
+            raise Refusal(f"{sheet.quote(name, UNCALCULATED, rows[0])}: {doubt_about(UNCALCULATED)}", "file")
+    return sheet
 
 
-def _key(cell: Cell) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text_of(cell)).casefold().split())
+def _sources(file: File) -> Iterator[Source]:
+    content = gunzipped(file.content) if file.content.startswith(b"\x1f\x8b") else file.content
+    old_excel = "is an old or a password-protected Excel file: save it as plain xlsx or CSV"
+    require(not content.startswith(b"\xd0\xcf\x11\xe0"), old_excel, "file")
+    is_archive = content.startswith(b"PK\x03\x04")
+    return workbook_sources(content, file.sheet) if is_archive else text_sources(content, file.encoding)
 
 
-def _find_header(candidates: Iterator[Source], headers: dict[str, str]) -> tuple[Source, int, dict[str, int]]:
-    """The source, just below the first row with every wanted header; that row's width; and the headers' places."""
-    keys = {name: _key(header) for name, header in headers.items()}
-    nearest: tuple[tuple[int, int], list[Cell]] = (0, 0), []
-    unreadable = None
-    for source in candidates:
-        try:
-            for _, row in islice(source.rows, TITLE_ROWS):
-                found = [_key(cell) for cell in row[:MOST_COLUMNS]]
-                score = sum(key in found for key in keys.values()), sum(map(bool, found))
-                if score[0] == len(keys):
-                    for name, key in keys.items():
-                        if found.count(key) > 1:
-                            raise Refusal(f"names a header that stands twice: {_listed(row)}", *_pointer(name))
-                    return source, len(row), {name: found.index(key) for name, key in keys.items()}
-                if score > nearest[0]:
-                    nearest = score, row
-        except Refusal as refusal:
-            if refusal.path != ("file",):
-                raise
-            unreadable = refusal  # under the wrong delimiter, quotes evaluate broken
-    if unreadable and nearest[0] < (0, 2):
-        raise unreadable
-    seen = set(map(_key, nearest[1][:MOST_COLUMNS]))
-    name = next(name for name, key in keys.items() if key not in seen)
-    lacking = f"names the column '{headers[name]}', which the file lacks"
-    raise Refusal(f"{lacking}. The headers found are: {_listed(nearest[1])}", *_pointer(name))
-
-
-def _listed(row: list[Cell]) -> str:
-    return ", ".join(filter(None, (text_of(cell)[:60] for cell in row[:50]))) or "none"
-
-
-def _pointer(name: str) -> list[str]:
-    return [GROUP] if name == GROUP else ["columns", name]
-
-
-def _read_cells(
-    source: Source, width: int, places: list[int]
-) -> tuple[dict[int, list[Cell]], Indices, list[list[Cell]]]:
-    """The cells at these places, each row's line, and the last two rows whole."""
-    pick = itemgetter(*places) if len(places) > 1 else itemgetter(slice(1))
-    cells: list[Cell] = []
-    before: list[Cell] = []
-    lines, last = array("q"), before
-    for line, row in source.rows:
-        if not row or (type(row[0]) is str and not row[0].strip() and not any(map(text_of, row))):
-            continue
-        if len(row) != width:
-            if any(map(text_of, row[width:])):
-                quoted = source.delimiter.join(map(str, row))[:80]
-                raise Refusal(
-                    f"has {len(row)} cells on line {line}, under {width} headers: '{quoted}'. "
-                    "Quote any cell that holds the delimiter, such as a number with a decimal comma",
-                    "file",
-                )
-            row += [""] * (width - len(row))
-        cells += pick(row)
-        lines.append(line)
-        before, last = last, row
-        if len(lines) > limits.ROWS:
-            raise Refusal(f"has over the limit of {limits.ROWS:,} rows", "file")
-    return {place: cells[i :: len(places)] for i, place in enumerate(places)}, np.array(lines), [before, last]
+def _warnings(source: Source, next_table: int | None, doubtful_lines: Indices) -> Iterator[tuple[str, str]]:
+    if source.later_sheets:
+        yield "other-sheets", source.later_sheets
+    if next_table:
+        unread = f"Line {next_table:,} starts another table, so nothing from there on was read."
+        yield "other-tables", f"{unread} If its rows belong with those above, delete that line."
+    if doubtful_lines.size:
+        lines = ", ".join(map(str, doubtful_lines[:5]))
+        kept = f"Rows that may be totals were read as data, on line {lines}."
+        yield "possible-totals", f"{kept} If they are totals, delete them: they count the data twice."

@@ -1,11 +1,12 @@
 """The answer from `table`."""
 
-from typing import Annotated, Generic
+from typing import Annotated, Generic, NotRequired
 
 from typing_extensions import TypedDict
 
 from conjugate_api.operations.batch.answer import BatchAnswer
 from conjugate_api.operations.common.answers import P, about
+from conjugate_api.operations.compare.answer import CompareAnswer
 
 
 class SkippedRow(TypedDict):
@@ -17,3 +18,5 @@ class TableAnswer(BatchAnswer[P], Generic[P]):
     rows_read: Annotated[int, about("How many of the file's rows were used.")]
     rows_skipped: Annotated[list[SkippedRow], about("The first 1,000 rows that were left out.")]
     rows_skipped_omitted: Annotated[int, about("How many more were left out.")]
+    encoding: Annotated[str | None, about("The encoding that the text was read in. Null for a workbook.")]
+    comparison: NotRequired[Annotated[CompareAnswer[P], about("With `compare`: that operation's answer.")]]

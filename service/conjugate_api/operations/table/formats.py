@@ -9,17 +9,24 @@ from conjugate_api.operations.batch.csv import rows_csv
 from conjugate_api.operations.common.figure import DEFAULT_FIGURE, threshold_marks
 from conjugate_api.operations.common.forest import forest_panel
 from conjugate_api.operations.common.wording import percent
+from conjugate_api.operations.compare.chart import compare_plot
+from conjugate_api.operations.compare.run import compare
+from conjugate_api.operations.table.comparison import compared, comparison_columns
 from conjugate_api.operations.table.request import TableRequest
-from conjugate_api.operations.table.run import table, tabulate
+from conjugate_api.operations.table.run import tabulate
 from conjugate_api.plots.chart import Chart
 
 
 def table_csv(family: Family, request: TableRequest) -> bytes:
-    return rows_csv(tabulate(family, request)[0])
+    _, result, grouped = tabulate(family, request)
+    return rows_csv(result, comparison_columns(compared(compare, family, request, grouped)) if request.compare else {})
 
 
 def table_plot(family: Family, request: TableRequest) -> Chart:
-    answer, figure = table(family, request), request.figure or DEFAULT_FIGURE
+    answer, _, grouped = tabulate(family, request)
+    if request.compare:
+        return compared(compare_plot, family, request, grouped)
+    figure = request.figure or DEFAULT_FIGURE
     require(
         answer["rows"] <= limits.FOREST_ROWS,
         f"gives {answer['rows']:,} results, and a picture holds {limits.FOREST_ROWS:,}: pool them with group_by",

@@ -1,0 +1,105 @@
+"""The third step: the file's sound rows, in their groups."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from conjugate_api.errors import Refusal, require
+from conjugate_api.families.base import Family
+from conjugate_api.numerics.elementwise import Indices, Real
+from conjugate_api.numerics.groups import Groups
+from conjugate_api.operations.batch.row_filter import RowFilter
+from conjugate_api.operations.table.filter import FileFilter, check_together
+from conjugate_api.operations.table.read import read
+from conjugate_api.operations.table.request import TableRequest
+from conjugate_api.schemas.columns import take
+from conjugate_api.schemas.tabular import TabularData
+from conjugate_api.tables.labels import Labels, combined
+from conjugate_api.tables.sheet import Sheet
+
+
+@dataclass
+class GroupedRows:
+    rows: Indices  # of the sheet, with each group's together
+    data: TabularData  # of those rows
+    groups: Groups
+    names: list[str]
+    pools: bool  # false where each summary row is its own result
+
+    @cached_property
+    def pooled(self) -> TabularData:
+        """One summary for each group."""
+        data = self.data
+        side = {name: self._constant(value, name) for name, value in data.sent().items() if name in data.side_fields()}
+        return data.model_construct(None, **(data.pooled(self.groups) if self.pools else data.observations()), **side)
+
+    def data_of(self, group: int) -> TabularData:
+        """One group's data, as `update` would be sent them: its raw values, or else its summary."""
+        summary = take(self.pooled, group)
+        if self.data.values is None:
+            return summary
+        raw = take(self.data, self.groups.starts[group] + np.arange(self.groups.sizes[group]))
+        return raw.model_copy(update={name: getattr(summary, name) for name in raw.side_fields() & raw.sent().keys()})
+
+    def _constant(self, column: Real, name: str) -> Real:
+        if not isinstance(column, np.ndarray):
+            return column
+        first = column[self.groups.starts]
+        same = bool((column == self.groups.spread(first)).all())
+        require(same, "must be the same in all rows that are pooled together", "columns", name)
+        return first
+
+
+def grouped_rows(family: Family, request: TableRequest) -> tuple[GroupedRows, FileFilter, Indices]:
+    """Reads, filters and groups. It also gives the rows that are impossible alone, but sound within their group."""
+    sheet, data = read(family, request)
+    row_filter = FileFilter(sheet, data, skip=request.on_error == "skip")
+    rows, late = row_filter.readable_rows(), np.zeros(0, int)
+    if request.group_by and data.values is None and (impossible := _impossible(data, rows)).size:
+        # A conversion may be booked a day after its click, so only the group's total has to be possible.
+        grouped = _group(sheet, data, rows, request)
+        unsound = np.zeros(len(grouped.names), bool)
+        unsound[_impossible(grouped.pooled, np.arange(unsound.size))] = True
+        late = np.setdiff1d(impossible, grouped.rows[grouped.groups.spread(unsound)])
+        rows = np.union1d(late, row_filter.consistent_rows(np.setdiff1d(rows, late)))
+    else:
+        rows = row_filter.consistent_rows(rows)
+    require(rows.size > 0, "has no usable rows under its headers: each is empty, a total, or bad", "file")
+    return _group(sheet, data, rows, request), row_filter, late
+
+
+def _impossible(data: TabularData, rows: Indices) -> Indices:
+    trial = RowFilter(skip=True, locate_error=lambda refusal, _: refusal)
+    try:
+        trial.run(rows, lambda some: check_together(take(data, some)))
+    except Refusal as refusal:
+        raise refusal.under("constants") from None
+    return trial.skipped
+
+
+def _group(sheet: Sheet, data: TabularData, rows: Indices, request: TableRequest) -> GroupedRows:
+    if not sheet.labels:
+        raw = data.values is not None
+        names = ["all"] if raw else [f"line {line}" for line in sheet.lines[rows].tolist()]
+        return GroupedRows(rows, take(data, rows), Groups([rows.size] if raw else np.ones(rows.size, int)), names, raw)
+    labels = combined(list(_label_columns(sheet, rows, request.labels)))
+    rows = rows[labels.index.argsort(kind="stable")]
+    return GroupedRows(rows, take(data, rows), Groups(np.bincount(labels.index)), labels.names, pools=True)
+
+
+def _label_columns(sheet: Sheet, rows: Indices, matching: str | None) -> Iterator[Labels]:
+    for header, column in sheet.labels.items():
+        exact = column.of_rows(rows)
+        folded = exact if matching == "exact" else exact.folded()
+        if matching is None and len(folded.names) < len(exact.names):
+            kept = set(folded.names)
+            other = next(number for number, name in enumerate(exact.names) if name not in kept)
+            row = int(np.argmax(exact.index == other))
+            raise Refusal(
+                f"{sheet.quote(header, exact.names[other], rows[row])}: it differs only in case or form from "
+                f"'{folded.names[folded.index[row]][:60]}'. Set `labels` to ignore-case to pool them, or to exact",
+                "file",
+            )
+        yield folded

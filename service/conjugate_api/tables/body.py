@@ -1,0 +1,123 @@
+"""The rows under a header, as far as the table goes."""
+
+from array import array
+from collections.abc import Iterable, Mapping
+from itertools import chain, islice
+
+from conjugate_api import limits
+from conjugate_api.errors import Refusal, require
+from conjugate_api.tables.cells import UNCALCULATED, Cell, is_missing, key_of, readings, text_of
+from conjugate_api.tables.header import Header
+from conjugate_api.tables.numbers import Wanted
+from conjugate_api.tables.source import NumberedRows, Row
+from conjugate_api.tables.totals import Clues, names_a_total
+
+_CHUNK_CELLS = 2000  # rows are held whole only this briefly, which keeps wide files small and the collector idle
+
+
+class Body:
+    """Keeps the cells of the wanted columns and labels, and from the others only the clues to totals."""
+
+    def __init__(self, header: Header, wanted: Mapping[int, Wanted]) -> None:
+        self.columns: dict[int, list[Cell]] = {place: [] for place in header.places.values()}
+        self.lines = array("q")
+        self.notes: list[int] = []  # the lines that hold a comment or a heading
+        self.next_table: int | None = None  # its line
+        self.clues = Clues(wanted.keys())
+        self._wanted, self._header, self._delimiter = wanted, header.cells, header.source.delimiter
+        self._read(_without_row_names(header))
+
+    def _read(self, rows: NumberedRows) -> None:
+        header, width, lines = self._header, len(self._header), self.lines
+        first = next(place for place, cell in enumerate(header) if text_of(cell))
+        probe = max(*self._wanted, min(first + 1, width - 1))  # a heading or a blank row is empty here
+        first_header, unusual = header[first], ("", header[probe])
+        chunk: list[Row] = []
+        chunk_size, after_gap, gap_before_last = _CHUNK_CELLS // width + 1, False, False
+        for line, row in rows:
+            if after_gap or len(row) != width or row[probe] in unusual or row[first] == first_header:
+                filled = [cell for cell in row if text_of(cell)]
+                if not filled or self._is_note(row, filled):
+                    if filled:
+                        self.notes.append(line)
+                    after_gap = True
+                    continue
+                # In a double-spaced file, a gap means nothing.
+                spaced = gap_before_last and len(lines) > 1 and lines[-1] - lines[-2] == line - lines[-1] == 2
+                if lines and self._is_header(row, filled, after_gap and not spaced):
+                    self.next_table, self.notes = line, [note for note in self.notes if note < lines[-1]]
+                    break
+                row = self._fitted(row, line)
+                after_gap, gap_before_last = False, after_gap
+            chunk.append(row)
+            lines.append(line)
+            if len(chunk) == chunk_size:
+                self._keep(chunk)
+                chunk = []
+        self._keep(chunk)
+
+    def _keep(self, chunk: list[Row]) -> None:
+        require(len(self.lines) + len(self.notes) <= limits.ROWS, f"has over the limit of {limits.ROWS:,} rows", "file")
+        if chunk:
+            columns = list(zip(*chunk, strict=True))
+            for place, cells in self.columns.items():
+                cells += columns[place]
+            self.clues.gather(columns)
+
+    def _wanted_cells(self, row: Row) -> Iterable[tuple[Wanted, Cell]]:
+        return ((wanted, row[place]) for place, wanted in self._wanted.items() if place < len(row))
+
+    def _has_value(self, row: Row) -> bool:
+        return any(cell == UNCALCULATED or wanted.knows(cell) for wanted, cell in self._wanted_cells(row))
+
+    def _is_note(self, row: Row, filled: Row) -> bool:
+        """A heading or footnote stands alone in its row, and a comment starts with #."""
+        alone = len(filled) == 1 and len(self._header) > 1
+        comment = text_of(filled[0]).startswith("#") and not is_missing(filled[0])
+        return (alone or comment) and not self._has_value(row)
+
+    def _is_header(self, row: Row, filled: Row, after_gap: bool) -> bool:
+        """A row of words, where values should be, that follows a gap or repeats one of the table's own headers."""
+        if self._has_value(row) or all(is_missing(cell) for _, cell in self._wanted_cells(row)):
+            return False
+        repeats = any(key_of(cell) == key_of(above) != "" for cell, above in zip(row, self._header, strict=False))
+        return repeats or (after_gap and not any(map(readings, filled)))
+
+    def _fitted(self, row: Row, line: int) -> Row:
+        """The row with as many cells as the header."""
+        width = len(self._header)
+        beyond = [cell for cell in row[width:] if text_of(cell)]
+        if len(beyond) == 1 and names_a_total(beyond[0]):  # as Google Analytics labels its total
+            return [beyond[0] if place == 0 else cell for place, cell in enumerate(row[:width])]
+        # Between spaces, an empty cell leaves no trace, and the cells after it move left.
+        if beyond or (self._delimiter == " " and len(row) < width - (self._header[-1] == "")):
+            raise _ragged(row, line, width, self._delimiter)
+        return row[:width] + [""] * (width - len(row))
+
+
+def _without_row_names(header: Header) -> NumberedRows:
+    """R's `write.table` starts each row with a name, for which it writes no header."""
+    source, width = header.source, len(header.cells)
+    start = list(islice(source.rows, 1))
+    rows = chain(start, source.rows)
+    first = start[0][1] if start else []
+    if not (source.row_names and len(first) == width + 1 and text_of(first[-1]) and not names_a_total(first[-1])):
+        return rows
+
+    def unnamed() -> NumberedRows:
+        for line, row in rows:
+            if row and len(row) != width + 1:
+                raise _ragged(first, start[0][0], width, source.delimiter)
+            yield line, row[1:]
+
+    return unnamed()
+
+
+def _ragged(row: Row, line: int, width: int, delimiter: str) -> Refusal:
+    quoted = delimiter.join(map(text_of, row[:80]))[:80]
+    advice = (
+        "Quote any cell that holds the delimiter, such as a number with a comma in it"
+        if len(row) > width
+        else "Write NA for a missing value"
+    )
+    return Refusal(f"has {len(row)} cells on line {line}, under {width} headers: '{quoted}'. {advice}", "file")
