@@ -68,10 +68,12 @@ def test_every_count_of_successes(alpha, beta, n):
     exact, prior = twice_smaller(masses.cumsum(), masses[::-1].cumsum()[::-1]), made(Beta, alpha, beta)
     assert Binomial(k, n - k).surprise(prior) == pytest.approx(exact, rel=1e-9, abs=1e-100)
     # The cheap bound may stand in only where it changes no verdict.
-    screened = Binomial(k, n - k).surprise_below(prior, 0.02)
-    assert (screened <= exact * (1 + 1e-9) + 1e-100).all()
-    assert screened[exact < 0.02] == pytest.approx(exact[exact < 0.02], rel=1e-9, abs=1e-100)
-    assert ((screened < 0.02) == (exact < 0.02)).all()
+    one_prior = Binomial(k, n - k).surprise_below(prior, np.full(n + 1, 0.02))
+    own_priors = Binomial(k, n - k).surprise_below(Beta(alpha + 0 * k, beta + 0 * k), 0.02)
+    one_by_one = np.array([Binomial(each, n - each).surprise_below(prior, 0.02) for each in k])
+    for screened, digits in ((one_prior, 1e-9), (own_priors, 1e-9), (one_by_one, 1e-4)):
+        assert screened[exact < 0.02] == pytest.approx(exact[exact < 0.02], rel=digits, abs=1e-100)
+        assert ((screened < 0.02) == (exact < 0.02)).all()
 
 
 @pytest.mark.parametrize(

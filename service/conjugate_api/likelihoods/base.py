@@ -7,7 +7,7 @@ from typing_extensions import TypeVar
 
 from conjugate_api.distributions.base import Belief
 from conjugate_api.likelihoods.conflict import PriorCheck, joint_surprise
-from conjugate_api.numerics.elementwise import NAN, ONE, Indices, Mask, Real, clip, where
+from conjugate_api.numerics.elementwise import NAN, ONE, Indices, Mask, Real, where
 
 B = TypeVar("B", bound=Belief, default=Belief)
 After = TypeVar("After", bound=Belief, default=B)
@@ -61,8 +61,8 @@ class Likelihood(ABC, Generic[B, After]):
 
     def influence(self, prior: B, posterior: Belief) -> tuple[Real, Real]:
         """What the prior is worth, and its share of that and the data."""
-        worth = clip(self.prior_size(prior), 0, np.inf)  # a reference prior's shape is below 0
-        return worth, where(worth == np.inf, ONE, worth / (worth + self.size))
+        worth = self.prior_size(prior)
+        return worth, worth / (worth + self.size)
 
     def named_prior(self, name: str) -> B:
         raise NotImplementedError

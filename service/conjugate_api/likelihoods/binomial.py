@@ -1,16 +1,33 @@
 from dataclasses import dataclass
+from math import exp, lgamma
 from typing import Self
 
+import numpy as np
 from scipy import special
 
 from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.mixtures.mixture import MixtureBelief
-from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER
+from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER, two_sided
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
-from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Mask, Real, absolute, every, patch, where
+from conjugate_api.numerics.elementwise import (
+    INFINITY,
+    NAN,
+    ONE,
+    ZERO,
+    Mask,
+    Real,
+    Tails,
+    absolute,
+    every,
+    patch,
+    where,
+)
+from conjugate_api.numerics.special import incomplete_beta
 from conjugate_api.numerics.special.beta_comparison import beta_exceeds
 from conjugate_api.numerics.special.incomplete_beta import log_kernel, split_logit
 from conjugate_api.numerics.special.saddle_point import log_beta_peak, log_fit, log_poisson_peak
+
+FEW = frozenset(range(200))  # counts of successes that are quicker to sum over than to find by a continued fraction
 
 
 @dataclass
@@ -97,14 +114,23 @@ class Binomial(ScalarLikelihood[Beta]):
         return fewer, term / k * (prior.alpha + prior.beta + self.size) / (prior.beta + self.failures), at_least
 
     def surprise_below(self, prior: Beta | MixtureBelief[Beta], level: Real) -> Real:
-        # Given a probability beyond the share seen, a total at least this far out has a chance of 1/2 or more.
-        below, above = prior.tails(self.best_fit)
-        bound = where(below < above, below, above)
-        if isinstance(prior, MixtureBelief):
-            return bound if every(bound >= level) else self.surprise_if_proper(prior)
-        return patch(bound, bound < level, _surprise, self.successes, self.failures, prior.alpha, prior.beta)
+        if level is INFINITY:  # every row is wanted, to every digit
+            return self.surprise_if_proper(prior)
+        if isinstance(level, np.ndarray) and type(prior.mean) is not np.ndarray:
+            # With one prior for all rows, the bound is known to hold between two of its quantiles.
+            (low, high), share = prior.interval(1 - 2 * level.max(initial=1e-9)), self.best_fit
+            doubtful = (level > 0) & np.logical_not((low < share) & (share < high))
+            counts = self.successes, self.failures
+            return patch(ONE, doubtful, lambda *some: Binomial(*some).surprise_if_proper(prior), *counts)
+        if type(prior) is Beta:
+            counts_and_shapes = self.successes, self.failures, prior.alpha, prior.beta
+            return patch(ONE, level > 0, _screened_surprise, *counts_and_shapes, level)
+        bound = _least_surprise(prior.tails(self.best_fit))
+        return bound if every(bound >= level) else self.surprise_if_proper(prior)
 
     def leaves_improper(self, prior: Beta) -> Mask:
+        if every(prior.alpha > NEARLY_IMPROPER) and every(prior.beta > NEARLY_IMPROPER):
+            return False
         no_successes = (prior.alpha <= NEARLY_IMPROPER) & (self.successes == 0)
         return no_successes | ((prior.beta <= NEARLY_IMPROPER) & (self.failures == 0))
 
@@ -114,8 +140,34 @@ class Binomial(ScalarLikelihood[Beta]):
         return (absolute(self.best_fit * (total - 1) - posterior.alpha + 0.5) - 0.5) / (total * posterior.sd)
 
 
+def _least_surprise(prior_tails_at_share: Tails) -> Real:
+    """Given a probability beyond the share seen, a total at least this far out has a chance of 1/2 or more."""
+    below, above = prior_tails_at_share
+    return where(below < above, below, above)
+
+
+def _screened_surprise(successes: Real, failures: Real, alpha: Real, beta: Real, level: Real) -> Real:
+    n = successes + failures
+    bound = _least_surprise(incomplete_beta.tails(alpha, beta, successes / n, failures / n))
+    return patch(bound, bound < level, _surprise, successes, failures, alpha, beta)
+
+
 def _surprise(successes: Real, failures: Real, alpha: Real, beta: Real) -> Real:
+    if isinstance(total := successes + failures + alpha + beta, float) and total < 1e4 and successes in FEW:
+        fewer, exactly = _summed(int(successes), float(failures), float(alpha), float(beta))
+        if 1e-100 < fewer + exactly < 0.999999:  # or else it has underflowed, or the complement has lost digits
+            return two_sided(fewer + exactly, 1 - fewer)
     return Binomial(successes, failures).surprise_if_proper(Beta(alpha, beta))
+
+
+def _summed(successes: int, failures: float, alpha: float, beta: float) -> tuple[float, float]:
+    """The probabilities of fewer successes and of exactly these. For one request a short sum is ten times as quick."""
+    n, fewer = successes + failures, 0.0
+    mass = exp(lgamma(beta + n) - lgamma(beta) + lgamma(alpha + beta) - lgamma(alpha + beta + n))
+    for k in range(successes):
+        fewer += mass
+        mass *= (n - k) * (alpha + k) / ((k + 1) * (beta + n - k - 1))
+    return fewer, mass
 
 
 class UntilSuccesses(Binomial):

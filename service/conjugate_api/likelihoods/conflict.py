@@ -16,7 +16,7 @@ class PriorCheck(NamedTuple):
     """The data on one parameter, against that parameter's prior."""
 
     shift: Real  # how far the prior moves the estimate, in posterior sds
-    # Exact wherever it is below the level passed. Elsewhere it may be a lower bound that reaches the level.
+    # It is worked out wherever it is below the level passed. Elsewhere it may be any number that reaches the level.
     surprise: Callable[[Real], Real]
 
 

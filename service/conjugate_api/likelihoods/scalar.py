@@ -10,7 +10,7 @@ from conjugate_api.distributions.mixtures.density_grid import MixtureValues
 from conjugate_api.distributions.mixtures.mixture import MixtureBelief
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.conflict import PriorCheck, two_sided
-from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Mask, Real, every, where
+from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Mask, Real, clip, every, where
 
 C = TypeVar("C", bound=Conjugate)
 
@@ -97,7 +97,7 @@ class ScalarLikelihood(Likelihood[C | MixtureBelief[C]]):
         return two_sided(at_most, at_least)
 
     def surprise_below(self, prior: C | MixtureBelief[C], level: Real) -> Real:
-        """Where the surprise is costly, a subclass may give a lower bound in the rows where that reaches the level."""
+        """Where the surprise is costly, a subclass may pass over the rows in which it surely reaches the level."""
         return self.surprise_if_proper(prior)
 
     def prior_checks(self, prior: C | MixtureBelief[C], posterior: C | MixtureBelief[C]) -> list[PriorCheck]:
@@ -120,7 +120,8 @@ class ScalarLikelihood(Likelihood[C | MixtureBelief[C]]):
 
     def influence(self, prior: C | MixtureBelief[C], posterior: Belief) -> tuple[Real, Real]:
         if not (isinstance(prior, MixtureBelief) and isinstance(posterior, MixtureBelief)):
-            return super().influence(prior, posterior)
+            worth = clip(self.size_of(cast(C, prior)), 0, np.inf)  # a reference prior's shape is below 0
+            return worth, worth / (worth + self.size)
         # A component that the data have ruled out no longer counts, however strong it was.
         weight = averaged(lambda part: self.influence(part, part)[1], _reweighted(prior, posterior))
         return self.prior_size(prior), weight

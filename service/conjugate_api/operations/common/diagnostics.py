@@ -7,7 +7,7 @@ from scipy import special
 
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.conflict import PriorCheck, joint_surprise
-from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Mask, Real, clip, every, where
+from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Mask, Real, clip, where
 from conjugate_api.numerics.time_limit import check_time
 from conjugate_api.operations.common.answers import CheckResult, ModelWarning
 from conjugate_api.operations.common.inference import Inference
@@ -37,10 +37,10 @@ def conflict(inference: Inference) -> tuple[Real, Mask]:
     least: Real = ONE
     checks = _prior_checks(inference)
     for shift, surprise in checks:
-        if not every((level := where(shift > CONFLICT_SHIFT, CONFLICT_SURPRISE / len(checks), ZERO)) == 0):
+        if type(moved := shift > CONFLICT_SHIFT) is np.ndarray or moved:
             check_time()
-            found = surprise(level)
-            least = where((found < level) & (found * len(checks) < least), found * len(checks), least)
+            found = surprise(where(moved, CONFLICT_SURPRISE / len(checks), ZERO)) * len(checks)
+            least = where(moved & (found < least), found, least)
     return least, least < CONFLICT_SURPRISE
 
 

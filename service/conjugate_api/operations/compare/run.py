@@ -25,7 +25,7 @@ def compare(family: Family, request: CompareRequest) -> CompareAnswer:
         inference = comparison.inferences[name]
         groups[name] = {
             "posterior": summarise_posterior(inference, comparison.quantity, asked),
-            "influence": inference.influence(),
+            "influence": inference.influence(comparison.quantity),
             "warnings": diagnose(inference),
             "probability_best": comparison.chances[name],
             "expected_loss": comparison.losses[name],
