@@ -70,6 +70,7 @@ SKEWED, TIGHT = RNG.lognormal(0, 1.5, 80).tolist(), RNG.normal(10, 0.5, 80).toli
         ("normal-known-variance", {"known_sd": 5, "values": TIGHT}, "poor-fit"),
         ("normal-known-mean", {"known_mean": 9, "values": TIGHT}, "poor-fit"),
         ("normal", {"values": SKEWED}, "poor-fit"),
+        ("normal-known-mean", {"known_mean": float(np.mean(SKEWED)), "values": SKEWED}, "poor-fit"),
         ("lognormal", {"values": [*TIGHT, 1e6]}, "poor-fit"),
         ("gamma-exponential", {"values": TIGHT}, "poor-fit"),
         ("weibull-known-shape", {"known_shape": 3, "values": SKEWED}, "poor-fit"),

@@ -61,6 +61,7 @@ class NormalKnownMeanData(Totals[GammaScale]):
 
     def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.known_mean(self.values, self.known_mean, groups)
+        yield checks.normality(self.values, groups)
 
 
 class NormalKnownMeanPrediction(Prediction[InverseGamma, NormalKnownMeanData]):
