@@ -1,7 +1,6 @@
 """Holding data against their prior."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -27,4 +26,7 @@ def two_sided(at_most: Real, at_least: Real) -> Real:
 
 def joint_surprise(checks: Sequence[PriorCheck]) -> Real:
     """The least surprise, with Bonferroni's correction for the number of parameters."""
-    return clip(len(checks) * reduce(np.fmin, (check.surprise(INFINITY) for check in checks), NAN), 0, 1)
+    least: Real = NAN
+    for check in checks:
+        least = np.fmin(least, check.surprise(INFINITY))
+    return clip(len(checks) * least, 0, 1)
