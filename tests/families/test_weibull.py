@@ -147,3 +147,22 @@ def test_the_fit_check_raises_about_one_false_alarm_in_a_hundred():
         with np.errstate(all="ignore"):
             check = weibull_fit(np.minimum(times, censored_at), 1.0 * (times < censored_at), Groups([size] * 3000))
         assert 0.002 < (check.p_value < 0.01).mean() < 0.016
+
+
+@pytest.mark.parametrize(
+    ("prior", "warns"),
+    [
+        (WEAR | {"life": {"guess": 900, "failures": 3}}, False),
+        (WEAR | {"life": {"guess": 0.1, "failures": 3}}, True),  # in years, where the data are in hours
+        ({"shape": {"mean": 0.7, "sd": 0.1}}, True),
+        ({"shape": {"shape": 0.001, "rate": 0.001}, "life": {"guess": 1, "failures": 0.001}}, False),
+    ],
+)
+def test_a_prior_at_odds_with_the_lifetimes_is_a_conflict(prior, warns):
+    assert ("prior-data-conflict" in codes(ask("weibull", prior=prior, data=lifetimes(30, 2.5, 1000)))) == warns
+
+
+def test_a_life_with_an_endless_tail_is_drawn_up_to_its_median():
+    data = {"values": [90, 140, 150], "observed": [1, 1, 0], "repeats": [1, 1, 200]}
+    answer = ask("weibull", prior=REFERENCE, data=data, include=["curves"])
+    assert answer["curves"]["x"][-1] == pytest.approx(answer["posterior"]["median"], rel=0.1)

@@ -164,8 +164,8 @@ class WeibullFamily(Family[WeibullBelief, WeibullData]):
         return special.gammaln(1 + power) if quantity == "mean_time" else ZERO
 
     def marginal(self, belief: WeibullBelief, quantity: str, data: WeibullData) -> Distribution:
-        if quantity == "shape":
-            return belief.shape
+        if quantity in ("characteristic_life", "shape"):
+            return belief.shape if quantity == "shape" else belief.life
         if quantity == "share_above":
             return belief.share_above(self.at)
         return belief.time(lambda power: self._log_factor(quantity, power))

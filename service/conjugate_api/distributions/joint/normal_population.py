@@ -73,7 +73,7 @@ def lognormal_mean(belief: NormalInverseGamma) -> Distribution:
     """
     kappa, shape, scale, typical = belief.kappa, belief.variance.shape, belief.variance.scale, _typical_sd(belief) ** 2
     power = shape + 0.5
-    require_followable(shape)
+    require_followable(shape / 2)  # the density squares its argument
 
     def log_density(y: Array) -> Array:
         squares = 2 * scale + kappa * y * y

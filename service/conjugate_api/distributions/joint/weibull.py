@@ -183,6 +183,10 @@ class WeibullBelief(Belief):
 
         return LogPowerTailed(integrate_out(self.log_shape, given).shifted(np.log(self._longest)))
 
+    @cached_property
+    def life(self) -> Distribution:
+        return self.time(lambda _: ZERO)
+
     def next_lifetime(self) -> Distribution:
         def given(u: Array) -> Affine:
             power = np.exp(-u)

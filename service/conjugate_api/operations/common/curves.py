@@ -30,7 +30,9 @@ def bulk(distribution: Distribution) -> tuple[float, float]:
     if not 1e-280 < high - low < 1e280 or min(middle - low, high - middle) < 1e-3 * (high - low):
         # The mass is spread over many orders of magnitude. Show the peak, or else all that a double can.
         low, high = distribution.interval(0.999)
-        if not high < 1e280 or distribution.support[0] < distribution.mode < distribution.support[1]:
+        if not high < 1e280 and 1e-280 < middle < 1e280 and distribution.turning_points() is None:
+            low, high = distribution.quantile(0.0005), middle  # it has no known peak, so show its lower half
+        elif not high < 1e280 or distribution.support[0] < distribution.mode < distribution.support[1]:
             points = distribution.linked.breakpoints[0]
             turn = (distribution.turning_points() or [points[len(points) // 2]])[0]
             low, high = np.asarray(distribution.link.inverse(turn + min(np.diff(points)) * np.array([-6, 6])))
