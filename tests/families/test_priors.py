@@ -152,3 +152,17 @@ def test_nesting_has_limits_and_its_faults_are_located():
 )
 def test_a_slip_is_shown_the_right_form(change, advice):
     assert advice in refused("beta-binomial", **{"prior": FLAT} | change)[1]
+
+
+@pytest.mark.parametrize("operation", ["update", "batch"])
+def test_a_weight_that_underflows_comes_back(operation):
+    def posterior(prior, successes, trials):
+        data = {"successes": successes, "trials": trials}
+        if operation == "batch":  # beside a row whose weights stay ordinary
+            data = {"successes": [successes, 0], "trials": [trials, 0]}
+        return ask("beta-binomial", operation, prior=prior, data=data)["posterior"]["params"]
+
+    prior = mixture((1, {"alpha": 5000, "beta": 5000}), (1, FLAT), (0, B))
+    first = posterior(prior, 0, 5000)
+    assert np.ravel(first["mixture"][0]["weight"])[0] == 0
+    assert leaves(posterior(first, 5000, 5000)) == close_to(leaves(posterior(prior, 5000, 10_000)), rel=1e-9)

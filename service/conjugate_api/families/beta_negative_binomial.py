@@ -25,6 +25,7 @@ class BetaNegativeBinomialData(TabularData[UntilSuccesses]):
 
     forms = ("successes", "failures"), ("values",)
     extras = ("known_successes",)
+    improper_unless = "there is at least one success. With none, send the prior named `uniform`"
 
     known_successes: Maybe[Annotated[Real, whole_numbers(1, 1e9)]] = optional(
         "The successes that ended each run of `values`; 1 if left out."

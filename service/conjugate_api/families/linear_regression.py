@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
@@ -14,13 +14,19 @@ from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.normal_sample import squares
 from conjugate_api.likelihoods.regression import Regression
-from conjugate_api.numerics.elementwise import ONE, ZERO, Array
+from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, Name, optional
-from conjugate_api.schemas.numbers import Finite, Maybe, Values
+from conjugate_api.schemas.numbers import Domain, ListOf, Maybe, Values
 from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.regression_prior import NOISE, RegressionPrior
-from conjugate_api.schemas.vectors import NamedColumns, VectorData, VectorSummary, require_rows, stack
+from conjugate_api.schemas.vectors import VectorData, VectorSummary, require_rows, stack
+
+PREDICTOR = Domain(
+    "a finite number, true or false",
+    booleans=True,
+    text_advice="for a category, send a column of true and false for each of its levels but one",
+)
 
 
 class LinearRegressionData(VectorData[Regression]):
@@ -29,7 +35,9 @@ class LinearRegressionData(VectorData[Regression]):
     forms = ("x", "y"), ("y",)
     extras, raw_field = ("intercept",), "y"
 
-    x: NamedColumns | None = optional("A column of numbers for each predictor, by name.")
+    x: dict[Name, Annotated[Array, ListOf(PREDICTOR)]] | None = optional(
+        "A column for each predictor, by name: numbers, or true and false.", max_length=limits.TERMS
+    )
     y: Maybe[Values] = optional("The outcome, one for each row of `x`.")
     intercept: bool = Field(True, description="Whether the model has an intercept.")
 
@@ -70,12 +78,20 @@ class LinearRegressionData(VectorData[Regression]):
             residuals = y - x @ np.linalg.lstsq(self.repeated(x.T).T, self.repeated(y))[0]
             if groups.max(abs(residuals)) > 1e-9 * groups.max(abs(y)):
                 yield checks.normality(residuals, groups, "residuals")
+                yield from self._variance_checks(x.T, y - residuals, residuals / groups.max(abs(residuals)))
+
+    def _variance_checks(self, terms: Array, fitted: Array, residuals: Array) -> Iterable[checks.Check]:
+        """Noise may follow the fit, a predictor, or a predictor's distance from its mean."""
+        if self.x:
+            predictors = np.vstack([terms[self.intercept :], fitted / max(abs(fitted).max(), 1e-300)])
+            repeats = np.ones_like(fitted) if self.repeats is None else self.repeats
+            yield checks.equal_variances(abs(residuals), np.vstack([predictors, predictors**2]), repeats)
 
 
 class RegressionPrediction(Prediction[Coefficients, LinearRegressionData]):
     """Predicts y for one further row."""
 
-    x: dict[Name, Finite] | None = optional("The value of each predictor.", max_length=limits.TERMS)
+    x: dict[Name, Annotated[Real, PREDICTOR]] | None = optional("The value of each predictor.", max_length=limits.TERMS)
 
     def distribution(self, belief: Coefficients, data: LinearRegressionData, quantity: str) -> Distribution:
         row, names = self.x or {}, [term for term in belief.terms if term != INTERCEPT]

@@ -1,5 +1,6 @@
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
+from typing import Annotated, Any
 
 import numpy as np
 from scipy import special
@@ -16,8 +17,12 @@ from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.numerics.elementwise import NAN, ONE, Array, Real, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional
-from conjugate_api.schemas.numbers import Finite, Maybe, NonNegative, PositiveValues
+from conjugate_api.schemas.numbers import POSITIVE, Finite, ListOf, Maybe, SampleSd
 from conjugate_api.schemas.prediction import NextValue
+
+HAS_LOG = replace(
+    POSITIVE, advice="Only those have a log. If zeros mean that nothing was spent or happened, use the revenue family"
+)
 
 
 class LognormalData(MeanAndSd):
@@ -26,10 +31,10 @@ class LognormalData(MeanAndSd):
     forms = ("n", "log_mean", "log_sd"), ("n", "log_mean"), ("values",)
 
     log_mean: Maybe[Finite] = optional("The mean of their natural logs.")
-    log_sd: Maybe[NonNegative] = optional(
+    log_sd: Maybe[SampleSd] = optional(
         "The standard deviation of their natural logs, with divisor n - 1. It may be left out when n is 1."
     )
-    values: Maybe[PositiveValues] = optional("The values themselves, each above 0.")
+    values: Maybe[Annotated[Array, ListOf(HAS_LOG)]] = optional("The values themselves, each above 0.")
 
     @property
     def normal_values(self) -> Array:

@@ -17,7 +17,7 @@ from conjugate_api.likelihoods.normal_sample import NormalSample, squares
 from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Array, Real, clip, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional
-from conjugate_api.schemas.numbers import Count, Finite, Maybe, NonNegative, Positive, Shape, Values
+from conjugate_api.schemas.numbers import Count, Finite, Maybe, Positive, SampleSd, Shape, Values
 from conjugate_api.schemas.prediction import FurtherValues
 from conjugate_api.schemas.prior import NamedPrior
 from conjugate_api.schemas.tabular import Columns, TabularData
@@ -45,6 +45,8 @@ class NormalInverseGammaPrior(NamedPrior[NormalSample]):
 class MeanAndSd(TabularData[NormalSample]):
     """The summary is a count, a mean and an sd, in that order."""
 
+    improper_unless = "two values differ. These are all equal, or there is only one, so they show no spread"
+
     n: Maybe[Count] = optional("How many values there are.")
 
     @property
@@ -55,12 +57,13 @@ class MeanAndSd(TabularData[NormalSample]):
         return dict(zip(self.forms[0], (1, self.normal_values, 0), strict=True))
 
     def check_summary(self) -> None:
-        if getattr(self, sd := self.forms[0][2]) is None:
-            require(self.n <= 1, "is required when n is above 1", sd)
+        sd = self.sent().get(name := self.forms[0][2], NAN)
+        require((self.n <= 1) | (sd >= 0), "is required when n is above 1", name)
 
     def _statistics(self, rows: Columns) -> list[Real]:
         """One value has no sd, so that may be left out."""
-        return [rows.get(name, ZERO) for name in self.forms[0]]
+        n, mean, sd = self.forms[0]
+        return [rows[n], rows[mean], where(rows[n] > 1, rows.get(sd, ZERO), ZERO)]
 
     def pool(self, rows: Columns, groups: Groups) -> Mapping[str, Array]:
         n, mean, sd = self._statistics(rows)
@@ -88,7 +91,7 @@ class NormalData(MeanAndSd):
     forms = ("n", "mean", "sd"), ("n", "mean"), ("values",)
 
     mean: Maybe[Finite] = optional("Their mean.")
-    sd: Maybe[NonNegative] = optional("Their standard deviation, with divisor n - 1. It may be left out when n is 1.")
+    sd: Maybe[SampleSd] = optional("Their standard deviation, with divisor n - 1. It may be left out when n is 1.")
     values: Maybe[Values] = optional("The measurements.")
 
     def model_checks(self, groups: Groups) -> Iterable[checks.Check]:

@@ -1,14 +1,14 @@
 from collections.abc import Iterable
+from typing import Annotated, Self
 
 import numpy as np
 
-from conjugate_api.distributions.base import Belief, Distribution, Params
+from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.beta import Beta
-from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio, SometimesZero
 from conjugate_api.distributions.continuous.revenue_per_visitor import RevenuePerVisitor
-from conjugate_api.distributions.joint.revenue import ConversionAndSpend
-from conjugate_api.errors import require, within
+from conjugate_api.distributions.joint.revenue import ConversionAndSpend, OrderTotals
+from conjugate_api.errors import require
 from conjugate_api.families.base import Family, Profile
 from conjugate_api.families.gamma_totals import log_gamma_fit
 from conjugate_api.families.scalar import ITSELF, Power
@@ -16,76 +16,97 @@ from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.gamma import GammaRate
 from conjugate_api.likelihoods.orders import Orders
-from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Array, Real, where
+from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Array, Real, clip, where
 from conjugate_api.numerics.groups import Groups
-from conjugate_api.schemas.base import optional
-from conjugate_api.schemas.numbers import Count, Maybe, NonNegative, NonNegativeValues, Shape
+from conjugate_api.schemas.base import Form, optional
+from conjugate_api.schemas.numbers import Count, Domain, ListOf, Maybe, NonNegative, Shape
 from conjugate_api.schemas.prediction import Prediction
-from conjugate_api.schemas.prior import Prior
-from conjugate_api.schemas.scalar_priors import PlainBetaPrior, PlainGammaPrior
+from conjugate_api.schemas.revenue_prior import RevenuePrior
 from conjugate_api.schemas.tabular import Columns, TabularData
 
-
-class RevenuePrior(Prior[Orders]):
-    """Independent priors for whether a visitor orders, and for how much."""
-
-    forms = (("conversion", "spend"),)
-
-    conversion: Maybe[PlainBetaPrior] = optional("A beta prior on the probability of an order.")
-    spend: Maybe[PlainGammaPrior] = optional(
-        "A gamma prior on the rate of order values. The mean order value is known_shape / that rate."
-    )
-
-    def distribution(self, likelihood: Orders) -> ConversionAndSpend:
-        with within("conversion"):
-            conversion = self.conversion.build(likelihood.conversion)
-        with within("spend"):
-            spend = self.spend.build(likelihood.spend)
-        assert isinstance(conversion, Beta)
-        assert isinstance(spend, Gamma)
-        return ConversionAndSpend(conversion, spend)
-
-    def belief(self, likelihood: Orders) -> Belief:
-        """Each part has checked its own range, and may be improper."""
-        return self.distribution(likelihood)
-
-    def params_of(self, prior: Belief) -> Params:
-        assert isinstance(prior, ConversionAndSpend)
-        return {"conversion": self.conversion.params_of(prior.conversion), "spend": self.spend.params_of(prior.spend)}
+SPEND = Domain(
+    "a spend of 0 or more",
+    0,
+    closed="[",
+    advice="Subtract a refund from that visitor's order, and send 0 if nothing is left",
+)
+SQUARES_ROUNDING = 1e-6  # a reported sum of squares may have few digits
 
 
 class RevenueData(TabularData[Orders]):
     """Visitors, of whom some order."""
 
-    forms = ("visitors", "orders", "revenue"), ("values",)
-    constants = (("known_shape",),)
+    forms = ("visitors", "orders", "revenue"), ("visitors", "orders", "revenue", "sum_squares"), ("values",)
+    extras = ("known_shape",)
+    improper_unless = "there is at least one order. With none, give `spend` a mean and an sd, of order_value"
 
-    known_shape: Maybe[Shape] = optional("The gamma shape of order values: (their mean / their sd)². 1 is exponential.")
+    known_shape: Maybe[Shape] = optional(
+        "The gamma shape of order values: (their mean / their sd)². Leave it out to take it from the data."
+    )
     visitors: Maybe[Count] = optional("How many visitors there were.")
     orders: Maybe[Count] = optional("How many of them ordered.")
-    revenue: Maybe[NonNegative] = optional("The total of all orders, in your currency.")
-    values: Maybe[NonNegativeValues] = optional("Each visitor's spend, with 0 for no order.")
+    revenue: Maybe[Annotated[Real, SPEND]] = optional("The total of all orders, in your currency.")
+    sum_squares: Maybe[NonNegative] = optional("The sum of each order's value squared, which gives their shape.")
+    values: Maybe[Annotated[Array, ListOf(SPEND)]] = optional("Each visitor's spend, with 0 for no order.")
+
+    _shape: Real = NAN  # the one that the update uses
 
     def each_value(self) -> Columns:
-        return {"visitors": 1, "orders": np.sign(self.values), "revenue": self.values}
+        squares = {"sum_squares": self.values**2} if self.known_shape is None else {}
+        return {"visitors": 1, "orders": np.sign(self.values), "revenue": self.values, **squares}
 
     def check_summary(self) -> None:
         require(self.orders <= self.visitors, "must not be more than visitors", "orders")
         require((self.orders > 0) == (self.revenue > 0), "must be above 0 just when there are orders", "revenue")
+        if self.sum_squares is not None:
+            most = self.revenue**2 / clip(self.orders, 1e-300, 1) * (1 + SQUARES_ROUNDING)
+            least = self.revenue**2 / clip(self.orders, 1, np.inf) * (1 - SQUARES_ROUNDING)
+            possible = (least <= self.sum_squares) & (self.sum_squares <= most)
+            require(possible, "must be from revenue² / orders to revenue²: square each order, then add", "sum_squares")
+        elif self.known_shape is None:
+            advice = "is required, to give the spread of order values. Or send `values`, or known_shape"
+            require(self.orders <= 1, advice, "sum_squares")
+
+    def reduced(self, prior: Form) -> Self:
+        assert isinstance(prior, RevenuePrior)
+        data = super().reduced(prior).model_copy()
+        data._shape = data._estimated_shape(prior) if self.known_shape is None else self.known_shape
+        return data
+
+    @property
+    def _squares(self) -> Real:
+        """One order gives its own square, with no rounding."""
+        own = self.revenue**2 / clip(self.orders, 1e-300, 1)
+        return own if self.sum_squares is None else where(self.orders > 1, self.sum_squares, own)
+
+    def _estimated_shape(self, prior: RevenuePrior) -> Real:
+        weight = ONE if self.weight is None else self.weight
+        totals = prior.earlier_orders + OrderTotals(self.orders, self.revenue, self._squares).scaled(weight)
+        fallback = prior.known_shape
+        if fallback is None:
+            # A belief about order value is the same under any shape, so 1 serves until orders give one.
+            fallback = where(self.orders <= 1, ONE, NAN) if prior.spend and prior.spend.of == "order_value" else NAN
+        shape = where(totals.shape > 0, totals.shape, fallback)
+        # With no order, a named prior is refused later, and for a better reason.
+        needed = (self.orders if prior.spend and prior.spend.name else self.visitors) > 0
+        cause = "is required when the orders are all equal, or fewer than two, and so have no spread to give it"
+        require((shape > 0) | ~needed, f"{cause}. For one fixed price, use beta-binomial", "known_shape")
+        return shape
 
     def likelihood(self) -> Orders:
-        return Orders(
-            Binomial(self.orders, self.visitors - self.orders), GammaRate(self.orders, self.revenue, self.known_shape)
-        )
+        conversion = Binomial(self.orders, self.visitors - self.orders)
+        squares = self._squares if self.known_shape is None else NAN
+        return Orders(conversion, GammaRate(self.orders, self.revenue, self._shape), squares)
 
     def log_constant(self) -> Real:
-        if self.values is None:
+        if self.values is None or self.known_shape is None:
             return where(self.orders > 0, NAN, ZERO)
         spends = log_gamma_fit(self.values, self.known_shape, self.revenue / self.orders) - np.log(self.values)
         return self.likelihood().conversion.log_peak + self.total_of(np.where(self.values > 0, spends, 0))
 
     def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
-        yield checks.known_shape(self.values, self.known_shape, groups)
+        if self.known_shape is not None:
+            yield checks.known_shape(self.values, self.known_shape, groups, "Leave it out, to take it from the data.")
 
 
 class VisitorPrediction(Prediction[ConversionAndSpend, RevenueData]):
@@ -94,7 +115,7 @@ class VisitorPrediction(Prediction[ConversionAndSpend, RevenueData]):
     def distribution(self, belief: ConversionAndSpend, data: RevenueData, quantity: str) -> Distribution:
         rate, spend = belief.conversion, belief.spend
         return SometimesZero(
-            rate.mean, Beta(rate.beta, rate.alpha).mean, GammaRatio(data.known_shape, spend.shape, spend.rate)
+            rate.mean, Beta(rate.beta, rate.alpha).mean, GammaRatio(belief.known_shape, spend.shape, spend.rate)
         )
 
 
@@ -103,11 +124,10 @@ class RevenueFamily(Family[ConversionAndSpend, RevenueData]):
     measures = "Revenue per visitor, when most visitors spend nothing"
     model = (
         "A visitor orders with a probability, which has a beta prior. "
-        "Order values are gamma with a known shape and a rate, which has a gamma prior."
+        "Order values are gamma, with a shape that is given or taken from them, and a rate, which has a gamma prior."
     )
     rule = (
-        "conversion gains the orders and the other visitors, and spend gains known_shape for each order, and the "
-        "revenue"
+        "conversion gains the orders and the other visitors, and spend gains the shape for each order, and the revenue"
     )
     prior_form, data_form, prediction_form = RevenuePrior, RevenueData, VisitorPrediction
     quantities = ("revenue_per_visitor", "conversion", "order_value")
@@ -115,27 +135,27 @@ class RevenueFamily(Family[ConversionAndSpend, RevenueData]):
 
     def marginal(self, belief: ConversionAndSpend, quantity: str, data: RevenueData) -> Distribution:
         if quantity == "revenue_per_visitor":
-            return RevenuePerVisitor(belief.conversion, belief.spend.shape, data.known_shape * belief.spend.rate)
-        return belief.conversion if quantity == "conversion" else belief.spend.raised(-ONE, data.known_shape)
+            return RevenuePerVisitor(belief.conversion, belief.spend.shape, belief.known_shape * belief.spend.rate)
+        return belief.conversion if quantity == "conversion" else belief.spend.raised(-ONE, belief.known_shape)
 
     def draw(self, belief: ConversionAndSpend, data: RevenueData, rng: np.random.Generator, n: int) -> dict[str, Array]:
-        conversions, values = belief.conversion.draw(rng, n), data.known_shape / belief.spend.draw(rng, n)
+        conversions, values = belief.conversion.draw(rng, n), belief.known_shape / belief.spend.draw(rng, n)
         return {"revenue_per_visitor": conversions * values, "conversion": conversions, "order_value": values}
 
     def profile(self, quantity: str, data: RevenueData) -> Profile | None:
         likelihood = data.weighted_likelihood()
         if quantity == "order_value" and likelihood.spend.has_data:
-            return Power(-ONE, data.known_shape).profile(likelihood.spend)
+            return Power(-ONE, likelihood.spend.shape).profile(likelihood.spend)
         return ITSELF.profile(likelihood.conversion) if quantity == "conversion" else None
 
     examples = {
         "A shop's week": {
-            "prior": {"conversion": {"name": "uniform"}, "spend": {"shape": 3, "rate": 60}},
-            "data": {"known_shape": 2, "visitors": 4200, "orders": 131, "revenue": 7480},
+            "prior": {"conversion": {"name": "uniform"}, "spend": {"mean": 55, "sd": 30, "of": "order_value"}},
+            "data": {"visitors": 4200, "orders": 131, "revenue": 7480, "sum_squares": 702000},
         }
     }
     example_groups = {
-        "A": {"known_shape": 2, "visitors": 4200, "orders": 131, "revenue": 7480},
-        "B": {"known_shape": 2, "visitors": 4150, "orders": 152, "revenue": 8310},
-        "C": {"known_shape": 2, "visitors": 4230, "orders": 120, "revenue": 7950},
+        "A": {"visitors": 4200, "orders": 131, "revenue": 7480, "sum_squares": 702000},
+        "B": {"visitors": 4150, "orders": 152, "revenue": 8310, "sum_squares": 741000},
+        "C": {"visitors": 4230, "orders": 120, "revenue": 7950, "sum_squares": 868000},
     }

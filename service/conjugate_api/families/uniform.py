@@ -37,6 +37,7 @@ class UniformData(TabularData[Maximum]):
     """Values spread evenly from 0 to an unknown bound."""
 
     forms = ("n", "maximum"), ("values",)
+    improper_unless = "some value is above 0"
 
     n: Maybe[Count] = optional("How many values there are.")
     maximum: Maybe[NonNegative] = optional("The largest of them.")

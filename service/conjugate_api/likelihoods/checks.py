@@ -165,20 +165,44 @@ def _evenly_spread(points: Array, count: Array, groups: Groups, name: str, messa
     return Check("poor-fit", name, z, _if(count > 2, 2 * special.ndtr(-abs(z))), message)
 
 
-def known_shape(values: Array, shape: Real, groups: Groups) -> Check:
-    """Bartlett's statistic on the positive values, against its exact mean and variance."""
-    present = values > 0
+def known_shape(values: Array, shape: Real, groups: Groups, advice: str) -> Check:
+    """Greenwood's statistic: the positive values' variance over their squared mean, which sets the interval's width."""
+    present, k = values > 0, groups.max(shape)
     n = groups.sum(present)
-    ratios = np.where(present, values / groups.spread(groups.sum(values) / n), 1)
-    statistic = groups.sum(ratios - 1 - np.log(ratios))
-    mean = n * (special.digamma(n * shape) - special.digamma(shape) - np.log(n))
-    variance = n * (special.zeta(2, shape) - n * special.zeta(2, n * shape))
+    variation = groups.sum(present * (values / groups.spread(groups.sum(values) / n) - 1) ** 2) / n
+    mean = (n - 1) / (n * k + 1)
+    sd = n / (n * k + 1) * np.sqrt(2 * k * (k + 1) * (n - 1) / ((n * k + 2) * (n * k + 3)))
+    skew = np.minimum((k + 4) * np.sqrt(8 / (k * (k + 1) * (n - 1))), 5)  # as for many values, which overstates it
+    above = _skewed_tail((variation - mean) / sd, skew)
+    below = special.gammainc((mean / sd) ** 2, variation * mean / sd**2)
     message = (
-        "The spread of the values refutes known_shape, so the interval is too narrow (statistic above 1) or too wide. "
-        "Set it to (mean / sd)² of the values, or of their reciprocals if they are inverse-gamma."
+        "The variance of the values refutes known_shape, so the interval is too narrow (statistic above 1) or too "
+        f"wide. {advice}"
     )
-    p = _gamma_both_tails(mean**2 / variance, statistic * mean / variance)
-    return Check("poor-fit", "log-scale spread over its expectation", statistic / mean, _if(n > 2, p), message)
+    p = np.minimum(2 * np.minimum(above, below), 1)
+    return Check("poor-fit", "variance over its expectation", variation / mean, _if(n > 2, p), message)
+
+
+def equal_variances(sizes: Array, trends: Array, repeats: Array) -> Check:
+    """Whether absolute residuals follow any row of `trends` (Glejser 1969), against a random pairing's moments."""
+    n = repeats.sum()
+    d, c = sizes - sizes @ repeats / n, trends - (trends @ repeats / n)[:, None]
+    varies = (c * c) @ repeats > 1e-12 * (trends * trends) @ repeats
+    sd = np.sqrt((c * c) @ repeats * ((d * d) @ repeats) / (n - 1))
+    z, skew = c @ (d * repeats) / sd, n / (n - 1) / (n - 2) * ((c * c * c) @ repeats) * (d**3 @ repeats) / sd**3
+    p = np.where(varies, 2 * _skewed_tail(abs(z), np.sign(z) * skew), np.inf)
+    worst = int(p.argmin())
+    message = (
+        "The noise is not equally large in all rows, so the intervals of coefficients and predictions may be far too "
+        "narrow. If it grows with y, model log y. If it differs between groups, fit each apart and use compare."
+    )
+    return Check(
+        "poor-fit",
+        "z of the trend in the residuals' size",
+        z[[worst]],
+        np.minimum(p[[worst]] * varies.sum(), 1),
+        message,
+    )
 
 
 def worst_of(checks: list[Check]) -> Check:

@@ -1,12 +1,12 @@
 from dataclasses import dataclass
 from typing import Self
 
-from conjugate_api.distributions.joint.revenue import ConversionAndSpend
+from conjugate_api.distributions.joint.revenue import ConversionAndSpend, OrderTotals
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.conflict import PriorCheck
 from conjugate_api.likelihoods.gamma import GammaRate
-from conjugate_api.numerics.elementwise import Mask, Real
+from conjugate_api.numerics.elementwise import NAN, Mask, Real, every
 
 
 @dataclass
@@ -15,15 +15,24 @@ class Orders(Likelihood[ConversionAndSpend]):
 
     conversion: Binomial
     spend: GammaRate
+    sum_squares: Real = NAN  # of the orders, where the shape is taken from them
+
+    @property
+    def estimates_shape(self) -> bool:
+        return every(self.sum_squares >= 0)
 
     def update(self, prior: ConversionAndSpend) -> ConversionAndSpend:
-        return ConversionAndSpend(self.conversion.update_one(prior.conversion), self.spend.update_one(prior.spend))
+        conversion, spend = self.conversion.update_one(prior.conversion), self.spend.update_one(prior.spend)
+        totals = prior.shape_from and prior.shape_from + OrderTotals(self.spend.n, self.spend.total, self.sum_squares)
+        return ConversionAndSpend(conversion, spend, prior.known_shape, totals)
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.conversion + other.conversion, self.spend + other.spend)
+        return type(self)(
+            self.conversion + other.conversion, self.spend + other.spend, self.sum_squares + other.sum_squares
+        )
 
     def scaled(self, weight: Real) -> Self:
-        return type(self)(self.conversion.scaled(weight), self.spend.scaled(weight))
+        return type(self)(self.conversion.scaled(weight), self.spend.scaled(weight), weight * self.sum_squares)
 
     def log_evidence(self, prior: ConversionAndSpend) -> Real:
         return self.conversion.log_evidence_of(prior.conversion) + self.spend.log_evidence_of(prior.spend)

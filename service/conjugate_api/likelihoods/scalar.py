@@ -81,11 +81,12 @@ class ScalarLikelihood(Likelihood[C | MixtureBelief[C]]):
         """The posterior and the log evidence."""
         posteriors = [self.update_one(component) for component in prior.components]
         evidences = map(self.log_evidence_from, prior.components, posteriors)
-        terms = [np.log(weight) + evidence for weight, evidence in zip(prior.weights, evidences, strict=True)]
+        terms = [log_weight + evidence for log_weight, evidence in zip(prior.log_weights, evidences, strict=True)]
         top = reduce(np.maximum, terms)
         odds = [np.exp(term - top) for term in terms]
         total = sum(odds)
-        return MixtureBelief([each / total for each in odds], posteriors), top + np.log(total)
+        log_weights = [term - top - np.log(total) for term in terms]
+        return MixtureBelief([each / total for each in odds], posteriors, log_weights), top + np.log(total)
 
     def surprise_if_proper(self, prior: C | MixtureBelief[C]) -> Real:
         if not isinstance(prior, MixtureBelief):

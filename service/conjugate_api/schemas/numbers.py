@@ -157,6 +157,7 @@ SHAPE = Domain("a number above 0, from 1e-12 to 1e15", limits.SMALLEST_SHAPE, li
 Finite: TypeAlias = Annotated[Real, FINITE]
 Positive: TypeAlias = Annotated[Real, POSITIVE]
 NonNegative: TypeAlias = Annotated[Real, NON_NEGATIVE]
+SampleSd: TypeAlias = Annotated[Real, replace(NON_NEGATIVE, blanks=True)]  # one value has none
 Count: TypeAlias = Annotated[Real, ANY_COUNT]
 Shape: TypeAlias = Annotated[Real, SHAPE]
 Probability: TypeAlias = Annotated[Real, PROBABILITY]

@@ -126,9 +126,8 @@ def _join(
             return Inference(
                 family, data, observed, likelihood, form, prior, posterior if likelihood.has_data else prior
             )
-        too_few = (
-            "is improper, and these data are too few to make the posterior proper: send more data, or a proper prior"
-        )
+        lacking = data.improper_unless if np.any(likelihood.has_data) else "there are data"
+        too_few = f"is improper, and so is the posterior unless {lacking}. A proper prior works with any data"
         require(prior.proper | posterior.proper, too_few, *prior_path)
         require(fits, f"give a posterior that {OUT_OF_RANGE}", *data_path)
     return Inference(family, data, observed, likelihood, form, prior, posterior)
