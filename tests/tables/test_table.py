@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.calls import codes, error_of, send, upload
+from tests.tables.files import damaged, workbook
 
 CLEAN = "Site,Count,Area\nKöln,2,0.5\n007,0,3\nKöln,5,1.25\nNA,11,1200\n"
 FORM = {"prior": {"shape": 1, "rate": 1}, "columns": {"values": "Count", "exposures": "Area"}, "group_by": "Site"}
@@ -17,16 +18,6 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 def counts(file, output_format="json", **changes):
     return upload("gamma-poisson", file, output_format, **FORM | changes)
-
-
-def workbook(*sheets, corner=(0, 0)):
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file) as book:
-        for rows in sheets:
-            sheet = book.add_worksheet()
-            for index, row in enumerate(rows):
-                sheet.write_row(corner[0] + index, corner[1], row)
-    return file.getvalue()
 
 
 ROWS = [["Site", "Count", "Area"], ["Köln", 2, 0.5], ["007", 0, 3], ["Köln", "5", 1.25], ["NA", 11, 1200]]
@@ -173,14 +164,7 @@ def test_checks_run_within_groups_and_warn_once(clumping, warns):
 @given(st.sampled_from([file if isinstance(file, bytes) else file.encode() for file in SAVED.values()]), st.data())
 @settings(max_examples=300)
 def test_damaged_files_never_give_a_500(file, data):
-    for _ in range(data.draw(st.integers(1, 4))):
-        start = data.draw(st.integers(0, len(file)))
-        file = (
-            file[:start]
-            + data.draw(st.binary(max_size=3) | st.sampled_from([b",", b'"', b"\n", b";", b"e9"]))
-            + file[start + data.draw(st.integers(0, 9)) :]
-        )
-    assert counts(file).status_code in (200, 422)
+    assert counts(damaged(file, data, [b",", b'"', b"\n", b";", b"e9"])).status_code in (200, 422)
 
 
 def test_a_body_that_is_not_a_form_is_a_400():

@@ -118,7 +118,7 @@ def find_totals(clues: Clues, numbers: Array) -> Totals:
         if _label(text) == Label.HINT and 1 < len(rows) < count and not added[rows].all():
             added[rows] = False  # a group with such a name, of which one row adds up by chance
     inner = np.flatnonzero(added[1:-1] & unlabelled[1:-1] & (labels[1:-1] == Label.HINT)) + 1
-    if inner.size == 1 and not totals[inner[0] + 1 :].all():
+    if inner.size == added.sum() == 1 and not totals[inner[0] + 1 :].all():
         added[inner] = False  # subtotals come in numbers
     totals |= added
     return Totals(totals, _doubtful(values, labels, totals))

@@ -1,5 +1,6 @@
 """The last step: update each group, check its fit, and account for every row of the file."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ from scipy import special
 
 from conjugate_api.errors import Refusal
 from conjugate_api.families.base import Family
+from conjugate_api.likelihoods.checks import Check
+from conjugate_api.likelihoods.homogeneity import row_checks
 from conjugate_api.numerics.elementwise import Indices
 from conjugate_api.operations.batch.run import Rows, update_rows
 from conjugate_api.operations.common.diagnostics import ALARM, figures
@@ -34,8 +37,7 @@ def table(family: Family, request: TableRequest) -> TableAnswer:
 def tabulate(family: Family, request: TableRequest) -> Tabulated:
     grouped, row_filter, late = grouped_rows(family, request)
     result = _update(family, request, grouped)
-    if grouped.data.values is not None:
-        _check_groups(result, grouped)
+    _check_groups(result, _fit_checks(grouped))
     return Tabulated(_account_for_rows(result, grouped, row_filter, late), result, grouped)
 
 
@@ -76,9 +78,16 @@ def _account_for_rows(result: Rows, grouped: GroupedRows, row_filter: FileFilter
     }
 
 
-def _check_groups(result: Rows, grouped: GroupedRows) -> None:
+def _fit_checks(grouped: GroupedRows) -> Iterable[Check]:
+    data, groups = grouped.data, grouped.groups
+    if data.values is not None:
+        return data.fit_checks(groups)
+    return row_checks(data.likelihood(), groups) if groups.sizes.max() > 1 else ()
+
+
+def _check_groups(result: Rows, checks: Iterable[Check]) -> None:
     """About 1 sound group in 100 fails a check, so a warning needs more failures, or a worse one, than chance gives."""
-    for check in grouped.data.fit_checks(grouped.groups):
+    for check in checks:
         tested, failed = np.isfinite(check.p_value).sum(), check.p_value < ALARM
         if failed.any():
             worst = int(np.nanargmin(check.p_value))
