@@ -56,3 +56,10 @@ def test_two_peaks_at_a_low_level():
 def test_a_mixture_narrower_than_the_gap_between_doubles_is_refused():
     prior = mixture((1, {"mean": 1e18, "sd": 1}), (1, {"mean": 1e18, "sd": 2}))
     assert "too extreme" in refused("normal-known-variance", prior=prior)[1]
+
+
+def test_a_comparison_of_rates_near_the_smallest_double():
+    """A ratio of gammas with one rate is beta prime, whatever that rate is."""
+    groups = {name: {"prior": {"shape": shape, "rate": 1e308}} for name, shape in (("a", 1e6), ("b", 1.001e6))}
+    answer = ask("gamma-poisson", "compare", groups=groups, control="a")["groups"]["b"]["versus_control"]
+    assert answer["probability_better"] == pytest.approx(stats.betaprime.sf(1, 1.001e6, 1e6), abs=1e-8)

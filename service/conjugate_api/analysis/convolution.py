@@ -56,7 +56,7 @@ class Convolution:
             aliasing = abs(spectra[:, -4:]).max() / 4  # a spectrum falls on, past the last frequency
             if abs(x_total * step - 1) + abs(y_total * step - 1) + aliasing * step < ERROR:
                 start = x_centre - y_centre - width + step
-                return cls(spectra[0] * spectra[1] / (x_total * y_total), start, 2 * width)
+                return cls(spectra[0] / x_total * (spectra[1] / y_total), start, 2 * width)
         return None
 
     def _cdf_and_density(self, shares: Real) -> tuple[Array, Array]:

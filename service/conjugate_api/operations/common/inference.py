@@ -60,8 +60,8 @@ class Inference:
         total = self.likelihood.log_evidence(self.prior) + self.data.log_constant()
         return where(known, where(self.likelihood.has_data, total, ZERO), NAN)
 
-    def influence(self, quantity: str | None = None) -> Influence:
-        likelihood, prior = self.family.part_behind(quantity or self.choose(None), self.likelihood, self.prior)
+    def influence(self, quantity: str) -> Influence:
+        likelihood, prior = self.family.part_behind(quantity, self.likelihood, self.prior)
         worth, weight = likelihood.influence(prior, self.posterior)
         return {"prior_sample_size": float(worth), "prior_weight": float(weight)}
 
