@@ -52,7 +52,7 @@ def test_example_programs(server, name, ending):
 
 def test_choosing_an_arm_waits_for_one_with_no_traffic(server):
     program = (ROOT / "examples/choose_an_arm.py").read_text().replace('    "split": dict.fromkeys(arms, 1),\n', "")
-    for arms in ('{"A": (1, 20_000), "B": (0, 0)}', '{"A": (2, 100_000), "B": (0, 200)}'):
+    for arms in ('{"A": (1, 20_000), "B": (0, 0)}', '{"A": (10, 100_000), "B": (0, 200)}'):
         changed = re.sub(r"(?m)^arms = .*", f"arms = {arms}", program)
         environment = os.environ | {"API_URL": server.url}
         output = subprocess.check_output([sys.executable, "-c", changed], env=environment, text=True)

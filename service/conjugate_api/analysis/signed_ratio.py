@@ -32,7 +32,7 @@ class SignedRatio(Contrast):
     def _bracket(self, below: Real, above: Real) -> tuple[Real, Real]:
         """Together, X and Y leave their intervals less often than the smaller tail."""
         level = 1 - float(min(below, above)) / 2
-        x, y = self.x.interval(level), self.y.interval(level)
+        x, y = np.array(self.x.interval(level)), np.array(self.y.interval(level))
         ratios = np.divide.outer(x, y)
         return (ratios.min(), ratios.max()) if y[0] > 0 else (NAN, NAN)
 

@@ -54,7 +54,8 @@ class CutoffSearch:
             errors *= np.exp(0.5 * probits**2 + LOG_ROOT_TWO_PI) / (after - before)
             found[:, rows] = tried, guess, errors[0] * (1 - share) + errors[1] * share
             always, never = too_high & (tried == 1), too_low & (tried >= most)
-            found[:, rows[always]], found[:, rows[never]] = [[0], [-np.inf], [0]], [[most + 1], [np.inf], [0]]
+            found[:, rows[always]] = np.array([[0], [-np.inf], [0]])
+            found[:, rows[never]] = np.array([[most + 1], [np.inf], [0]])
             if not (going := (too_high | too_low) & ~always & ~never).any():
                 break
             low, high = np.where(too_high, low, tried), np.where(too_high, tried - 1, high)
@@ -71,7 +72,7 @@ class CutoffSearch:
             mean, variance = self.x.posteriors(counts).mean_and_variance()
             shortfall = rival_mean + gap + z * np.sqrt(variance + rival_variance) - mean
             counts = (counts + shortfall * (self.x.size + self.x.least_worth)).clip(0, self.x.most)
-        return np.nan_to_num(counts)
+        return np.asarray(np.nan_to_num(counts))
 
     def _chances(self, x: Posteriors, y: Posteriors, gap: float, level: float) -> tuple[Array, Array]:
         """With their errors, in two rows. Adaptive quadrature settles any that is too near the level to call."""

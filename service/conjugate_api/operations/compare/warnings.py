@@ -86,14 +86,16 @@ def _rough_move(comparison: Comparison, others: Mapping[str, Distribution]) -> f
     shifts, weights, widening = [], [], 0.0
     for name, own in comparison.marginals.items():
         other, (low, high) = others[name], own.support
-        mean, sd, other_mean, other_sd = own.mean, own.sd, other.mean, other.sd
+        mean, sd, other_mean, other_sd = float(own.mean), float(own.sd), float(other.mean), float(other.sd)
         # Near an end of its range a posterior is skewed, and from few values a mean's has heavy tails.
         bell = (
             low + 3 * sd < other_mean < high - 3 * sd
             if low > -np.inf
             else comparison.inferences[name].likelihood.size >= 10
         )
-        if not (bell and abs(other_mean - mean) < 2 * sd and other_sd > 0 and component_count(own) == 1):
+        if not (
+            bell and abs(other_mean - mean) < 2 * sd and 0 < other_sd / sd < math.inf and component_count(own) == 1
+        ):
             return math.inf
         shifts.append((other_mean - mean) / sd)
         weights.append(1 / sd)
