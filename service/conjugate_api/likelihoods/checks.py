@@ -148,7 +148,7 @@ def constant_hazard(times: Array, observed: Real, groups: Groups, message: str) 
 
     def of_earlier_rows(column: Array) -> Array:
         before = column.cumsum() - column
-        return before - groups.spread(before[groups.starts])
+        return np.asarray(before - groups.spread(before[groups.starts]))
 
     on_test = observed * (of_earlier_rows(units * times) + times * (1 - of_earlier_rows(units)))
     return _evenly_spread(on_test, groups.sum(observed), groups, "z of the trend in the hazard", message)
