@@ -86,6 +86,7 @@ class GammaExponentialFamily(ScalarFamily[GammaExponentialData]):
             "data": {"events": 2, "total_time": 1909},
             "quantity": "mean_time",
             "thresholds": [500],
+            "predict": {"thresholds": [500]},  # one unit's survival, beside the mean life
         },
         "No failures in 5,000 hours: the life that is 90% sure": {
             "prior": {"name": "uniform"},
