@@ -63,3 +63,10 @@ def test_a_comparison_of_rates_near_the_smallest_double():
     groups = {name: {"prior": {"shape": shape, "rate": 1e308}} for name, shape in (("a", 1e6), ("b", 1.001e6))}
     answer = ask("gamma-poisson", "compare", groups=groups, control="a")["groups"]["b"]["versus_control"]
     assert answer["probability_better"] == pytest.approx(stats.betaprime.sf(1, 1.001e6, 1e6), abs=1e-8)
+
+
+def test_a_mean_whose_scale_overflows():
+    prior = mixture(*[(1, {"shape": 1e6, "rate": 1e308})] * 2)
+    data = {"known_shape": 4, "n": [0, 0], "sum": 0}
+    answer = ask("gamma-known-shape", "batch", prior=prior, data=data, quantity="mean")
+    assert answer["posterior"]["interval"]["upper"] == pytest.approx([4 / stats.gamma.ppf(0.025, 1e6) * 1e308] * 2)

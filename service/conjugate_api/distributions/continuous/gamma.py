@@ -45,8 +45,9 @@ class GammaPower(Distribution):
     def raised(self, power: Real, factor: Real = ONE) -> "GammaPower":
         """The distribution of factor · (this variable)^power."""
         power, factor = self.power * power, factor * self.factor**power
-        if isinstance(power, float) and power == -1:  # which has its moments in closed form
-            return InverseGamma(self.shape, self.rate * factor)
+        # An inverse gamma has its moments in closed form, but its one scale can overflow.
+        if isinstance(power, float) and power == -1 and every((scale := self.rate * factor) != np.inf):
+            return InverseGamma(self.shape, scale)
         return GammaPower(self.shape, self.rate, power, factor)
 
     @property
