@@ -5,7 +5,10 @@ import pytest
 
 from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.continuous.gamma import Gamma
+from conjugate_api.distributions.continuous.normal import Normal
+from conjugate_api.distributions.continuous.pareto import Pareto
 from conjugate_api.distributions.continuous.student_t import StudentT
+from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.numerics.smooth_columns import LONG, interpolated
 
 
@@ -23,3 +26,17 @@ def test_a_function_that_is_not_smooth_is_not_interpolated():
     x = np.linspace(0, 1.1, 12)
     assert np.isnan(interpolated(lambda x: abs(x - 0.4), x)).all()
     np.testing.assert_allclose(interpolated(lambda x, y: np.exp(x * y), x, x / 2), [*np.exp(x * x / 2)[:-1], np.nan])
+
+
+@pytest.mark.parametrize("kind", [Beta, Gamma, Normal, Pareto])
+@pytest.mark.parametrize("p", [0.025, 0.975, 1e-9])
+@np.errstate(all="ignore")
+def test_a_column_of_mixtures_has_each_ones_own_quantile(kind, p):
+    rng = np.random.default_rng(0)
+    first, weights = 10 ** rng.uniform(-1, 4, (2, 40)), rng.uniform(size=40)
+    second = first * np.exp(rng.normal(size=(2, 40)) * np.logspace(-4, 0.5, 40))  # from nearly alike to far apart
+
+    def quantile(rows):
+        return Mixture([weights[rows], 1 - weights[rows]], [kind(*first[:, rows]), kind(*second[:, rows])]).quantile(p)
+
+    np.testing.assert_allclose(quantile(slice(None)), [quantile(row) for row in range(40)], rtol=2e-10)

@@ -12,7 +12,7 @@ from scipy import special, stats
 from conjugate_api.families import FAMILIES
 from conjugate_api.operations.series import partitions
 from conjugate_api.operations.series.request import takes_steps
-from tests.calls import ask, close_to, codes, leaves, mixture, refused, send
+from tests.calls import ask, close_to, codes, error_of, leaves, mixture, refused, send, upload
 from tests.families.models import MODELS, part_of
 from tests.operations.test_batch_questions import priors_of, row_of, summaries_of
 
@@ -226,3 +226,24 @@ def test_the_picture_names_the_steps_and_marks_the_surprises(change, shown):
     picture = send("gamma-poisson", "series/plot", request, "svg").text
     assert picture.index("Mon") < picture.index("Thu") < picture.index("Fri")
     assert all(text in picture for text in (shown, "Surprise below 0.02", "Each step"))
+
+
+def test_a_file_feeds_a_series():
+    text = "Faults,Hours\n" + "".join(f"{count},1.5\n" for count in COUNTS["data"]["events"])
+    form = {"prior": GAMMA, "columns": {"values": "Faults", "exposures": "Hours"}, "thresholds": [3]}
+    for options in ({}, {"forget": FORGET, "level": 0.5}, CHANGES):
+        expected = ask("gamma-poisson", "series", thresholds=[3], **COUNTS, **options)
+        answer = upload("gamma-poisson", text, series=options, **form).json()
+        assert {name: answer[name] for name in expected} == expected | {
+            "ids": answer["ids"],
+            "warnings": answer["warnings"],
+        }
+    assert "Probability of a change" in upload("gamma-poisson", text, "svg", series=CHANGES, **form).text
+    assert "change_probability" in upload("gamma-poisson", text, "csv", series=CHANGES, **form).text
+    for change, pointer in [
+        ({"series": CHANGES | {"forget": FORGET}}, "#/series/changes"),
+        ({"series": {}, "compare": {}}, "#/series"),
+        ({"series": {}, "prior": {"name": "empirical"}}, "#/prior/name"),
+        ({"series": {}, "prior": GAMMA | {"shape": [1] * 5}}, "#/prior/shape"),
+    ]:
+        assert error_of(upload("gamma-poisson", text, **form | change))[0] == pointer

@@ -131,6 +131,7 @@ class RevenueFamily(Family[ConversionAndSpend, RevenueData]):
     )
     prior_form, data_form, prediction_form = RevenuePrior, RevenueData, VisitorPrediction
     quantities = ("revenue_per_visitor", "conversion", "order_value")
+    has_series = False  # the shape of order values is estimated again at each update, so steps do not simply add
     most_rows = {"revenue_per_visitor": 2000}
 
     def marginal(self, belief: ConversionAndSpend, quantity: str, data: RevenueData) -> Distribution:

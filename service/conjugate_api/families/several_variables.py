@@ -6,12 +6,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from conjugate_api.distributions.joint.matrices import InverseWishart, VectorBelief
+from conjugate_api.distributions.joint.matrices import InverseWishart, VectorBelief, upper_root
 from conjugate_api.errors import Refusal, require
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.base import Likelihood
-from conjugate_api.likelihoods.regression import upper_root
 from conjugate_api.likelihoods.vectors import V, VectorSample
 from conjugate_api.numerics.elementwise import ZERO, Array
 from conjugate_api.numerics.groups import Groups

@@ -13,7 +13,7 @@ from conjugate_api.families.gamma_totals import Lifetimes
 from conjugate_api.families.population import OF_POSITIVE_VALUES
 from conjugate_api.families.scalar import Power, ScalarFamily, Surviving
 from conjugate_api.likelihoods.gamma import GammaScale
-from conjugate_api.numerics.elementwise import NAN, ONE, Array, Real, every
+from conjugate_api.numerics.elementwise import NAN, ONE, Array, Real, absolute, every
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Domain, Maybe, NonNegative
 from conjugate_api.schemas.prediction import Prediction
@@ -32,6 +32,13 @@ class LifePower(InverseGamma):
 
     def plus(self, count: Real, total: Real) -> "LifePower":
         return LifePower(super().plus(count, total), self.known_shape)
+
+    def faded(self, keep: Real, toward: InverseGamma) -> "LifePower":
+        assert isinstance(toward, LifePower)
+        differs = absolute(self.known_shape - toward.known_shape) > 0  # false where either was not sent
+        require(np.logical_not(differs), "is for another known_shape than `prior`", "toward")
+        shape = self.known_shape if every(self.known_shape > 0) else toward.known_shape
+        return LifePower(super().faded(keep, toward), shape)
 
     @property
     def params(self) -> Params:

@@ -94,6 +94,7 @@ class SeriesFields(RowsFields, total=False):
 
 class TableFields(RowsFields, total=False):
     columns: Required[Mapping[str, str]]
+    series: Object
     file: bytes | Path | BinaryIO
     text: str
     group_by: str | Sequence[str]

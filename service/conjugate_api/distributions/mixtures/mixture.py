@@ -10,6 +10,7 @@ from conjugate_api.distributions.base import Belief, Conjugate, Distribution, Pa
 from conjugate_api.distributions.continuous.gamma import GammaPower
 from conjugate_api.distributions.discrete.counts import count_quantile
 from conjugate_api.distributions.links import IDENTITY
+from conjugate_api.distributions.mixtures.column_quantile import column_quantile
 from conjugate_api.distributions.mixtures.density_grid import DensityGrid, MixtureValues
 from conjugate_api.distributions.mixtures.modes import SlopeChanges, highest_count
 from conjugate_api.numerics.elementwise import ONE, Array, Mask, Real, Tails, clip, every, where
@@ -64,7 +65,8 @@ class Mixture(Distribution, Generic[D]):
             return count_quantile(self, below, above)
         linked, link = self.linked, self.link
         if type(self.mean + self.sd) is np.ndarray:  # a column of mixtures
-            return link.inverse(linked._search(below, above))
+            quick = column_quantile(linked, linked.parts, linked.evaluate, (below, above))
+            return link.inverse(linked._search(below, above) if quick is None else quick)
         grid = linked.grid
         if type(below) is np.ndarray or not grid.holds(below):
             return link.inverse(linked._search(below, above, grid.rough_quantile(below)))

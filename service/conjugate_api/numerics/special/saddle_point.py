@@ -30,7 +30,8 @@ def log_fit(count: Real, excess: Real, total: Real, part: Real, whole: Real) -> 
 
 
 def _log_distant_fit(count: Real, total: Real, part: Real, whole: Real) -> Real:
-    return count * (np.log(total / count) + np.log(part) - np.log(whole))
+    log_share: Real = np.log(total / count) + np.log(part) - np.log(whole)
+    return count * log_share
 
 
 def stirling_error(x: Real) -> Real:

@@ -5,7 +5,7 @@ import numpy as np
 from conjugate_api import limits
 from conjugate_api.distributions.base import Belief
 from conjugate_api.errors import require
-from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.elementwise import Real, absolute
 from conjugate_api.operations.batch.request import RowsRequest
 from conjugate_api.operations.common.summary import Questions, defined, summarise_posterior
 from conjugate_api.operations.series.answer import Segment
@@ -42,7 +42,7 @@ def find_changes(steps: Steps, changes: Changes) -> Partitions:
     require_same_constants(steps.data, one_meaning, "the quantity depends on it")
     # In this unit no variance overflows or underflows.
     lower, upper = defined(steps.inference(count).marginal(quantity)).interval(0.5)
-    unit = 2.0 ** np.frexp(np.nan_to_num(abs(lower) + abs(upper), posinf=1))[1]
+    unit = 2.0 ** np.frexp(np.nan_to_num(absolute(lower) + absolute(upper), posinf=1))[1]
 
     def mean_and_sd(belief: Belief) -> tuple[Real, Real]:
         marginal = family.marginal(belief, quantity, data)

@@ -92,7 +92,7 @@ def _mark_surprises(panel: Panel, series: Series, rows: Indices) -> None:
 
 def _y_range(panel: Panel) -> tuple[float, float]:
     """All the points and lines. The first steps' intervals may be huge, so the widest twentieth is left out."""
-    heights = [each.y for each in (*panel.points, *panel.lines)]
+    heights = [each.y for each in panel.points] + [each.y for each in panel.lines]
     heights += [np.array([mark.value]) for mark in panel.marks if mark.horizontal]
     for band in panel.bands:
         if band.lower is not None and band.y.size:

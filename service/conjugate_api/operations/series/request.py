@@ -19,15 +19,14 @@ class Changes(Model):
     probability: Level = required("That any step after the first starts a new segment: 0.01 expects one in 100 steps.")
 
 
-CHANGES = "Asks when the parameter changed. It needs a proper prior, and excludes `forget`."
-
-
 class SeriesRequest(RowsRequest):
     """Updates in time order. Each row is a step."""
 
     prior: Prior = required("What you believed before the first step. A returned `next_prior` is valid here.")
     data: Data | None = optional("Summary data. Each field is a column, or one number that serves every step.")
-    changes: Changes | None = optional(CHANGES)
+    changes: Changes | None = optional(
+        "Asks when the parameter changed. It needs a proper prior, and excludes `forget`."
+    )
     figure: Figure | None = optional("Options for the picture. Its x axis counts the steps from 0.")
 
     @classmethod
@@ -41,4 +40,4 @@ class SeriesRequest(RowsRequest):
 
 
 def takes_steps(family: Family) -> bool:
-    return takes_rows(family) and family.has_series and family.name != "revenue"
+    return takes_rows(family) and family.has_series

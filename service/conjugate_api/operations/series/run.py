@@ -11,7 +11,6 @@ from conjugate_api.numerics.elementwise import every
 from conjugate_api.operations.batch.column_tree import only_row
 from conjugate_api.operations.batch.csv import rows_csv
 from conjugate_api.operations.batch.figures import RowFigures, chunks
-from conjugate_api.operations.batch.request import RowsRequest
 from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
 from conjugate_api.operations.batch.run import Rows, assemble, count_and_locate
 from conjugate_api.operations.batch.sizes import check_sizes
@@ -49,19 +48,13 @@ class Series(NamedTuple):
 
 def series(family: Family, request: SeriesRequest) -> Series:
     data = request.data or family.data_form()
-    return update_steps(family, request, request.changes, data, request.ids, *count_and_locate(request, data))
+    return update_steps(family, request, data, request.ids, *count_and_locate(request, data))
 
 
 def update_steps(
-    family: Family,
-    request: RowsRequest,
-    changes: Changes | None,
-    data: Data,
-    ids: Sequence[str | int] | None,
-    count: int,
-    locate: LocateError,
+    family: Family, request: SeriesRequest, data: Data, ids: Sequence[str | int] | None, count: int, locate: LocateError
 ) -> Series:
-    if changes:
+    if changes := request.changes:
         check_questions(request, count)
     check_sizes(family, request, data, None if ids is None else len(ids), count)
     row_filter = RowFilter(request.on_error == "skip", locate)
@@ -73,7 +66,7 @@ def update_steps(
     else:
         parts = _in_order(steps, figures, row_filter)
     result = assemble(figures, request.prior.params_of(steps.prior), ids, row_filter)
-    cast(SeriesAnswer, result.answer).update(parts)
+    result.answer = cast(SeriesAnswer, {**result.answer, **parts})
     _warn_of_surprises(result, steps, [segment["first"] for segment in parts.get("segments", ())[1:]])
     if not changes and (unanswered := np.isin(np.arange(count), steps.rows) & ~figures.answered).any():
         message = (

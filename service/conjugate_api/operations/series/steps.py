@@ -38,6 +38,10 @@ class Steps:
         for path, _, _ in (*columns_in(request.prior, "prior"), *columns_in(request.forget, "forget")):
             raise Refusal("must be one number in a series, not a column", *path)
 
+        require(
+            getattr(request.prior, "name", None) != "empirical", "cannot be `empirical` in a series", "prior", "name"
+        )
+
         def sound_data(rows: Indices) -> Data:
             for name in ("thresholds", "predict"):
                 checked(getattr(request, name), rows, name)
@@ -87,5 +91,9 @@ def _with_step_zero(data: TabularData, count: int) -> TabularData:
         return np.append(column[0], column) if (column != column[:1]).any() else column[0] if count else np.nan
 
     observed = {name: np.append(0.0, np.broadcast_to(value, count)) for name, value in data.observations().items()}
-    others = {name: side(value) for name, value in data.sent().items() if name not in observed and np.ndim(value)}
+    others = {
+        name: side(value)
+        for name, value in data.sent().items()
+        if name not in observed and isinstance(value, np.ndarray)
+    }
     return data.model_copy(update=observed | others)

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 from conjugate_api.operations.batch.answer import BatchAnswer
 from conjugate_api.operations.common.answers import P, about
 from conjugate_api.operations.compare.answer import CompareAnswer
+from conjugate_api.operations.series.answer import SeriesParts
 
 
 class SkippedRow(TypedDict):
@@ -14,7 +15,7 @@ class SkippedRow(TypedDict):
     reason: Annotated[str, about("Why it was left out.")]
 
 
-class TableAnswer(BatchAnswer[P], Generic[P]):
+class TableAnswer(BatchAnswer[P], SeriesParts[P], Generic[P]):
     rows_read: Annotated[int, about("How many of the file's rows were used.")]
     rows_skipped: Annotated[list[SkippedRow], about("The first 1,000 rows that were left out.")]
     rows_skipped_omitted: Annotated[int, about("How many more were left out.")]

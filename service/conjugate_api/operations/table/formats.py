@@ -11,6 +11,7 @@ from conjugate_api.operations.common.forest import forest_panel
 from conjugate_api.operations.common.wording import percent
 from conjugate_api.operations.compare.chart import compare_plot
 from conjugate_api.operations.compare.run import compare
+from conjugate_api.operations.series.chart import series_chart
 from conjugate_api.operations.table.comparison import compared, comparison_columns
 from conjugate_api.operations.table.request import TableRequest
 from conjugate_api.operations.table.run import tabulate
@@ -18,12 +19,16 @@ from conjugate_api.plots.chart import Chart
 
 
 def table_csv(family: Family, request: TableRequest) -> bytes:
-    _, result, grouped = tabulate(family, request)
+    _, result, grouped, series = tabulate(family, request)
+    if series:
+        return series.csv()
     return rows_csv(result, comparison_columns(compared(compare, family, request, grouped)) if request.compare else {})
 
 
 def table_plot(family: Family, request: TableRequest) -> Chart:
-    answer, _, grouped = tabulate(family, request)
+    answer, _, grouped, series = tabulate(family, request)
+    if series:
+        return series_chart(series, request.figure)
     if request.compare:
         return compared(compare_plot, family, request, grouped)
     figure = request.figure or DEFAULT_FIGURE

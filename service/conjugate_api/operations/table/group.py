@@ -82,8 +82,11 @@ def _impossible(data: TabularData, rows: Indices) -> Indices:
 def _group(sheet: Sheet, data: TabularData, rows: Indices, request: TableRequest) -> GroupedRows:
     if not sheet.labels:
         raw = data.values is not None
-        names = ["all"] if raw else [f"line {line}" for line in sheet.lines[rows].tolist()]
-        return GroupedRows(rows, take(data, rows), Groups([rows.size] if raw else np.ones(rows.size, int)), names, raw)
+        together = raw and not request.series
+        names = ["all"] if together else [f"line {line}" for line in sheet.lines[rows].tolist()]
+        return GroupedRows(
+            rows, take(data, rows), Groups([rows.size] if together else np.ones(rows.size, int)), names, raw
+        )
     labels = combined(list(_label_columns(sheet, rows, request.labels)))
     rows = rows[labels.index.argsort(kind="stable")]
     return GroupedRows(rows, take(data, rows), Groups(np.bincount(labels.index)), labels.names, pools=True)

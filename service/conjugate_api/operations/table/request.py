@@ -14,6 +14,7 @@ from conjugate_api.operations.base import type_name
 from conjugate_api.operations.batch.request import RowsRequest
 from conjugate_api.operations.common.figure import Figure
 from conjugate_api.operations.compare.request import CompareRequest
+from conjugate_api.operations.series.request import SeriesRequest, takes_steps
 from conjugate_api.schemas.base import Label, Model, Name, optional, required, reshape
 from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.numbers import FINITE
@@ -59,6 +60,10 @@ class TableRequest(RowsRequest):
     compare: CompareRequest | None = optional(
         'Compares the groups, with the options of `compare`, such as {"control": "A"} or {}. The picture shows that.'
     )
+    series: SeriesRequest | None = optional(
+        'Takes the rows or groups as steps in time, with the options of `series`, such as {"changes": '
+        '{"probability": 0.01}} or {}. The answer and the picture are then those of `series`.'
+    )
     labels: Literal["exact", "ignore-case"] | None = optional(
         "Whether labels that differ only in case are different groups. If it is left out, such labels are refused."
     )
@@ -86,4 +91,13 @@ class TableRequest(RowsRequest):
         headers = create_model(f"{type_name(family)}Headers", __base__=Model, **fields)
         title = f"{type_name(family)}CompareOptions"
         options = reshape(CompareRequest.for_family(family), title, prior=None, groups=None, figure=None)
-        return super().field_types(family) | {"columns": headers, "constants": family.data_form, "compare": options}
+        shared = dict.fromkeys(["prior", "data", "ids", "on_error", "figure"])
+        steps = takes_steps(family) and reshape(
+            SeriesRequest.for_family(family), f"{type_name(family)}SeriesOptions", **shared
+        )
+        return super().field_types(family) | {
+            "series": steps or None,
+            "columns": headers,
+            "constants": family.data_form,
+            "compare": options,
+        }

@@ -4,16 +4,18 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
-from conjugate_api.errors import Refusal
+from conjugate_api.errors import Refusal, require
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.homogeneity import row_checks
 from conjugate_api.numerics.elementwise import Indices
+from conjugate_api.operations.batch.request import RowsRequest
 from conjugate_api.operations.batch.run import Rows, update_rows
-from conjugate_api.operations.common.diagnostics import ALARM, figures
+from conjugate_api.operations.common.diagnostics import ALARM, beyond_chance, figures
 from conjugate_api.operations.compare.run import compare
+from conjugate_api.operations.series.request import SeriesRequest
+from conjugate_api.operations.series.run import Series, update_steps
 from conjugate_api.operations.table.answer import TableAnswer
 from conjugate_api.operations.table.comparison import compared
 from conjugate_api.operations.table.filter import FileFilter
@@ -27,21 +29,22 @@ class Tabulated(NamedTuple):
     answer: TableAnswer  # without a comparison
     result: Rows
     grouped: GroupedRows
+    series: Series | None
 
 
 def table(family: Family, request: TableRequest) -> TableAnswer:
-    answer, _, grouped = tabulate(family, request)
+    answer, _, grouped, _ = tabulate(family, request)
     return {**answer, "comparison": compared(compare, family, request, grouped)} if request.compare else answer
 
 
 def tabulate(family: Family, request: TableRequest) -> Tabulated:
     grouped, row_filter, late = grouped_rows(family, request)
-    result = _update(family, request, grouped)
+    result, series = _update(family, request, grouped)
     _check_groups(result, _fit_checks(grouped))
-    return Tabulated(_account_for_rows(result, grouped, row_filter, late), result, grouped)
+    return Tabulated(_account_for_rows(result, grouped, row_filter, late), result, grouped, series)
 
 
-def _update(family: Family, request: TableRequest, grouped: GroupedRows) -> Rows:
+def _update(family: Family, request: TableRequest, grouped: GroupedRows) -> tuple[Rows, Series | None]:
     ids = request.ids or grouped.names
 
     def locate_error(refusal: Refusal, row: int) -> Refusal:
@@ -50,7 +53,18 @@ def _update(family: Family, request: TableRequest, grouped: GroupedRows) -> Rows
             return Refusal(f"has data that {detail}", "file")
         return Refusal(detail, *refusal.path)
 
-    return update_rows(family, request, grouped.pooled, ids, len(grouped.names), locate_error)
+    rows = grouped.pooled, ids, len(grouped.names), locate_error
+    if not (options := request.series):
+        return update_rows(family, request, *rows), None
+    require(not request.compare, "cannot go with `compare`: steps in time are not independent groups", "series")
+    # The options stand in for the table's own fields of the same names.
+    own = {name: getattr(request, name) for name in request.model_fields_set & RowsRequest.model_fields.keys()}
+    asked = SeriesRequest.model_construct(**own | {name: getattr(options, name) for name in options.model_fields_set})
+    try:
+        series = update_steps(asked.view_of(family), asked, *rows)
+    except Refusal as refusal:
+        raise refusal.under("series") if options.model_fields_set & set(refusal.path[:1]) else refusal from None
+    return series.result, series
 
 
 def _account_for_rows(result: Rows, grouped: GroupedRows, row_filter: FileFilter, late: Indices) -> TableAnswer:
@@ -88,12 +102,7 @@ def _fit_checks(grouped: GroupedRows) -> Iterable[Check]:
 def _check_groups(result: Rows, checks: Iterable[Check]) -> None:
     """About 1 sound group in 100 fails a check, so a warning needs more failures, or a worse one, than chance gives."""
     for check in checks:
-        tested, failed = np.isfinite(check.p_value).sum(), check.p_value < ALARM
-        if failed.any():
-            worst = int(np.nanargmin(check.p_value))
-            if (
-                check.p_value[worst] * tested < ALARM
-                or special.bdtrc(failed.sum() - 1, tested, 1.5 * ALARM) < ALARM / 2
-            ):
-                where = f"In {result.name(failed, 'groups')}. The worst is {(result.answer['ids'] or ())[worst]}"
-                result.warn(check.code, f"{check.message} {where} ({figures(check, worst)}).", failed)
+        if beyond_chance(check.p_value, ALARM):
+            failed, worst = check.p_value < ALARM, int(np.nanargmin(check.p_value))
+            where = f"In {result.name(failed, 'groups')}. The worst is {(result.answer['ids'] or ())[worst]}"
+            result.warn(check.code, f"{check.message} {where} ({figures(check, worst)}).", failed)
