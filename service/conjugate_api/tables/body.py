@@ -12,7 +12,7 @@ from conjugate_api.tables.numbers import Wanted
 from conjugate_api.tables.source import NumberedRows, Row
 from conjugate_api.tables.totals import Clues, names_a_total
 
-_CHUNK_CELLS = 2000  # rows are held whole only this briefly, which keeps wide files small and the collector idle
+_CHUNK_CELLS = 8000  # unwanted columns are held only this long, which keeps wide files small
 
 
 class Body:
@@ -32,8 +32,8 @@ class Body:
         first = next(place for place, cell in enumerate(header) if text_of(cell))
         probe = max(*self._wanted, min(first + 1, width - 1))  # a heading or a blank row is empty here
         first_header, unusual = header[first], ("", header[probe])
-        chunk: list[Row] = []
-        chunk_size, after_gap, gap_before_last = _CHUNK_CELLS // width + 1, False, False
+        chunk: list[Cell] = []  # row after row: a list of lists would keep the garbage collector busy
+        after_gap = gap_before_last = False
         for line, row in rows:
             if after_gap or len(row) != width or row[probe] in unusual or row[first] == first_header:
                 filled = [cell for cell in row if text_of(cell)]
@@ -49,17 +49,18 @@ class Body:
                     break
                 row = self._fitted(row, line)
                 after_gap, gap_before_last = False, after_gap
-            chunk.append(row)
+            chunk += row
             lines.append(line)
-            if len(chunk) == chunk_size:
+            if len(chunk) > _CHUNK_CELLS:
                 self._keep(chunk)
                 chunk = []
         self._keep(chunk)
 
-    def _keep(self, chunk: list[Row]) -> None:
+    def _keep(self, chunk: list[Cell]) -> None:
         require(len(self.lines) + len(self.notes) <= limits.ROWS, f"has over the limit of {limits.ROWS:,} rows", "file")
         if chunk:
-            columns = list(zip(*chunk, strict=True))
+            width = len(self._header)
+            columns = [chunk[place::width] for place in range(width)]
             for place, cells in self.columns.items():
                 cells += columns[place]
             self.clues.gather(columns)

@@ -39,7 +39,7 @@ class Labels(NamedTuple):
 
     def of_rows(self, rows: Indices) -> "Labels":
         """These rows' labels, named in order of first appearance."""
-        firsts, index = _in_order(self.index[rows])
+        firsts, index = _in_order(self.index[rows], len(self.names))
         return Labels([self.names[number] for number in self.index[rows[firsts]].tolist()], index)
 
     def rows_named(self, name: str) -> Flags:
@@ -50,7 +50,8 @@ def combined(columns: Sequence[Labels]) -> Labels:
     """One label for each combination that occurs."""
     labels = columns[0]
     for column in columns[1:]:
-        firsts, index = _in_order(labels.index * len(column.names) + column.index)
+        found, numbers = np.unique(labels.index * len(column.names) + column.index, return_inverse=True)
+        firsts, index = _in_order(numbers, found.size)
         pairs: Iterable[tuple[int, int]] = zip(
             labels.index[firsts].tolist(), column.index[firsts].tolist(), strict=True
         )
@@ -58,8 +59,9 @@ def combined(columns: Sequence[Labels]) -> Labels:
     return labels
 
 
-def _in_order(numbers: Indices) -> tuple[Indices, Indices]:
+def _in_order(numbers: Indices, bound: int) -> tuple[Indices, Indices]:
     """The row where each different number first stands, and the numbers counted afresh in that order."""
-    _, firsts, index = np.unique(numbers, return_index=True, return_inverse=True)
-    order = firsts.argsort()
-    return firsts[order], order.argsort()[index]
+    firsts = np.full(bound, numbers.size)
+    np.minimum.at(firsts, numbers, np.arange(numbers.size))
+    order = firsts.argsort(kind="stable")
+    return firsts[order][: np.count_nonzero(firsts < numbers.size)], order.argsort(kind="stable")[numbers]

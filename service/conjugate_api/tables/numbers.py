@@ -1,7 +1,6 @@
 """A column of cells as numbers. What could mean two things is never guessed."""
 
 import math
-import re
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple, cast
@@ -11,7 +10,7 @@ import numpy as np
 from conjugate_api.numerics.elementwise import Array, Flags
 from conjugate_api.tables.cells import UNCALCULATED, Cell, DecimalMark, Merged, is_missing, key_of, readings, text_of
 
-_PLAIN = re.compile(r"[0-9.eE+\- ]*")
+_PLAIN = b"0123456789.eE+- "
 _EMPTY = -math.inf  # marks a missing value while a column is read; no cell reads as an infinity
 _SAMPLE = 1000  # cells of each column that show the file's decimal mark
 
@@ -135,7 +134,7 @@ def _plain_numbers(cells: list[Cell], trust_points: bool) -> Array | None:
     kinds = set(map(type, cells))
     if kinds == {str}:
         joined = " ".join(cast(list[str], cells))
-        if not _PLAIN.fullmatch(joined) or ("." in joined and not trust_points):
+        if joined.encode().translate(None, _PLAIN) or ("." in joined and not trust_points):
             return None
     elif not kinds <= {float}:
         return None

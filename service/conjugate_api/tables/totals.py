@@ -6,7 +6,7 @@ A campaign may really be called Total, so the less plainly a row is labelled, th
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Collection, Iterator, Sequence, Set
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -78,9 +78,10 @@ class Clues:
         start, blanks = len(self.blanks), np.zeros(len(columns[0]), np.intc)
         self.label_columns = len(columns) - len(self._number_places)
         for place, column in enumerate(columns):
-            if place not in self._number_places and not _BLANKS.isdisjoint(column):
+            cells = column if place in self._number_places else set(column)
+            if place not in self._number_places and any(blank in cells for blank in _BLANKS):
                 blanks += np.fromiter(map(_BLANKS.__contains__, column), bool, len(column))
-            if _has_stem(column) and (texts := {cell for cell in set(column) if _has_stem([cell]) and _label(cell)}):
+            if _has_stem(cells) and (texts := {cell for cell in set(cells) if _has_stem([cell]) and _label(cell)}):
                 for row, cell in enumerate(column, start):
                     if cell in texts:
                         self.rows_by_text[place, str(cell)].append(row)
@@ -89,12 +90,12 @@ class Clues:
         self.last_rows = [*self.last_rows, *last][-_MOST_FOOTER_ROWS:]
 
 
-def _has_stem(cells: Sequence[Cell]) -> bool:
+def _has_stem(cells: Collection[Cell]) -> bool:
     try:
         text = "\n".join(cells)  # type: ignore[arg-type]
     except TypeError:  # a workbook's numbers
         text = "\n".join(cell for cell in cells if isinstance(cell, str))
-    return any(map(text.lower().__contains__, _STEMS))
+    return bool(text.encode().translate(None, b"0123456789.\n")) and any(map(text.lower().__contains__, _STEMS))
 
 
 class Totals(NamedTuple):
