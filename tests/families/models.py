@@ -88,6 +88,51 @@ def life_and_shape(p):
     return Joint(shape, life)
 
 
+def beta_binomial(mean, spread, trials):
+    size = spread**-2 - 1
+    return stats.betabinom(trials, mean * size, (1 - mean) * size)
+
+
+def negative_binomial(mean, spread, exposure):
+    return stats.nbinom(spread**-2, 1 / (1 + mean * exposure * spread**2))
+
+
+def estimate(mean, spread, standard_error):
+    return stats.norm(mean, np.hypot(spread, standard_error))
+
+
+def hierarchical(prior, data, of_mean, unit):
+    """The parameter is (mean, spread), and a belief about it is normalised by one product Gauss rule."""
+
+    def log_likelihood(point, sent):
+        values, sizes = (np.array(sent[name]) for name in data)
+        one = unit(*(np.asarray(each)[..., None] for each in point), sizes)
+        return one.logpmf(values) if hasattr(one.dist, "pmf") else one.logpdf(values)
+
+    class Belief:
+        def __init__(self, p):
+            self.seen, self.parts = p.get("seen"), (of_mean(p["mean"]), stats.halfnorm(0, p["spread"]["half_normal"]))
+            x, w = np.polynomial.legendre.leggauss(120)
+            ends = [(self.parts[0].ppf(1e-15), self.parts[0].isf(1e-15)), (0, self.parts[1].isf(1e-15))]
+            axes = [low + (high - low) * (x + 1) / 2 for low, high in ends]
+            self.grid = [each.ravel() for each in np.meshgrid(*axes)]
+            self.cells = w * np.ptp(ends[0]) / 2
+            self.masses = np.exp(self._log_kernel(self.grid)) * np.outer(w, w).ravel() * np.diff(ends).prod() / 4
+
+        def _log_kernel(self, point):
+            seen = log_likelihood(point, self.seen) @ self.seen["weights"] if self.seen else 0
+            return self.parts[0].logpdf(point[0]) + self.parts[1].logpdf(point[1]) + seen
+
+        def rvs(self, random_state):
+            node = random_state.choice(self.masses.size, p=self.masses / self.masses.sum())
+            return self.grid[0][node] + self.cells[node % 120] * random_state.uniform(-0.5, 0.5), self.grid[1][node]
+
+        def logpdf(self, point):
+            return self._log_kernel(point) - np.log(self.masses.sum())
+
+    return Model(prior, data, Belief, log_likelihood, lambda t: t[0], lambda t: unit(*t, 1))
+
+
 def wishart(p):
     return stats.invwishart(p["df"], p["scale"])
 
@@ -150,6 +195,24 @@ MODELS = {
         life_and_shape,
         lambda t: stats.weibull_min(t[1], scale=t[0]),
         quantity=lambda t: t[0],
+    ),
+    "hierarchical-binomial": hierarchical(
+        {"mean": BETA, "spread": {"half_normal": 0.12}},
+        {"successes": [3, 9, 4, 0, 7, 5], "trials": [12, 20, 9, 6, 15, 22]},
+        beta,
+        beta_binomial,
+    ),
+    "hierarchical-poisson": hierarchical(
+        {"mean": GAMMA, "spread": {"half_normal": 0.5}},
+        {"values": [3, 9, 4, 0, 7, 5], "exposures": TIMES},
+        gamma,
+        negative_binomial,
+    ),
+    "hierarchical-normal": hierarchical(
+        {"mean": {"mean": 1, "sd": 1.5}, "spread": {"half_normal": 1}},
+        {"values": TIMES, "standard_errors": [1, 0.8, 1.5, 2, 0.9, 1.2]},
+        lambda p: stats.norm(p["mean"], p["sd"]),
+        estimate,
     ),
     "gamma-known-shape": plain(
         GAMMA, {"known_shape": 2.5, "values": TIMES}, gamma, lambda t: stats.gamma(2.5, scale=1 / t)

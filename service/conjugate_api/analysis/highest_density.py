@@ -109,10 +109,10 @@ def _mass(distribution: Distribution, start: Real, end: Real) -> Real:
 
 
 def _likeliest_counts(counts: Distribution, level: float) -> Region | None:
-    """The fewest counts that hold at least `level`, as runs. None if over two million would have to be ranked."""
+    """The fewest counts that hold at least `level`, as runs. None if too many would have to be ranked."""
     tail = (1 - level) * 1e-4
     first, last = counts.inverse(tail, 1 - tail), counts.inverse(1 - tail, tail)
-    if not last - first < 2e6:
+    if not last - first < counts.most_ranked:
         return None
     values = np.arange(float(first), float(last) + 1)
     logs, uneven = counts.log_density(values), counts.without_flat_parts

@@ -55,6 +55,7 @@ class Distribution(ABC):
     """
 
     discrete = False
+    most_ranked = 2_000_000  # counts, for a highest-density region
     link: Link = IDENTITY
     support: Support = (-np.inf, np.inf)
 

@@ -11,6 +11,9 @@ from conjugate_api.families.dirichlet_multinomial import DirichletMultinomialFam
 from conjugate_api.families.gamma_exponential import GammaExponentialFamily
 from conjugate_api.families.gamma_known_shape import GammaKnownShapeFamily
 from conjugate_api.families.gamma_poisson import GammaPoissonFamily
+from conjugate_api.families.hierarchical_binomial import HierarchicalBinomialFamily
+from conjugate_api.families.hierarchical_normal import HierarchicalNormalFamily
+from conjugate_api.families.hierarchical_poisson import HierarchicalPoissonFamily
 from conjugate_api.families.inverse_gamma_known_shape import InverseGammaKnownShapeFamily
 from conjugate_api.families.linear_regression import LinearRegressionFamily
 from conjugate_api.families.lognormal import LognormalFamily
@@ -44,6 +47,7 @@ BY_MEASUREMENT = {
         ParetoKnownMinimumFamily,
         UniformFamily,
     ),
+    "Units that differ": _instances(HierarchicalBinomialFamily, HierarchicalPoissonFamily, HierarchicalNormalFamily),
     "Lifetimes and waiting times": _instances(GammaExponentialFamily, WeibullFamily, WeibullKnownShapeFamily),
     "Several variables at once": _instances(
         LinearRegressionFamily,

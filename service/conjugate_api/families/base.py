@@ -10,7 +10,7 @@ import numpy as np
 from conjugate_api.distributions.base import Belief, Distribution, Tree
 from conjugate_api.families.population import WITHOUT_AT, PopulationQuantities
 from conjugate_api.likelihoods.base import Likelihood
-from conjugate_api.likelihoods.empirical import Priors
+from conjugate_api.likelihoods.hierarchical.units import Units
 from conjugate_api.likelihoods.studies import Study
 from conjugate_api.numerics.elementwise import NAN, Array, Real
 from conjugate_api.schemas.prediction import B, D, Prediction
@@ -46,7 +46,8 @@ class Family(ABC, Generic[B, D]):
     most_rows: ClassVar[Mapping[str, int]] = {}  # in a batch, for a quantity that needs an integral for each row
     has_series: ClassVar[bool] = True  # where it has a batch
     study: ClassVar[Study | None] = None  # for `plan`
-    empirical_priors: ClassVar["staticmethod[[Any], Priors] | None"] = None  # for fitting a prior to a batch
+    rows_as_units: ClassVar[type[Units] | None] = None  # where a batch's rows can be one population: `empirical`
+    unit_prior_form: ClassVar[type[Prior[Any]] | None] = None  # where it gives a `new_unit_prior`
 
     examples: ClassVar[Examples]  # requests to `update`, by title
     example_groups: ClassVar[Examples]  # data for the first example's prior, by group
@@ -87,6 +88,10 @@ class Family(ABC, Generic[B, D]):
     def probabilities_largest(self, belief: B) -> Mapping[str, float]:
         """Where the quantities are shares of one whole: each one's probability of being the largest."""
         return {}
+
+    def new_unit_prior(self, belief: B) -> Belief:
+        """Only where there is a `unit_prior_form`."""
+        raise NotImplementedError
 
     @property
     def first_example(self) -> Fields:

@@ -4,7 +4,7 @@ from conjugate_api.distributions.discrete.beta_binomial import BetaBinomial
 from conjugate_api.errors import require
 from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods.binomial import Binomial
-from conjugate_api.likelihoods.empirical import beta_priors
+from conjugate_api.likelihoods.hierarchical.counts import BinomialUnits
 from conjugate_api.likelihoods.studies import Trials
 from conjugate_api.numerics.elementwise import Real
 from conjugate_api.schemas.base import optional
@@ -53,7 +53,7 @@ class BetaBinomialFamily(ScalarFamily[BetaBinomialData]):
     prior_form, data_form, prediction_form = BetaPrior, BetaBinomialData, TrialsPrediction
     quantities = ("probability",)
     study = Trials()
-    empirical_priors = staticmethod(beta_priors)
+    rows_as_units = BinomialUnits
 
     examples = {
         "An ad is clicked 20 times in 100": {

@@ -8,8 +8,8 @@ from conjugate_api.distributions.discrete.negative_binomial import NegativeBinom
 from conjugate_api.errors import require
 from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
-from conjugate_api.likelihoods.empirical import gamma_priors
 from conjugate_api.likelihoods.gamma import Poisson
+from conjugate_api.likelihoods.hierarchical.counts import PoissonUnits
 from conjugate_api.likelihoods.studies import Exposure
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.groups import Groups
@@ -80,7 +80,7 @@ class GammaPoissonFamily(ScalarFamily[GammaPoissonData]):
     prior_form, data_form, prediction_form = GammaPrior, GammaPoissonData, ExposurePrediction
     quantities = ("rate",)
     study = Exposure("exposure")
-    empirical_priors = staticmethod(gamma_priors)
+    rows_as_units = PoissonUnits
 
     examples = {
         "13 insects in 20 square metres": {

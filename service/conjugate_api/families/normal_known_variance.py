@@ -8,8 +8,8 @@ from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.errors import require
 from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
-from conjugate_api.likelihoods.empirical import normal_priors
 from conjugate_api.likelihoods.gaussian import Gaussian
+from conjugate_api.likelihoods.hierarchical.normal import NormalUnits
 from conjugate_api.likelihoods.studies import Measurements
 from conjugate_api.numerics.elementwise import NAN, ZERO, Array, Real, where
 from conjugate_api.numerics.groups import Groups
@@ -78,7 +78,7 @@ class NormalKnownVarianceFamily(ScalarFamily[NormalKnownVarianceData]):
     prior_form, data_form, prediction_form = NormalPrior, NormalKnownVarianceData, MeanPrediction
     quantities = ("mean",)
     study = Measurements()
-    empirical_priors = staticmethod(normal_priors)
+    rows_as_units = NormalUnits
 
     examples = {
         "50 midwinter temperatures": {

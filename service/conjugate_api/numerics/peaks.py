@@ -10,6 +10,7 @@ from conjugate_api.numerics.elementwise import Array, Indices, Real
 from conjugate_api.numerics.time_limit import check_time
 
 LogDensities = Callable[[Indices, Array], Array]  # some rows, and a line of points for each
+_LEVEL = 1e-9  # a smaller rise in a log density may be rounding
 
 
 class Peaks(NamedTuple):
@@ -23,11 +24,14 @@ def find_peaks(log_density: LogDensities, start: Real, step: Real) -> Peaks:
     place = np.array(start, float, ndmin=1)
     width, height = step + np.zeros_like(place), np.empty_like(place)
     low, high, rows = place - np.inf, place + np.inf, np.arange(place.size)
+    was_level, met_wall = np.zeros((2, place.size), bool)
     for _ in range(200):
         check_time()
         x, h = place[rows], width[rows]
         left, middle, right = np.fmax(log_density(rows, x[:, None] + h[:, None] * [-1, 0, 1]), -1e300).T
-        height[rows] = middle
+        height[rows], unit = middle, np.fmax(1, 1e-10 * abs(middle))  # in such huge logs, less than that is rounding
+        left, middle, right = left / unit, middle / unit, right / unit
+        left, right = (np.where(abs(side - middle) < _LEVEL, middle, side) for side in (left, right))
         low[rows] = start = np.fmax(low[rows], np.where(right > middle, x, np.where(left < middle, x - h, -np.inf)))
         high[rows] = end = np.fmin(high[rows], np.where(left > middle, x, np.where(right < middle, x + h, np.inf)))
         bend, inside = 2 * middle - left - right, middle >= np.maximum(left, right)
@@ -38,7 +42,10 @@ def find_peaks(log_density: LogDensities, start: Real, step: Real) -> Peaks:
         place[rows] = np.where((start < target) & (target < end), target, np.where(inside, x, (start + end) / 2))
         fitted = h * (np.fmax(bend, 1e-4) ** -0.5).clip(0.03, 4)
         width[rows] = np.where(inside, fitted, np.fmin(1.5 * h * abs(shift), (end - start) / 4))
-        done = inside & (bend > 0.1) & (bend < 8)
+        # On a plateau that ends in a wall, no step gives a moderate bend.
+        met_wall[rows] |= was_level[rows] & inside & (bend >= 8)
+        was_level[rows] |= inside & (bend <= 0.1)
+        done = inside & ((bend > 0.1) | met_wall[rows]) & (bend < 8)
         height[rows[done]] += ((right - left) * shift / 4)[done]
         if not (rows := rows[~done]).size:
             return Peaks(place, width, height)

@@ -188,6 +188,12 @@ class Interpolated(Distribution):
         places = self._to_axis(self.inverse(special.ndtr(_SCORES), special.ndtr(-_SCORES)))
         return self._from_axis(np.interp(rng.standard_normal(n), _SCORES, places))
 
+    def rough_quantile(self, scores: Array) -> Array:
+        """At these normal scores, to about 1e-4 of the width."""
+        return self._from_axis(
+            np.interp(scores, special.ndtri(self.cdf.clip(1e-15, 1 - 1e-15)), self._panels.nodes.flat)
+        )
+
     def shifted(self, by: Real) -> "Interpolated":
         moved = copy(self)
         moved.centre += float(by)

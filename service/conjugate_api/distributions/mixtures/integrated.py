@@ -83,7 +83,7 @@ class Integrated(Unlinked):
         self, linked: Interpolated, link: Link, mean: Real, sd: Real, reciprocal_mean: Real = INFINITY
     ) -> None:
         super().__init__(linked)
-        self._table, self.link, self._moments = linked, link, (mean, sd, reciprocal_mean)
+        self.table, self.link, self._moments = linked, link, (mean, sd, reciprocal_mean)
         self.support = (float(link.inverse(-INFINITY)), float(link.inverse(INFINITY)))
 
     @property
@@ -101,14 +101,14 @@ class Integrated(Unlinked):
     # With the identity link, contrasts ask these of the quantity itself.
     @property
     def breakpoints(self) -> Breakpoints:
-        return self._table.breakpoints
+        return self.table.breakpoints
 
     def shifted(self, by: Real) -> Distribution:
-        return self._table.shifted(by)
+        return self.table.shifted(by)
 
     def log_density(self, x: Real) -> Real:
         """An end of the support takes the height just inside it, where the interpolation still holds."""
-        (low, high), points = self.support, self._table.points[self._table.cdf.searchsorted([1e-7, 1 - 1e-7])]
+        (low, high), points = self.support, self.table.points[self.table.cdf.searchsorted([1e-7, 1 - 1e-7])]
         u = np.where(x == low, points[0], np.where(x == high, points[1], self.link.forward(x)))[()]
         climbs = log_height_slope(self, u) * np.where(x == low, -1, 1) > 1e-3
         height = np.where(((x == low) | (x == high)) & climbs, np.inf, log_height(self, u))
@@ -116,8 +116,8 @@ class Integrated(Unlinked):
 
     @cached_property
     def mode(self) -> Real:
-        first, last = self._table.cdf.searchsorted([_SEEN, 1 - _SEEN])
-        points = self._table.points[first:last]
+        first, last = self.table.cdf.searchsorted([_SEEN, 1 - _SEEN])
+        points = self.table.points[first:last]
         heights = np.asarray(log_height(self, points))
         best = int(heights.argmax())
         if min(heights[0], heights[-1]) > heights.min() + _LEVEL or np.ptp(heights) < _LEVEL:  # U-shaped, or flat

@@ -21,9 +21,7 @@ def _examples(family: Family) -> Examples:
         "data": data,
         "ids": list(family.example_groups),
     }
-    fitted = (
-        {"A prior fitted to the rows": request | {"prior": {"name": "empirical"}}} if family.empirical_priors else {}
-    )
+    fitted = {"Rows from one population": request | {"prior": {"name": "empirical"}}} if family.rows_as_units else {}
     return {"One prior for every row": request, **fitted}
 
 

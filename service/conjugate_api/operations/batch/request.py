@@ -105,9 +105,9 @@ def takes_rows(family: Family) -> bool:
 @cache
 def rows_prior(family: Family) -> type[Prior]:
     prior = columnar(family.prior_form)
-    if not family.empirical_priors:
+    if not family.rows_as_units:
         return prior
     names = get_args(get_args(prior.model_fields["name"].annotation)[0])
-    about = f"{prior.model_fields['name'].description} `empirical` fits one prior to all the rows."
+    about = f"{prior.model_fields['name'].description} `empirical` takes the rows to be from one population."
     name: Any = Literal[(*names, "empirical")] | None, optional(about)
     return create_model(f"{type_name(family)}PriorColumns", __base__=prior, __doc__=prior.__doc__, name=name)

@@ -8,12 +8,12 @@ from functools import partial
 import numpy as np
 
 from conjugate_api.distributions.base import Belief, Params
-from conjugate_api.errors import Refusal, within
+from conjugate_api.errors import Refusal, require, within
 from conjugate_api.families.base import Family
-from conjugate_api.likelihoods.empirical import fit_prior
 from conjugate_api.numerics.elementwise import Indices, Mask
 from conjugate_api.operations.batch.answer import BatchAnswer, RowError
 from conjugate_api.operations.batch.column_tree import ColumnTree
+from conjugate_api.operations.batch.empirical import Empirical
 from conjugate_api.operations.batch.figures import RowFigures, chunks
 from conjugate_api.operations.batch.request import BatchRequest, RowsRequest
 from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
@@ -32,14 +32,6 @@ from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.prior import NamedPrior, Prior
 
 MOST_LISTED = 100  # bad rows: enough to show a pattern, without swelling the answer
-FITTED = (
-    "The prior was fitted to these rows, and the intervals leave out the uncertainty of that fit: "
-    "with few rows they are too narrow."
-)
-NO_SPREAD = (
-    " The rows show no spread to fit beyond chance, so the prior is worth all of them together, and every row "
-    "gets nearly the pooled estimate."
-)
 
 
 @dataclass
@@ -80,31 +72,31 @@ def update_rows(
     family: Family, request: RowsRequest, data: Data, ids: Sequence[str | int] | None, count: int, locate: LocateError
 ) -> Rows:
     check_sizes(family, request, data, None if ids is None else len(ids), count)
-    prior, row_filter, fit_warning = request.prior, RowFilter(request.on_error == "skip", locate), None
+    prior, row_filter, empirical = request.prior, RowFilter(request.on_error == "skip", locate), None
     remaining = np.arange(count)
     if isinstance(prior, NamedPrior) and prior.name == "empirical":
-        remaining, prior, fit_warning = _fit_empirical(family, prior, data, remaining, row_filter)
+        prior.require_one_form(prior.model_fields_set)
+        require(request.forget is None, "cannot go with `empirical`, which is learnt from these rows alone", "forget")
+        remaining, reduced = row_filter.run(remaining, partial(reduced_rows, data, prior))
+        empirical = Empirical(family, reduced.weighted_likelihood(), remaining.size, request.level)
+        prior = prior.model_construct(None, **empirical.nearest.params)
 
     def infer_rows(rows: Indices) -> Inference:
-        return infer(
-            family,
-            checked(prior, rows, "prior"),
-            checked(data, rows, "data"),
-            forget=checked(request.forget, rows, "forget"),
-        )
+        forget = checked(request.forget, rows, "forget")
+        inference = infer(family, checked(prior, rows, "prior"), checked(data, rows, "data"), forget=forget)
+        return empirical.applied(inference, np.shape(rows)) if empirical else inference
 
     conflicted, decided = np.zeros((2, count), bool)
     figures, priors = RowFigures(family, request, count, infer_rows), ColumnTree(count, keep_numbers=True)
     for chunk in chunks(remaining):
         rows, inference = row_filter.run(chunk, figures.add)
-        conflicted[rows], decided[rows] = conflict(inference)[1], inference.prior_decides
+        if not empirical:  # a prior that is learnt from the rows cannot be at odds with them
+            conflicted[rows], decided[rows] = conflict(inference)[1], inference.prior_decides
         priors.fill(rows, inference.prior_form.params_of(inference.prior))
     for rows, unchanged in _sound_priors(family, prior, data, row_filter.skipped):
         priors.fill(rows, unchanged.params)
         figures.params.fill(rows, unchanged.params)
     result = assemble(figures, priors.params, ids, row_filter)
-    if fit_warning:
-        result.warn("fitted-prior", fit_warning)
     if conflicted.any():
         message = f"In {result.name(conflicted, 'rows')} the prior makes data this extreme very unlikely (p < 0.02)."
         if expected := int(CONFLICT_SURPRISE * figures.answered.sum()):
@@ -144,17 +136,6 @@ def reduced_rows(data: Data, prior: Prior, rows: Indices) -> Data:
 def without_observations(data: Data) -> Data:
     known = {name for spellings in data.constants for name in spellings} & data.model_fields_set
     return data.model_construct(None, **{name: getattr(data, name) for name in known})
-
-
-def _fit_empirical(
-    family: Family, prior: Prior, data: Data, rows: Indices, row_filter: RowFilter
-) -> tuple[Indices, Prior, str]:
-    """The sound rows, the prior fitted to them, and the warning that goes with it."""
-    assert family.empirical_priors
-    prior.require_one_form(prior.model_fields_set)
-    rows, reduced = row_filter.run(rows, partial(reduced_rows, data, prior))
-    fitted, spread = fit_prior(reduced.weighted_likelihood(), family.empirical_priors)
-    return rows, prior.model_construct(None, **fitted.params), FITTED + NO_SPREAD * (not spread)
 
 
 def _sound_priors(family: Family, prior: Prior, data: Data, rows: Indices) -> Iterator[tuple[Indices, Belief]]:

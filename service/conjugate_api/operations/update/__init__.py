@@ -14,7 +14,12 @@ UPDATE = Operation(
     ),
     request=UpdateRequest,
     formats={"json": update},
-    answer=lambda family: generic(UpdateAnswer, family.prior_form, family.summary_form or family.data_form),
+    answer=lambda family: generic(
+        UpdateAnswer,
+        family.prior_form,
+        family.summary_form or family.data_form,
+        family.unit_prior_form or family.prior_form,
+    ),
     examples=lambda family: family.examples,
 )
 

@@ -19,6 +19,7 @@ from conjugate_api.operations.common.answers import (
 )
 
 D = TypeVar("D", default=Params)  # the data's form in the schemas
+U = TypeVar("U", default=Params)  # the form of a new unit's prior
 
 
 class Sample(TypedDict):
@@ -55,7 +56,7 @@ class Curves(TypedDict):
     alternatives: Annotated[dict[str, Numbers], about("The posterior density under each alternative prior.")]
 
 
-class UpdateAnswer(TypedDict, Generic[P, D]):
+class UpdateAnswer(TypedDict, Generic[P, D, U]):
     family: Annotated[str, about("The family's name.")]
     quantity: Annotated[str, about("What the summaries describe.")]
     prior: Annotated[Summary[P], about("The prior. An improper one has null figures.")]
@@ -73,6 +74,9 @@ class UpdateAnswer(TypedDict, Generic[P, D]):
                 "With `evidence`: the natural log of the data's probability or density. Null if that is not determined."
             ),
         ]
+    ]
+    new_unit_prior: NotRequired[
+        Annotated[U, about("With `new_unit_prior`, in a hierarchical family: `new_unit` as the plain family's prior.")]
     ]
     checks: NotRequired[Annotated[list[CheckResult], about("With `checks`.")]]
     explanation: NotRequired[Annotated[str, about("With `explanation`.")]]

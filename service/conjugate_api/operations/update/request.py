@@ -1,11 +1,13 @@
 """The request to `update` and `plot`."""
 
-from typing import Literal
+from typing import Annotated, Literal, TypeAlias, get_args
+
+from pydantic import Field
 
 from conjugate_api import limits
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family
-from conjugate_api.operations.base import SummaryRequest, by_name
+from conjugate_api.operations.base import SummaryRequest, by_name, generic
 from conjugate_api.operations.common.draws import Draws
 from conjugate_api.operations.common.figure import Figure
 from conjugate_api.operations.common.inference import Inference, infer
@@ -17,6 +19,8 @@ from conjugate_api.schemas.numbers import Level
 from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.prior import Prior
 
+Part: TypeAlias = Literal["hdi", "evidence", "checks", "explanation", "curves"]
+
 
 class UpdateRequest(SummaryRequest):
     """A prior, data, and what you want to know about the posterior."""
@@ -27,9 +31,7 @@ class UpdateRequest(SummaryRequest):
     data: Data | None = optional("A summary, or raw values. If it is left out, the posterior equals the prior.")
     forget: Forget | None = optional("Lets the prior fade before the update. The answer's `prior` is the faded one.")
     quantiles: list[Level] | None = optional("Probabilities whose quantiles are wanted.", max_length=limits.POINTS)
-    include: list[Literal["hdi", "evidence", "checks", "explanation", "curves"]] | None = optional(
-        "Further parts of the answer.", max_length=20
-    )
+    include: list[Part | Literal["new_unit_prior"]] | None = optional("Further parts of the answer.", max_length=20)
     predict: Prediction | None = optional("Asks for the distribution of new data.")
     alternative_priors: dict[Name, Prior] | None = optional("Other priors by name, to see how much the choice matters.")
     draws: Draws | None = optional("Asks for seeded draws from the posterior.")
@@ -38,7 +40,9 @@ class UpdateRequest(SummaryRequest):
     @classmethod
     def field_types(cls, family: Family) -> dict[str, object]:
         alternatives = by_name(family.prior_form, 0, limits.ALTERNATIVES)
+        parts = generic(Literal, *get_args(Part), *["new_unit_prior"] * bool(family.unit_prior_form))
         return super().field_types(family) | {
+            "include": generic(Annotated, generic(list, parts), Field(max_length=20)),
             "forget": forget_form(family.prior_form),
             "predict": family.prediction_form,
             "alternative_priors": alternatives,

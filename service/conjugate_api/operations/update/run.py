@@ -53,6 +53,8 @@ def update(family: Family, request: UpdateRequest) -> UpdateAnswer:
         answer["draws"] = _draw(inference, request.draws)
     if "evidence" in include:
         answer["log_marginal_likelihood"] = float(inference.log_marginal_likelihood())
+    if "new_unit_prior" in include:
+        answer["new_unit_prior"] = family.new_unit_prior(inference.posterior).params
     if checks is not None:
         answer["checks"] = checks
     if "explanation" in include:

@@ -1,0 +1,93 @@
+"""Counts whose own parameter has an interpolated distribution."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.continuous.beta import LogitBeta
+from conjugate_api.distributions.continuous.gamma import LogGamma
+from conjugate_api.distributions.continuous.normal import Normal
+from conjugate_api.distributions.discrete.counts import Counts, is_count
+from conjugate_api.distributions.mixtures.integrated import Integrated, log_average
+from conjugate_api.distributions.mixtures.modes import highest_count
+from conjugate_api.numerics.elementwise import ONE, Array, Real, Tails, clip, where
+
+
+class MixedCounts(Counts):
+    """A count passes k just when the parameter passes an independent threshold, so each figure is one integral."""
+
+    most_ranked = 5_000  # each probability is an integral
+
+    def __init__(self, parameter: Integrated, size: Real) -> None:
+        self.parameter, self.size = parameter, size
+
+    @abstractmethod
+    def _threshold(self, k: Array) -> Distribution:
+        """On the linked scale."""
+
+    @abstractmethod
+    def _log_probability(self, k: Array, u: Array) -> Real: ...
+
+    def _average(self, log_figure: Callable[[Array, Array], Real], counts: Real) -> Real:
+        chunks = np.array_split(np.ravel(counts), 1 + np.size(counts) // 500)
+        table = self.parameter.table
+        logs = [log_average(table, lambda rows, u, k=k: log_figure(k[rows], u), k.size) for k in chunks]  # type: ignore[misc]
+        return np.concatenate(logs).reshape(np.shape(counts))[()]
+
+    def tails(self, x: Real) -> Tails:
+        k, last = np.floor(clip(x, 0, min(self.support[1] - 1, 1e300))), self.support[1]
+        above = np.exp(self._average(lambda k, u: np.log(self._threshold(k).tails(u)[0]), k))
+        below = np.exp(self._average(lambda k, u: np.log(self._threshold(k).tails(u)[1]), k))
+        above, below = above / (above + below), below / (above + below)
+        return where(x < 0, 0.0, where(x >= last, 1.0, below)), where(x < 0, 1.0, where(x >= last, 0.0, above))
+
+    def log_density(self, x: Real) -> Real:
+        logs = self._average(self._log_probability, np.floor(clip(x, 0, self.support[1])))
+        return where(is_count(x) & (x <= self.support[1]), logs, -np.inf)
+
+    @property
+    def mean(self) -> Real:
+        return self.size * self.parameter.mean
+
+    @cached_property
+    def mode(self) -> Real:
+        lower, middle, upper = self.size * np.asarray(self.parameter.quantile(np.array([0.25, 0.5, 0.75])))
+        return highest_count(self, [Normal(np.round(middle), 1 + upper - lower)])
+
+
+class MixedBinomial(MixedCounts):
+    """P(k) = ∫ C(size, k) · p^k · (1 - p)^(size - k) · density(p) dp"""
+
+    def __init__(self, parameter: Integrated, size: Real) -> None:
+        super().__init__(parameter, size)
+        self.support = (0.0, size)
+
+    def _threshold(self, k: Array) -> Distribution:
+        return LogitBeta(k + 1, self.size - k)
+
+    def _log_probability(self, k: Array, u: Array) -> Real:
+        odds = LogitBeta(k + 1, self.size - k + 1).log_density(clip(u, -700, 700))
+        return odds - self.parameter.link.log_jacobian(clip(u, -700, 700)) - np.log1p(self.size)
+
+    @property
+    def sd(self) -> Real:
+        p = self.parameter
+        return np.sqrt(self.mean * (1 - p.mean) + self.size * (self.size - 1) * p.variance)
+
+
+class MixedPoisson(MixedCounts):
+    """P(k) = ∫ (rate · size)^k · e^(-rate · size) / k! · density(rate) d rate"""
+
+    def _threshold(self, k: Array) -> Distribution:
+        return LogGamma(k + 1, -np.log(self.size), ONE)
+
+    def _log_probability(self, k: Array, u: Array) -> Real:
+        inner = clip(u, -1500, 1500)
+        return self._threshold(k).log_density(inner) - inner - np.log(self.size)
+
+    @property
+    def sd(self) -> Real:
+        return np.hypot(self.mean**0.5, self.size * self.parameter.sd)

@@ -1,0 +1,159 @@
+"""What the hierarchical families share: each unit has its own parameter, and all are from one population."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Set
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+
+import numpy as np
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from conjugate_api.distributions.base import Belief, Conjugate, Distribution, Params
+from conjugate_api.errors import Refusal, require, within
+from conjugate_api.families.base import Family
+from conjugate_api.likelihoods.checks import Check
+from conjugate_api.likelihoods.hierarchical.approximation import ConjugateFit
+from conjugate_api.likelihoods.hierarchical.fit import fit_checks
+from conjugate_api.likelihoods.hierarchical.population import Hierarchical, Population
+from conjugate_api.likelihoods.hierarchical.units import Units
+from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Real
+from conjugate_api.numerics.groups import Groups
+from conjugate_api.schemas.base import Form, Model, optional, required
+from conjugate_api.schemas.data import Data, as_count
+from conjugate_api.schemas.numbers import Maybe, NonNegativeValues, Positive
+from conjugate_api.schemas.prediction import Prediction
+from conjugate_api.schemas.prior import Prior
+
+
+def _tally(kind: type[Units], values: Array, sizes: Array, weights: Array) -> Units:
+    holds, rule, field = kind.possible(values, sizes)
+    if not np.all(holds):
+        raise Refusal(rule, field, int(np.argmin(holds)))
+    return kind.tally(values, sizes, weights)
+
+
+class SpreadPrior(Model):
+    """How much the units may differ."""
+
+    half_normal: Positive = required("The scale of a half-normal prior. The spread is below twice this with 95%.")
+
+
+class Seen(Model):
+    """The units of earlier requests, as `posterior.params` holds them."""
+
+    weights: NonNegativeValues = required("For each distinct unit: how many it stands for, after any weight.")
+
+    def units(self, kind: type[Units]) -> Units:
+        values, sizes = (getattr(self, name) for name in kind.fields)
+        require(values.size == sizes.size == self.weights.size, "must hold lists of one length")
+        return _tally(kind, values, sizes, self.weights)
+
+
+class PopulationPrior(Prior[Hierarchical]):
+    forms = ("name",), ("mean",), ("spread",), ("mean", "spread")
+    extras = ("seen",)
+
+    name: Literal["reference"] | None = optional("The default for both parts. A part that is left out is as here.")
+    mean: Maybe[Prior[Any]] = optional("A prior for the population's mean.")
+    spread: Maybe[SpreadPrior] = optional("A prior for the spread between units.")
+    seen: Maybe[Seen] = optional("Units that were seen since this prior was set.")
+
+    def distribution(self, likelihood: Hierarchical) -> Population:
+        kind, mean = type(likelihood.units), None
+        if self.mean:
+            with within("mean"):
+                mean = self.mean.build(kind.plain(ZERO, ONE))
+                assert isinstance(mean, Conjugate)
+                usable = mean.proper or mean.params == kind.reference_mean.params
+                require(usable, "is improper, and no data could make the posterior proper. Leave `mean` out")
+        with within("seen"):
+            seen = self.seen.units(kind) if self.seen else kind(*np.empty((3, 0)))
+        return Population(seen, mean, float(self.spread.half_normal) if self.spread else None)
+
+    def belief(self, likelihood: Hierarchical) -> Belief:
+        prior = self.distribution(likelihood)
+        advice = f"`reference` needs {prior.units.needs}. With less, give a prior for the mean and the spread"
+        require(
+            prior.proper or likelihood.update(prior).proper,
+            f"is improper, and these data are too few to make the posterior proper. {advice}",
+        )
+        return prior
+
+    @property
+    def component_count(self) -> int:
+        return self.mean.component_count if self.mean else 1
+
+
+class UnitsSummary(TypedDict):
+    units: Annotated[float, Field(description="How many units there were, less any with no trials or exposure.")]
+
+
+class UnitsData(Data[Hierarchical]):
+    kind: ClassVar[type[Units]]
+
+    @property
+    def sample_size(self) -> int:
+        values = getattr(self, self.raw_field)
+        return 0 if values is None else int(values.size)
+
+    @property
+    def has_observations(self) -> bool:
+        return self.sample_size > 0
+
+    @classmethod
+    def may_be_empty(cls, name: str, others: Set[str]) -> bool:
+        return name in cls.kind.fields and name in cls.forms[0] and not others & set(cls.kind.fields)
+
+    def _columns(self) -> list[Array]:
+        sent = (getattr(self, name) for name in (*self.kind.fields, "repeats"))
+        return [np.ones(self.sample_size) if column is None else column for column in sent]
+
+    def reduced(self, prior: Form) -> Self:
+        if self.model_fields_set == {self.raw_field} and not self.sample_size:
+            return self
+        data = super().reduced(prior)
+        for name in (self.kind.fields[1], "repeats"):
+            self.require_paired(name, getattr(self, name))
+        return data
+
+    def likelihood(self) -> Hierarchical:
+        return Hierarchical(_tally(self.kind, *self._columns()))
+
+    def log_constant(self) -> Real:
+        return ZERO
+
+    def summary(self) -> Params:
+        _, sizes, repeats = self._columns()
+        return {"units": as_count(float(repeats @ (sizes > 0)))}
+
+    def model_checks(self, groups: Groups) -> Iterable[Check]:
+        values, sizes, repeats = self._columns()
+        runs = map(slice, groups.starts, groups.starts + groups.sizes)
+        return fit_checks([self.kind.tally(values[run], sizes[run], repeats[run]) for run in runs])
+
+
+D = TypeVar("D", bound=UnitsData)
+
+
+class NewUnitPrediction(Prediction[Population, UnitsData]):
+    @abstractmethod
+    def given(self, posterior: Any) -> Distribution:
+        """For one `Posterior`, of the family's own kind."""
+
+    def distribution(self, belief: Population, data: UnitsData, quantity: str) -> Distribution:
+        return belief.mixed(self.given)
+
+
+class HierarchicalFamily(Family[Population, D]):
+    rule = "the units join those already seen"
+    summary_form = UnitsSummary
+    quantities = ("mean", "spread", "new_unit")
+
+    def marginal(self, belief: Population, quantity: str, data: D) -> Distribution:
+        return belief.mixed(lambda posterior: getattr(posterior, quantity))
+
+    def draw(self, belief: Population, data: D, rng: np.random.Generator, n: int) -> dict[str, Array]:
+        return belief.draw(rng, n)
+
+    def new_unit_prior(self, belief: Population) -> Belief:
+        return ConjugateFit(belief.mixed(lambda posterior: posterior.new_unit), belief.units).mixture()

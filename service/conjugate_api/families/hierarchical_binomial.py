@@ -1,0 +1,66 @@
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.discrete.mixed_counts import MixedBinomial
+from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPrediction, PopulationPrior, Seen, UnitsData
+from conjugate_api.likelihoods.hierarchical.count_posterior import CountPosterior
+from conjugate_api.likelihoods.hierarchical.counts import BinomialUnits
+from conjugate_api.likelihoods.hierarchical.population import Population
+from conjugate_api.schemas.base import optional, required
+from conjugate_api.schemas.numbers import CountValues, Maybe
+from conjugate_api.schemas.prediction import FurtherTrials
+from conjugate_api.schemas.scalar_priors import BetaPrior
+
+
+class SeenTrials(Seen):
+    """The units of earlier requests, as `posterior.params` holds them."""
+
+    successes: CountValues = required("Each distinct unit's successes.")
+    trials: CountValues = required("Each distinct unit's trials.")
+
+
+class HierarchicalBinomialPrior(PopulationPrior):
+    """In `reference`, the mean and the spread are uniform on (0, 1). The spread is sd / √(mean · (1 - mean))."""
+
+    mean: Maybe[BetaPrior] = optional("A prior for the population's mean probability.")
+    seen: Maybe[SeenTrials] = optional("Units that were seen since this prior was set.")
+
+
+class HierarchicalBinomialData(UnitsData):
+    """Successes out of trials for each unit: a trial arm, a user, a litter."""
+
+    forms = (("successes", "trials"),)
+    kind, raw_field = BinomialUnits, "successes"
+
+    successes: Maybe[CountValues] = optional("Each unit's successes.")
+    trials: Maybe[CountValues] = optional("Each unit's trials, successes included.")
+
+
+class NewUnitTrials(NewUnitPrediction, FurtherTrials[Population, UnitsData]):
+    """Predicts the successes of a new unit."""
+
+    def given(self, posterior: CountPosterior) -> Distribution:
+        return MixedBinomial(posterior.new_unit, self.trials)
+
+
+class HierarchicalBinomialFamily(HierarchicalFamily[HierarchicalBinomialData]):
+    name = "hierarchical-binomial"
+    measures = "Successes out of trials in units that differ: past trials, users who click, litters"
+    model = "Each unit has its own probability, and all are from one beta distribution, whose spread is integrated out."
+    prior_form, data_form, prediction_form = HierarchicalBinomialPrior, HierarchicalBinomialData, NewUnitTrials
+    unit_prior_form = BetaPrior
+
+    examples = {
+        "Germination in six trays": {
+            "prior": {"name": "reference"},
+            "data": {"successes": [14, 22, 9, 31, 18, 12], "trials": [40, 45, 38, 50, 42, 44]},
+        },
+        "A prior for the next tray": {
+            "prior": {"spread": {"half_normal": 0.2}},
+            "data": {"successes": [14, 22, 9, 31, 18, 12], "trials": [40, 45, 38, 50, 42, 44]},
+            "quantity": "new_unit",
+            "include": ["new_unit_prior"],
+        },
+    }
+    example_groups = {
+        "A": {"successes": [0, 1, 0, 2, 5], "trials": [1, 1, 6, 6, 6], "repeats": [400, 50, 120, 30, 12]},
+        "B": {"successes": [0, 1, 0, 2, 5], "trials": [1, 1, 6, 6, 6], "repeats": [380, 66, 110, 37, 16]},
+    }

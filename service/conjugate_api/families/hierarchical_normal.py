@@ -1,0 +1,67 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPrediction, PopulationPrior, Seen, UnitsData
+from conjugate_api.likelihoods.hierarchical.normal import NormalPosterior, NormalUnits
+from conjugate_api.numerics.elementwise import Real
+from conjugate_api.schemas.base import optional, required
+from conjugate_api.schemas.numbers import POSITIVE, Maybe, PositiveValues, Values
+from conjugate_api.schemas.scalar_priors import NormalPrior
+
+
+class SeenEstimates(Seen):
+    """The units of earlier requests, as `posterior.params` holds them."""
+
+    values: Values = required("Each distinct unit's estimate.")
+    standard_errors: PositiveValues = required("Each distinct unit's standard error.")
+
+
+class HierarchicalNormalPrior(PopulationPrior):
+    """In `reference`, the mean and the spread are flat. The spread is the sd between units."""
+
+    mean: Maybe[NormalPrior] = optional("A prior for the population's mean.")
+    seen: Maybe[SeenEstimates] = optional("Units that were seen since this prior was set.")
+
+
+class HierarchicalNormalData(UnitsData):
+    """An estimate for each unit, such as a study, with its standard error."""
+
+    forms = (("values", "standard_errors"),)
+    kind = NormalUnits
+
+    values: Maybe[Values] = optional("Each unit's estimate.")
+    standard_errors: Maybe[PositiveValues] = optional("Each estimate's standard error, which is taken as known.")
+
+
+class NewUnitEstimate(NewUnitPrediction):
+    """Predicts the estimate of a new unit."""
+
+    standard_error: Annotated[Real, POSITIVE] = Field(1.0, description="The new estimate's standard error.")
+
+    def given(self, posterior: NormalPosterior) -> Distribution:
+        return posterior.new_estimate(self.standard_error)
+
+
+class HierarchicalNormalFamily(HierarchicalFamily[HierarchicalNormalData]):
+    name = "hierarchical-normal"
+    measures = "Estimates with standard errors, from studies that differ: random-effects meta-analysis"
+    model = "Each unit has its own mean, and all are from one normal distribution, whose spread is integrated out."
+    prior_form, data_form, prediction_form = HierarchicalNormalPrior, HierarchicalNormalData, NewUnitEstimate
+    unit_prior_form = NormalPrior
+
+    examples = {
+        "Log odds ratios from six trials": {
+            "prior": {"spread": {"half_normal": 0.5}},
+            "data": {
+                "values": [-0.41, -0.12, -0.66, 0.08, -0.35, -0.52],
+                "standard_errors": [0.2, 0.15, 0.3, 0.25, 0.12, 0.4],
+            },
+            "thresholds": [0],
+        }
+    }
+    example_groups = {
+        "adults": {"values": [-0.41, -0.12, -0.66, -0.35], "standard_errors": [0.2, 0.15, 0.3, 0.12]},
+        "children": {"values": [0.08, -0.2, 0.15], "standard_errors": [0.25, 0.2, 0.3]},
+    }

@@ -1,0 +1,65 @@
+from pydantic import Field
+
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.discrete.mixed_counts import MixedPoisson
+from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPrediction, PopulationPrior, Seen, UnitsData
+from conjugate_api.likelihoods.hierarchical.count_posterior import CountPosterior
+from conjugate_api.likelihoods.hierarchical.counts import PoissonUnits
+from conjugate_api.likelihoods.hierarchical.population import Population
+from conjugate_api.schemas.base import optional, required
+from conjugate_api.schemas.numbers import CountValues, Maybe, NonNegativeValues, Positive
+from conjugate_api.schemas.prediction import CountPrediction
+from conjugate_api.schemas.scalar_priors import GammaPrior
+
+
+class SeenCounts(Seen):
+    """The units of earlier requests, as `posterior.params` holds them."""
+
+    values: CountValues = required("Each distinct unit's count.")
+    exposures: NonNegativeValues = required("Each distinct unit's exposure.")
+
+
+class HierarchicalPoissonPrior(PopulationPrior):
+    """In `reference`, the mean is flat on the log scale, and the spread, which is sd / mean, is half-Cauchy(1)."""
+
+    mean: Maybe[GammaPrior] = optional("A proper prior for the population's mean rate.")
+    seen: Maybe[SeenCounts] = optional("Units that were seen since this prior was set.")
+
+
+class HierarchicalPoissonData(UnitsData):
+    """A count for each unit: a site, a patient, a user."""
+
+    forms = ("values",), ("values", "exposures")
+    kind = PoissonUnits
+
+    values: Maybe[CountValues] = optional("Each unit's count.")
+    exposures: Maybe[NonNegativeValues] = optional("Each count's exposure; 1 each if left out.")
+
+
+class NewUnitEvents(NewUnitPrediction, CountPrediction[Population, UnitsData]):
+    """Predicts the count of a new unit."""
+
+    exposure: Positive = Field(1.0, description="The new unit's exposure, in the data's unit.")
+
+    def given(self, posterior: CountPosterior) -> Distribution:
+        return MixedPoisson(posterior.new_unit, self.exposure)
+
+
+class HierarchicalPoissonFamily(HierarchicalFamily[HierarchicalPoissonData]):
+    name = "hierarchical-poisson"
+    measures = "Counts that vary more than a Poisson allows: negative-binomial counts, with exposure"
+    model = "Each unit has its own rate, and all are from one gamma distribution, whose spread is integrated out."
+    prior_form, data_form, prediction_form = HierarchicalPoissonPrior, HierarchicalPoissonData, NewUnitEvents
+    unit_prior_form = GammaPrior
+
+    examples = {
+        "Ticks on nine deer, and on the next one": {
+            "prior": {"name": "reference"},
+            "data": {"values": [2, 14, 0, 7, 31, 4, 9, 1, 12]},
+            "predict": {"thresholds": [20]},
+        }
+    }
+    example_groups = {
+        "wood": {"values": [2, 14, 0, 7, 31, 4, 9, 1, 12]},
+        "moor": {"values": [1, 0, 6, 3, 2, 9, 0, 4, 2]},
+    }

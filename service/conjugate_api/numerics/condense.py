@@ -1,0 +1,31 @@
+"""A long sum of a smooth function, replaced by a short one."""
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from conjugate_api.numerics.elementwise import Array
+
+_ORDER = 14  # nodes for each factor of e. With no singularity off the negative axis, the error is 12.6^-14 = 4e-16
+_NODES = chebyshev.chebpts1(_ORDER)
+_TO_WEIGHTS = np.linalg.inv(chebyshev.chebvander(_NODES, _ORDER - 1))
+
+
+def condense(values: Array, *weights: Array) -> tuple[Array, ...]:
+    """Fewer values, with new weights, that give the same Σ weight · f(value) for each column of weights.
+
+    The values are above 0, and f is a function such as log(value + c) or log Γ(value + c). It is interpolated in
+    log(value), so the cost of a likelihood no longer grows with the number of units. A new weight may be negative.
+    """
+    values, index = np.unique(values, return_inverse=True)
+    columns = [np.bincount(index, column, values.size) for column in weights]
+    logs = np.log(values)
+    bins, starts = np.unique(np.floor(logs), return_index=True)
+    if values.size <= bins.size * _ORDER:
+        return values, *columns
+    y = 2 * (logs % 1) - 1
+    moments = np.empty((len(columns), bins.size, _ORDER))
+    previous, term = y, np.ones_like(y)
+    for degree in range(_ORDER):
+        moments[..., degree] = [np.add.reduceat(column * term, starts) for column in columns]
+        previous, term = term, 2 * y * term - previous
+    return np.exp(bins[:, None] + (1 + _NODES) / 2).ravel(), *(moments @ _TO_WEIGHTS).reshape(len(columns), -1)

@@ -1,0 +1,52 @@
+"""`empirical`: the rows are units of the matching hierarchical family, under its reference prior."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from conjugate_api.distributions.base import Belief, Distribution
+from conjugate_api.errors import require
+from conjugate_api.families.base import Family
+from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.likelihoods.hierarchical.approximation import ConjugateFit
+from conjugate_api.likelihoods.hierarchical.population import Population
+from conjugate_api.likelihoods.hierarchical.rows import RowPosteriors, UnitPosteriors
+from conjugate_api.numerics.elementwise import Array
+from conjugate_api.operations.common.inference import Inference
+
+
+@dataclass(slots=True, kw_only=True)
+class _RowsInference(Inference):
+    """The prior and the posterior are the nearest conjugates, and the marginal is exact."""
+
+    exact: Distribution
+
+    def marginal(self, quantity: str, belief: Belief | None = None) -> Distribution:
+        return self.exact if belief is None else Inference.marginal(self, quantity, belief)
+
+
+class Empirical:
+    def __init__(self, family: Family, likelihood: Likelihood, rows: int, level: float) -> None:
+        assert family.rows_as_units
+        self.kind = family.rows_as_units
+        population = Population(self.kind.tally(*self._columns(likelihood, rows), np.ones(rows)))
+        require(population.units.count > 0, "needs rows with data, to learn their population from", "prior", "name")
+        advice = f"needs {self.kind.needs} among the rows, to learn their population from. Send a prior of your own"
+        require(population.proper, advice, "prior", "name")
+        ((_, posterior),) = population.posteriors
+        self.posteriors = UnitPosteriors(posterior, rows, level)
+        self.nearest = ConjugateFit(posterior.new_unit, population.units).nearest()
+
+    def _columns(self, likelihood: Likelihood, rows: int) -> tuple[Array, Array]:
+        values, sizes = self.kind.columns(likelihood)
+        return np.broadcast_to(values, rows), np.broadcast_to(sizes, rows)
+
+    def applied(self, inference: Inference, shape: tuple[int, ...]) -> Inference:
+        """From some rows' inference under the nearest conjugate prior."""
+        exact = RowPosteriors(self.posteriors, *self._columns(inference.likelihood, int(np.prod(shape))))
+        mean, sd = exact.mean, exact.sd
+        # A row with no data may have no moments, and then keeps the prior.
+        mean, sd = np.where(sd < np.inf, [mean, sd], [[self.nearest.mean], [self.nearest.sd]])
+        parts = {each.name: getattr(inference, each.name) for each in fields(inference) if each.init}
+        parts["posterior"] = self.kind.matching(mean.reshape(shape)[()], sd.reshape(shape)[()])
+        return _RowsInference(**parts, exact=exact)
