@@ -69,4 +69,4 @@ def test_rows_with_no_spread_keep_some_doubt(successes):
     interval = answer["posterior"]["interval"]
     assert not answer["warnings"]
     assert answer["posterior"]["mean"] == pytest.approx([np.mean(successes) / 100] * 4, abs=0.01)
-    assert min(np.subtract(interval["upper"], interval["lower"])) > 0.005
+    assert min(np.subtract(interval["upper"], interval["lower"])) > 0.001

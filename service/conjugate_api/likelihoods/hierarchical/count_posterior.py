@@ -75,7 +75,7 @@ class CountPosterior(Posterior[CountUnits]):
         distances = reach(log_joint, peaks, np.fmax(DEPTH + np.log(weights), 8))
         # A unit's distribution is a bump in the mean too, and the nodes must resolve it wherever it lies.
         narrowest = np.clip(0, peaks.place - distances[:, 0] / 2, peaks.place + distances[:, 1] / 2)
-        widths = (peaks.width**-2 + (dispersion * self.units.width(narrowest)) ** -2) ** -0.5
+        widths = (1.5 * peaks.width**-2 + (dispersion * self.units.width(narrowest)) ** -2) ** -0.5
         spacing, length = np.fmin(_PER_SD * widths, _LONGEST_SPACING), distances.sum(axis=1)
         even = length < _MOST_EVEN * spacing
         spacing = np.where(even, spacing, np.fmax(spacing, np.fmin(peaks.width / 50, _LONGEST_SPACING)))

@@ -24,7 +24,7 @@ _FEW = 60  # distinct units. Up to here, each by itself costs no more than the c
 # Past this total the condensed sums, which cancel, may be rounded by 1e-6. So more units are then taken one by one.
 _HUGE_TOTAL, _FEW_HUGE = 1e8, 1_000
 _LEAST_DISPERSION = 1e-11  # no count can tell less from none, and a greater shape would be lost in rounding
-_SMALL = 1e5  # below this a log-gamma is rounded by under 1e-9, so its differences need no care
+_SMALL = 1e4  # below this a log-gamma is rounded by under 1e-10, so its differences need no care
 
 
 def _log_multisets(shape: Real, count: Real) -> Real:

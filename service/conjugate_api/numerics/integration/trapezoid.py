@@ -9,7 +9,10 @@ from conjugate_api.numerics.elementwise import Array, Indices, Real
 from conjugate_api.numerics.peaks import LogDensities, Peaks
 from conjugate_api.numerics.time_limit import check_time
 
-_TOLERANCE = 2e-4  # between the even and the odd nodes' sums. Their mean errs by about the square of it
+# The rule's error is a bump's Fourier transform at the nodes' frequency. That at 0.45 of it can be measured, and is
+# about its square root. At exactly a half, only the real part could be, and that may vanish by chance.
+_WAVE = np.exp(0.9j * np.pi * np.arange(20))
+_TOLERANCE = 2e-4
 _LONG = 60.0  # a row that reaches further may have a wall between two nodes, and then the error is not squared
 
 
@@ -40,7 +43,7 @@ def reach(log_density: LogDensities, peaks: Peaks, depth: Real) -> Array:
 def trapezoid_nodes(log_density: LogDensities, place: Array, distances: Array, spacing: Array, bend: Array) -> Nodes:
     """At place + bend · sinh(k · step): this far apart near the place, and geometric beyond the bend.
 
-    A row's step is halved until its even and odd nodes agree.
+    A row's step is halved until its nodes resolve it.
     """
     rows, steps, ends = np.arange(place.size), spacing / bend, np.arcsinh(distances / bend[:, None])
     tolerances, found = np.where(distances.max(axis=1) > _LONG, _TOLERANCE**2, _TOLERANCE), []
@@ -53,7 +56,7 @@ def trapezoid_nodes(log_density: LogDensities, place: Array, distances: Array, s
         points = place[row] + bend[row] * np.sinh(k * steps[row])
         logs = log_density(row, points[:, None])[:, 0] + np.log((bend * steps)[row] * np.cosh(k * steps[row]))
         masses = np.exp(logs - np.maximum.reduceat(logs, starts).repeat(counts))
-        imbalance = np.add.reduceat(masses * (1 - 2 * (k % 2)), starts) / np.add.reduceat(masses, starts)
+        imbalance = np.add.reduceat(masses * _WAVE[k % _WAVE.size], starts) / np.add.reduceat(masses, starts)
         cut_off = masses[starts] + masses[starts + counts - 1]  # no finer step can make up for that
         rough = (abs(imbalance) > tolerances[rows] + cut_off) & (halvings < 6)  # what is left then is rounding
         kept = ~rough.repeat(counts)
