@@ -6,8 +6,13 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
+from conjugate_api.analysis.close_ranking import rank
 from conjugate_api.analysis.convolution import Convolution
+from conjugate_api.analysis.ranking import Ranking
 from conjugate_api.distributions.continuous.beta import Beta
+from conjugate_api.distributions.continuous.gamma import Gamma, InverseGamma
+from conjugate_api.distributions.continuous.pareto import Pareto
+from conjugate_api.distributions.continuous.student_t import StudentT
 from conjugate_api.distributions.links import IDENTITY, LOG
 from conjugate_api.distributions.mixtures.mixture import Mixture
 from tests.calls import ask, mixture, refused
@@ -97,3 +102,23 @@ def test_a_control_that_may_be_negative_has_no_ratio():
     )
     pointer, _ = refused("normal-known-variance", "compare", groups=groups, control="A", ratio_thresholds=[1])
     assert pointer == "#/ratio_thresholds"
+
+
+@pytest.mark.parametrize("highest", [True, False])
+@np.errstate(all="ignore")
+def test_an_even_grid_ranks_as_adaptive_panels_do(highest):
+    rng, used = np.random.default_rng(5), 0
+    for index in range(150):
+        count, size = 10 ** rng.uniform(0.3, 6), rng.integers(2, 9)
+        shapes, scales = count * rng.uniform(0.8, 1.2, size), 1 + rng.uniform(0, 3, size) / count**0.5
+        groups = [
+            [Beta(a, 4 * a * b), Gamma(a, a * b), InverseGamma(a, a * b), StudentT(a, b, count**-0.5), Pareto(b, a)][
+                index % 5
+            ]
+            for a, b in zip(shapes, scales, strict=True)
+        ]
+        (chances, losses), (exact_chances, exact_losses) = rank(groups, highest), Ranking(groups, highest).solve()
+        assert chances == pytest.approx(exact_chances, abs=1e-10)
+        assert losses == pytest.approx(exact_losses, abs=1e-9 * np.ptp(groups[0].interval(0.95)))
+        used += chances != exact_chances
+    assert used > 70

@@ -39,7 +39,7 @@ class Convolution:
     @classmethod
     def of(cls, x: Distribution, y: Distribution, scale: Link) -> "Convolution | None":
         """Of `scale.forward(X) - scale.forward(Y)`. None if no grid resolves both."""
-        (x_centre, x_sd), (y_centre, y_sd) = _centre_and_sd(x, scale), _centre_and_sd(y, scale)
+        (x_centre, x_sd), (y_centre, y_sd) = centre_and_sd(x, scale), centre_and_sd(y, scale)
         if not (0 < x_sd < math.inf and 0 < y_sd < math.inf):
             return None
         for reach, steps in GRIDS:
@@ -87,7 +87,7 @@ class Convolution:
         return None
 
 
-def _centre_and_sd(distribution: Distribution, scale: Link) -> tuple[float, float]:
+def centre_and_sd(distribution: Distribution, scale: Link) -> tuple[float, float]:
     """Of `scale.forward(X)`, roughly."""
     centre = scale.forward(distribution.mean)
     return float(centre), float(distribution.sd / np.exp(scale.log_jacobian(centre)))

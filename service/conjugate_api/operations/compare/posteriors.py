@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from conjugate_api import limits
-from conjugate_api.analysis.ranking import Ranking
+from conjugate_api.analysis.close_ranking import rank
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.mixtures.mixture import component_count
 from conjugate_api.errors import Refusal, require
@@ -50,9 +50,7 @@ class Comparison:
         check_thresholds(marginals[name], request.thresholds)
         check_differences(marginals[name], request.difference_thresholds, "difference_thresholds")
         highest = request.best == "highest"
-        chances, losses = (
-            dict(zip(marginals, each, strict=True)) for each in Ranking(list(marginals.values()), highest).solve()
-        )
+        chances, losses = (dict(zip(marginals, each, strict=True)) for each in rank(list(marginals.values()), highest))
         return cls(quantity, inferences, marginals, highest, chances, losses)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from scipy import special
 
-from conjugate_api.analysis.ranking import Ranking
+from conjugate_api.analysis.close_ranking import rank
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.mixtures.mixture import component_count
 from conjugate_api.errors import NumericalError, require
@@ -56,7 +56,7 @@ def _prior_decides(comparison: Comparison) -> str | None:
     if _rough_move(comparison, others) < DECISIVE / 2:
         return None
     try:
-        chances, _ = Ranking(list(others.values()), comparison.highest).solve()
+        chances, _ = rank(list(others.values()), comparison.highest)
     except NumericalError:
         return f"The data are too few to rank the groups' {quantity} without your prior. {WAIT}"
     name, other = max(zip(others, chances, strict=True), key=lambda pair: abs(pair[1] - comparison.chances[pair[0]]))

@@ -1,0 +1,58 @@
+"""The ranking of smooth posteriors that overlap, as in most experiments, on one even grid.
+
+Such a density is a sum of sinc functions through its values, so its cdf is one product with a fixed matrix.
+That takes under half the time of adaptive panels.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from conjugate_api.analysis.convolution import ERROR, centre_and_sd
+from conjugate_api.analysis.ranking import Ranking
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.links import IDENTITY
+from conjugate_api.distributions.mixtures.mixture import Mixture
+
+NODES = 112
+WIDEST_STEP = 0.35  # in sds: at π a step, a normal's spectrum is then down to 1e-17
+FARTHEST = 6.0  # sds between groups. Further apart, a chance of being best would lose digits beside `ERROR`.
+_STEPS = np.arange(NODES)
+_UP_TO_NODE = 0.5 + special.sici(np.pi * (_STEPS - _STEPS[:, None]))[0] / np.pi
+# The total, and the spectrum just short of π a step, which bounds the aliasing.
+_CHECKS = np.array([np.ones(NODES), np.cos(3.05 * _STEPS), np.sin(3.05 * _STEPS)]).T
+
+
+def rank(groups: Sequence[Distribution], highest: bool) -> tuple[list[float], list[float]]:
+    """Each group's probability of being best, and its expected shortfall from the best."""
+    return _on_even_grid(groups, highest) or Ranking(groups, highest).solve()
+
+
+def _on_even_grid(groups: Sequence[Distribution], highest: bool) -> tuple[list[float], list[float]] | None:
+    """None if the grid does not resolve them."""
+    link = groups[0].link
+    if any(isinstance(group, Mixture) for group in groups):  # a far part of no weight to speak of can still hold a loss
+        return None
+    centres, sds = zip(*(centre_and_sd(group, link) for group in groups), strict=True)
+    low, high, narrowest, widest = min(centres), max(centres), min(sds), max(sds)
+    # On a log or logit scale, a wider density is more skewed.
+    reach = widest * (9.0 if link is IDENTITY else 7.5 + 14 * widest)
+    step = (high - low + 2 * reach) / NODES
+    resolved = step < WIDEST_STEP * narrowest and abs(low) < 1e5 * narrowest  # or the nodes would be rounded
+    if not (resolved and high - low < FARTHEST * narrowest and math.isfinite(sum(centres) + sum(sds))):
+        return None
+    nodes = low - reach + step * _STEPS if highest else high + reach - step * _STEPS
+    masses = np.exp([group.linked.log_density(nodes) for group in groups]) * step
+    checks = masses.dot(_CHECKS)
+    if not all(abs(total - 1) + math.hypot(*spectrum) / 4 < ERROR / 10 for total, *spectrum in checks.tolist()):
+        return None
+    masses /= checks[:, :1]
+    beaten = np.maximum(masses.dot(_UP_TO_NODE), 1e-30)  # never 0, so that it can be divided out
+    all_beaten = beaten.prod(axis=0)
+    wins = (masses / beaten).dot(all_beaten).tolist()
+    losses = ((beaten - all_beaten) * (step * np.exp(link.log_jacobian(nodes)))).sum(axis=1).tolist()
+    if not abs((total := sum(wins)) - 1) < ERROR:
+        return None
+    return [win / total for win in wins], [max(loss, 0.0) for loss in losses]
