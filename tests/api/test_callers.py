@@ -72,7 +72,7 @@ def test_heavy_jobs_fill_the_queue_and_leave_it_with_their_callers(small_server,
     stack.close()
     wait_until(lambda: 499 in (statuses := small_server.statuses("plan")[before:]) and statuses.count(499) == 33)
     wait_until(lambda: running_one not in small_server.job_processes())
-    assert small_server.client.post(f"{V1}/compare", json=ARMS).status_code == 200
+    assert small_server.client.post(f"{V1}/plot", json=SMALL).status_code == 200
 
 
 @pytest.mark.parametrize("sent", [0, 8 * MIB - 1])
