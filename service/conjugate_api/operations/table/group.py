@@ -88,7 +88,8 @@ def _group(sheet: Sheet, data: TabularData, rows: Indices, request: TableRequest
             rows, take(data, rows), Groups([rows.size] if together else np.ones(rows.size, int)), names, raw
         )
     labels = combined(list(_label_columns(sheet, rows, request.labels)))
-    rows = rows[labels.index.argsort(kind="stable")]
+    # NumPy sorts small integer types in linear time.
+    rows = rows[labels.index.astype(np.min_scalar_type(len(labels.names))).argsort(kind="stable")]
     return GroupedRows(rows, take(data, rows), Groups(np.bincount(labels.index)), labels.names, pools=True)
 
 
