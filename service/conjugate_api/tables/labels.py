@@ -3,8 +3,8 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from conjugate_api.numerics.elementwise import Flags, Indices
 from conjugate_api.tables.cells import Cell, key_of, text_of
 
 
-class Labels(NamedTuple):
+@dataclass(frozen=True)
+class Labels:
     """A column of few different texts."""
 
     names: list[str]

@@ -109,7 +109,7 @@ def find_totals(clues: Clues, numbers: Array) -> Totals:
     labels, unlabelled = _row_labels(clues, count)
     totals = labels == Label.CERTAIN
     values = np.nan_to_num(numbers.T)
-    totals[_footer(clues, labels, np.isnan(numbers).all(axis=0)) :] = True
+    totals[_footer(clues, labels, np.asarray(np.isnan(numbers).all(axis=0))) :] = True
     # A total that heads its table may include rows that the report does not list.
     if count > 2 and labels[0] == Label.PLAIN and (values[0] >= values[labels < Label.NAMED].sum(axis=0)).all():
         totals[0] = True
