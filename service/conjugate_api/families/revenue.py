@@ -52,7 +52,7 @@ class RevenueData(TabularData[Orders]):
     _shape: Real = NAN  # the one that the update uses
 
     def each_value(self) -> Columns:
-        squares = {"sum_squares": self.values**2} if self.known_shape is None else {}
+        squares: Columns = {"sum_squares": self.values**2} if self.known_shape is None else {}
         return {"visitors": 1, "orders": np.sign(self.values), "revenue": self.values, **squares}
 
     def check_summary(self) -> None:
@@ -90,7 +90,11 @@ class RevenueData(TabularData[Orders]):
         # With no order, a named prior is refused later, and for a better reason.
         needed = (self.orders if prior.spend and prior.spend.name else self.visitors) > 0
         cause = "is required when the orders are all equal, or fewer than two, and so have no spread to give it"
-        require((shape > 0) | ~needed, f"{cause}. For one fixed price, use beta-binomial", "known_shape")
+        require(
+            np.logical_or(shape > 0, np.logical_not(needed)),
+            f"{cause}. For one fixed price, use beta-binomial",
+            "known_shape",
+        )
         return shape
 
     def likelihood(self) -> Orders:
