@@ -80,6 +80,7 @@ def test_rows_that_are_alike_are_drawn_apart_in_every_chunk():
         ({"predict": {"trials": [3, 0]}}, "/predict/trials/1"),
         ({"predict": {"trials": [3, 4, 5]}}, "/predict/trials"),
         ({"draws": {"n": 1_000_001, "seed": 1}}, "/draws/n"),
+        ({"prior": mixture(*[(1, FLAT)] * 50), "draws": {"n": 20_001, "seed": 1}}, "/draws/n"),
         ({"summaries": False, "quantiles": [0.5]}, "/quantiles"),
         ({"data": {"successes": [1] * 1000, "trials": 4}, "predict": {"trials": 1_000_000}}, "/predict"),
     ],
@@ -123,6 +124,16 @@ def test_a_skipped_row_keeps_its_prior_if_that_is_sound(name, prior, data, param
     assert answer["posterior"]["params"] == params
     assert answer["posterior"]["interval"]["lower"][1] is None
     assert answer["draws"][answer["quantity"]][1] == [None]
+
+
+@row_families
+def test_a_chain_goes_on_after_a_skipped_row(name):
+    rows, columns = summaries_of(name, slice(6), slice(6))
+    spoilt = columns | {(key := next(key for key in columns if not key.startswith("known"))): [rows[0][key], None]}
+    for prior in priors_of(name):
+        first = ask(name, "batch", prior=prior, data=spoilt, on_error="skip")["posterior"]
+        second = ask(name, "batch", prior=first["params"], data=columns)["posterior"]
+        assert second["interval"]["upper"][1] == pytest.approx(first["interval"]["upper"][0], rel=1e-9)
 
 
 def test_csv_has_a_column_for_each_figure():

@@ -33,6 +33,11 @@ def check_sizes(family: Family, request: RowsRequest, data: Data, ids: int | Non
         if terms := np.nansum(np.broadcast_to(asked.terms, count).clip(0, limits.PREDICTED_TERMS)):
             work = parts * (terms + count * ROW_BY_ITSELF * (1 + (points + len(asked.quantiles or ())) / 10))
             require(work <= limits.BATCH_TERMS, "is too much work: use smaller sizes, or fewer rows", "predict")
+    if request.draws and parts > 1:
+        most = limits.BATCH_WORK // (parts * max(count, 1))
+        require(
+            request.draws.n <= max(most, 1), f"must be at most {most:,} with these rows and components", "draws", "n"
+        )
     plain = family.most_rows.get(request.quantity_in(family), limits.BATCH_WORK) // parts
     most = min(limits.BATCH_NUMBERS // width, plain, PLAIN_ROW * plain // tails)
     require(count <= most, f"has {count:,} rows, and the limit is {most:,} with this prior, quantity and questions")

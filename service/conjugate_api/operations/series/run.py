@@ -26,6 +26,10 @@ SURPRISE_ADVICE = (
     "The parameter may have moved, so that the intervals lag behind it. "
     "Use `forget` with a low enough `keep` for a drift, or `changes` for jumps."
 )
+SEGMENT_ADVICE = (
+    "Within the segments found, the data vary more than the model allows, so the intervals are too narrow. "
+    "Check for wrong values, or for a drift, which `forget` suits better."
+)
 
 
 class Series(NamedTuple):
@@ -124,5 +128,6 @@ def _warn_of_surprises(result: Rows, steps: Steps, changes: list[int]) -> None:
         surprise[surprising] = np.where(conflict(steps.inference(steps.at(surprising)))[1], surprise[surprising], 1)
         if beyond_chance(surprise, CONFLICT_SURPRISE):
             flagged = surprise < CONFLICT_SURPRISE
+            advice = SEGMENT_ADVICE if "segments" in result.answer else SURPRISE_ADVICE
             where = f"In {result.name(flagged, 'steps')} the surprise is below {CONFLICT_SURPRISE}"
-            result.warn(CONFLICT, f"{where}, beyond what chance explains. {SURPRISE_ADVICE}", flagged)
+            result.warn(CONFLICT, f"{where}, beyond what chance explains. {advice}", flagged)
