@@ -73,6 +73,21 @@ def power_law_in_the_tail(rng):
     return 2, *(request("pareto-known-minimum", JEFFREYS, known_minimum=m, values=values[values > m]) for m in (1, 5))
 
 
+def clustered_counts(rng):
+    values = rng.poisson(rng.gamma(1, 10, 30))
+    return (
+        10,
+        request("gamma-poisson", JEFFREYS, values=values),
+        request("hierarchical-poisson", REFERENCE, values=values),
+    )
+
+
+def unequal_runs(rng):
+    failures = rng.negative_binomial(10, rng.beta(3, 3, 20))
+    first = request("beta-negative-binomial", JEFFREYS, known_successes=10, values=failures)
+    return 0.5, first, request("hierarchical-binomial", REFERENCE, successes=[10] * 20, trials=failures + 10)
+
+
 def covers(answer, truth):
     interval = answer["posterior"]["interval"]
     return interval["lower"] <= truth <= (np.inf if interval["upper"] is None else interval["upper"])
@@ -83,6 +98,8 @@ def covers(answer, truth):
     [
         (wrong_history, "mix in a vague component"),
         (no_events, "the name uniform"),
+        (clustered_counts, "hierarchical-poisson, which"),
+        (unequal_runs, "hierarchical-binomial"),
         (wrong_sd, "Use normal"),
         (wrong_mean, "Use normal"),
         (long_upper_tail, "their logs"),
