@@ -82,6 +82,12 @@ def clustered_counts(rng):
     )
 
 
+def empty_sites(rng):
+    values = rng.poisson(12, 30) * (rng.random(30) < 0.5)
+    first = request("gamma-poisson", JEFFREYS, values=values)
+    return 6, first, request("hierarchical-poisson", REFERENCE, values=values)
+
+
 def unequal_runs(rng):
     failures = rng.negative_binomial(10, rng.beta(3, 3, 20))
     first = request("beta-negative-binomial", JEFFREYS, known_successes=10, values=failures)
@@ -99,6 +105,7 @@ def covers(answer, truth):
         (wrong_history, "mix in a vague component"),
         (no_events, "the name uniform"),
         (clustered_counts, "hierarchical-poisson, which"),
+        (empty_sites, "For the average rate"),
         (unequal_runs, "hierarchical-binomial"),
         (wrong_sd, "Use normal"),
         (wrong_mean, "Use normal"),
