@@ -6,7 +6,7 @@ import numpy as np
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio, SometimesZero
-from conjugate_api.distributions.continuous.revenue_per_visitor import RevenuePerVisitor
+from conjugate_api.distributions.continuous.revenue_per_visitor import revenue_per_visitor
 from conjugate_api.distributions.joint.revenue import ConversionAndSpend, OrderTotals
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family, Profile
@@ -140,7 +140,7 @@ class RevenueFamily(Family[ConversionAndSpend, RevenueData]):
 
     def marginal(self, belief: ConversionAndSpend, quantity: str, data: RevenueData) -> Distribution:
         if quantity == "revenue_per_visitor":
-            return RevenuePerVisitor(belief.conversion, belief.spend.shape, belief.known_shape * belief.spend.rate)
+            return revenue_per_visitor(belief.conversion, belief.spend.shape, belief.known_shape * belief.spend.rate)
         return belief.conversion if quantity == "conversion" else belief.spend.raised(-ONE, belief.known_shape)
 
     def draw(self, belief: ConversionAndSpend, data: RevenueData, rng: np.random.Generator, n: int) -> dict[str, Array]:

@@ -48,7 +48,7 @@ class _ExponentialTailed(Interpolated):
         return where(x < low, beyond, below), where(x > high, beyond, above)
 
 
-class Revenue(Unlinked):
+class RevenuePerVisitor(Unlinked):
     """c · scale / G, for a beta c and a Gamma(shape, 1) G: p(x) = ∫ beta(c) · inverse-gamma(x / c) / c dc."""
 
     def __init__(self, conversion: Beta, shape: Real, scale: Real) -> None:
@@ -136,9 +136,6 @@ def _log_expit(t: Array) -> Array:
 
 def revenue_per_visitor(conversion: Beta, shape: Real, scale: Real) -> Distribution:
     def of_row(alpha: Real, beta: Real, shape: Real, scale: Real) -> Distribution:
-        return Revenue(Beta(alpha, beta), shape, scale)
+        return RevenuePerVisitor(Beta(alpha, beta), shape, scale)
 
     return by_row(of_row, conversion.alpha, conversion.beta, shape, scale)
-
-
-RevenuePerVisitor = revenue_per_visitor
