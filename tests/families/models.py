@@ -90,7 +90,17 @@ def life_and_shape(p):
 
 def beta_binomial(mean, spread, trials):
     size = spread**-2 - 1
-    return stats.betabinom(trials, mean * size, (1 - mean) * size)
+    counts = stats.betabinom(trials, mean * size, (1 - mean) * size)
+
+    def log_rising(start, steps):
+        return sum(np.log(start + step) * (step < steps) for step in range(int(np.max(steps))))
+
+    def logpmf(k):  # SciPy's loses digits at a small spread
+        ways = log_rising(1, trials) - log_rising(1, k) - log_rising(1, trials - k)
+        return ways + log_rising(mean * size, k) + log_rising((1 - mean) * size, trials - k) - log_rising(size, trials)
+
+    counts.logpmf = logpmf
+    return counts
 
 
 def negative_binomial(mean, spread, exposure):

@@ -19,7 +19,8 @@ from conjugate_api.likelihoods.hierarchical.units import Units
 from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, Model, optional, required
-from conjugate_api.schemas.data import Data, as_count
+from conjugate_api.schemas.data import as_count
+from conjugate_api.schemas.listed import ListedData
 from conjugate_api.schemas.numbers import Maybe, NonNegativeValues, Positive
 from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.prior import Prior
@@ -88,17 +89,8 @@ class UnitsSummary(TypedDict):
     units: Annotated[float, Field(description="How many units there were, less any with no trials or exposure.")]
 
 
-class UnitsData(Data[Hierarchical]):
+class UnitsData(ListedData[Hierarchical]):
     kind: ClassVar[type[Units]]
-
-    @property
-    def sample_size(self) -> int:
-        values = getattr(self, self.raw_field)
-        return 0 if values is None else int(values.size)
-
-    @property
-    def has_observations(self) -> bool:
-        return self.sample_size > 0
 
     @classmethod
     def may_be_empty(cls, name: str, others: Set[str]) -> bool:
@@ -115,6 +107,9 @@ class UnitsData(Data[Hierarchical]):
         for name in (self.kind.fields[1], "repeats"):
             self.require_paired(name, getattr(self, name))
         return data
+
+    def check_values(self) -> None:
+        require(*self.kind.possible(*self._columns()[:2]))
 
     def likelihood(self) -> Hierarchical:
         return Hierarchical(_tally(self.kind, *self._columns()))

@@ -19,7 +19,8 @@ from conjugate_api.likelihoods.weibull_fit import weibull_fit
 from conjugate_api.numerics.elementwise import ZERO, Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, Model, optional, required
-from conjugate_api.schemas.data import Data, as_count
+from conjugate_api.schemas.data import as_count
+from conjugate_api.schemas.listed import ListedData
 from conjugate_api.schemas.numbers import BinaryValues, Maybe, NonNegativeValues, Positive, PositiveValues, Shape
 from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.prior import Prior
@@ -86,7 +87,7 @@ class LifetimesSummary(TypedDict):
     events: Annotated[float, Field(description="How many of them failed.")]
 
 
-class WeibullData(Data[WeibullLifetimes]):
+class WeibullData(ListedData[WeibullLifetimes]):
     """Lifetimes, with right-censoring."""
 
     forms = ("values",), ("values", "observed")
@@ -99,14 +100,6 @@ class WeibullData(Data[WeibullLifetimes]):
     @property
     def sample(self) -> Array | None:
         return self.values
-
-    @property
-    def sample_size(self) -> int:
-        return 0 if self.values is None else self.values.size
-
-    @property
-    def has_observations(self) -> bool:
-        return self.sample_size > 0
 
     @property
     def _rows(self) -> LifetimeTally:

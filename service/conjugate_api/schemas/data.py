@@ -14,7 +14,7 @@ from conjugate_api.likelihoods.checks import Check
 from conjugate_api.numerics.elementwise import NAN, Array, Mask, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, optional
-from conjugate_api.schemas.numbers import WHOLE_COUNT, CountValues, Maybe, Weight
+from conjugate_api.schemas.numbers import WHOLE_COUNT, CountValues, Domain, ListOf, Maybe, Weight
 
 L = TypeVar("L", bound=Likelihood[Any], default=Likelihood, covariant=True)
 
@@ -97,6 +97,10 @@ class Data(Form, Generic[L]):
         return 0
 
     @property
+    def is_raw(self) -> bool:
+        return getattr(self, self.raw_field) is not None
+
+    @property
     def whole_sample(self) -> Groups:
         """All raw values as one group."""
         return Groups([self.sample_size], self.repeats)
@@ -116,6 +120,18 @@ class Data(Form, Generic[L]):
         return frozenset(
             ["weight", "fractional", *cls.extras, *(name for spellings in cls.constants for name in spellings)]
         )
+
+    @classmethod
+    @cache
+    def number_fields(cls) -> dict[str, Domain]:
+        rules = ((name, rule) for name, field in cls.model_fields.items() for rule in field.metadata)
+        return {name: rule for name, rule in rules if isinstance(rule, Domain)}
+
+    @classmethod
+    @cache
+    def raw_fields(cls) -> dict[str, Domain]:
+        rules = ((name, rule) for name, field in cls.model_fields.items() for rule in field.metadata)
+        return {name: rule.domain for name, rule in rules if isinstance(rule, ListOf)}
 
     @classmethod
     def may_be_empty(cls, name: str, others: Set[str]) -> bool:

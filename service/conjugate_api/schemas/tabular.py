@@ -14,7 +14,7 @@ from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, optional
 from conjugate_api.schemas.columns import Column
 from conjugate_api.schemas.data import CountedData, L, as_count, whole
-from conjugate_api.schemas.numbers import ANY_COUNT, WHOLE_COUNT, Domain, ListOf, Maybe, Values
+from conjugate_api.schemas.numbers import ANY_COUNT, WHOLE_COUNT, Domain, Maybe, Values
 
 Columns: TypeAlias = Mapping[str, Real]
 
@@ -103,12 +103,6 @@ class TabularData(CountedData[L]):
 
     @classmethod
     @cache
-    def number_fields(cls) -> dict[str, Domain]:
-        rules = ((name, rule) for name, field in cls.model_fields.items() for rule in field.metadata)
-        return {name: rule for name, rule in rules if isinstance(rule, Domain)}
-
-    @classmethod
-    @cache
     def count_fields(cls) -> list[str]:
         return [name for name, field in cls.model_fields.items() if {ANY_COUNT, Column(ANY_COUNT)} & {*field.metadata}]
 
@@ -120,9 +114,3 @@ class TabularData(CountedData[L]):
             | cls.raw_fields()
             | dict.fromkeys(() if fractional else cls.count_fields(), WHOLE_COUNT)
         )
-
-    @classmethod
-    @cache
-    def raw_fields(cls) -> dict[str, Domain]:
-        rules = ((name, rule) for name, field in cls.model_fields.items() for rule in field.metadata)
-        return {name: rule.domain for name, rule in rules if isinstance(rule, ListOf)}

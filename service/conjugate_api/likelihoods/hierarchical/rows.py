@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from conjugate_api import limits
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.mixtures.node_mixture import NodeMixture
 from conjugate_api.errors import Refusal
@@ -13,7 +14,6 @@ from conjugate_api.likelihoods.hierarchical.posterior import Posterior
 from conjugate_api.likelihoods.hierarchical.units import distinct
 from conjugate_api.numerics.elementwise import Array, Flags, Indices, Real, Tails
 
-MOST_WORK = 10_000_000  # different rows times quadrature nodes: about 20 s
 _EXACT_ROWS = 1_000  # up to here, every node serves
 _CLOSE = 3e-4  # of an interval's width, in the rows tried: a third of what is promised past those rows
 _LEFT_OUT = 1e-8  # the probability of the lightest nodes together
@@ -44,9 +44,9 @@ class UnitPosteriors:
         self.nodes = np.sort(order[weights[order].cumsum() > _LEFT_OUT])
         self.weights = weights[self.nodes] / weights[self.nodes].sum()
         self.rule, self.cost = self._cheapest_rule() if rows > _EXACT_ROWS else (self._exact, self.nodes.size)
-        if self.cost * self.units.values.size > MOST_WORK:
+        if self.cost * self.units.values.size > limits.EMPIRICAL_WORK:
             raise Refusal(
-                f"is limited to {MOST_WORK // self.cost:,} different rows when they say this little about "
+                f"is limited to {limits.EMPIRICAL_WORK // self.cost:,} different rows when they say this little about "
                 "their population. Round the sizes so that rows repeat, or send the hierarchical family's "
                 "new_unit_prior as the prior",
                 "prior",

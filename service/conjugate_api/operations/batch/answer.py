@@ -55,6 +55,7 @@ class RowsPrior(TypedDict, Generic[P]):
 class RowsPosterior(DescriptionColumns, Generic[P]):
     """A column in place of each number. A skipped row's figures are null."""
 
+    median: NotRequired[Annotated[Numbers, about("In an integrated family's table, where a mean may not exist.")]]
     params: NotRequired[
         Annotated[P, about("The parameters of each row. A skipped row keeps its prior's, if those are sound.")]
     ]

@@ -16,7 +16,8 @@ from conjugate_api.tables.export import write_csv
 def rows_csv(result: Rows, further: Mapping[str, Array] | None = None) -> bytes:
     """`further` holds an operation's own columns."""
     answer, count = result.answer, result.answer["rows"]
-    numbers = dict(_described(answer["posterior"]))
+    numbers = {"median": answer["posterior"]["median"]} if "median" in answer["posterior"] else {}
+    numbers |= dict(_described(answer["posterior"]))
     numbers |= {name: answer[name] for name in ("surprise", "log_marginal_likelihood") if name in answer}
     numbers |= further or {}
     if new_data := answer.get("predictive"):

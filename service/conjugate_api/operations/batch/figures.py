@@ -74,6 +74,25 @@ class RowFigures:
         self.answered[rows] = True
         return inference
 
+    def add_alone(self, row: Indices) -> Inference:
+        """One row, of a family whose beliefs cannot be columns. It gets no `params`."""
+        request, further, inference = self.request, self.further, self.infer_rows(row)
+        marginal = inference.marginal(self.quantity)
+        check_thresholds(marginal, request.thresholds)
+        if request.predict:
+            _predict(further["predictive"], row, predictive(inference, self.quantity, request.predict))
+        if self.described:
+            _describe(self.described, row, marginal)
+        if "log_marginal_likelihood" in further:
+            further["log_marginal_likelihood"][row] = inference.log_marginal_likelihood()
+        if request.draws:
+            for name, drawn in self.family.draw(
+                inference.posterior, inference.data, self.rng, int(request.draws.n)
+            ).items():
+                further["draws"][name][row] = drawn
+        self.answered[row] = True
+        return inference
+
     def _predict(self, rows: Indices, inference: Inference, asked: Prediction) -> None:
         columns, new_data = self.further["predictive"], predictive(inference, self.quantity, asked)
         if np.any(asked.terms):  # each row sums probabilities of its own

@@ -58,8 +58,10 @@ class RowsRequest(SummaryRequest):
     def field_types(cls, family: Family) -> dict[str, object]:
         return {
             "prior": rows_prior(family),
-            "forget": columnar(forget_form(family.prior_form)),
-            "predict": columnar(family.prediction_form),
+            "forget": columnar(forget_form(family.prior_form))
+            if takes_rows(family)
+            else forget_form(family.prior_form),
+            "predict": columnar(family.prediction_form) if takes_rows(family) else family.prediction_form,
         }
 
     def quantity_in(self, family: Family) -> str:
@@ -104,7 +106,7 @@ def takes_rows(family: Family) -> bool:
 
 @cache
 def rows_prior(family: Family) -> type[Prior]:
-    prior = columnar(family.prior_form)
+    prior = columnar(family.prior_form) if takes_rows(family) else family.prior_form
     if not family.rows_as_units:
         return prior
     names = get_args(get_args(prior.model_fields["name"].annotation)[0])

@@ -1,5 +1,7 @@
 """`table`: a batch from an uploaded spreadsheet, as JSON, CSV or a forest plot."""
 
+from typing import cast
+
 from conjugate_api.families.base import Examples, Family, Fields
 from conjugate_api.operations.base import Operation, generic, pictures
 from conjugate_api.operations.batch import example_columns
@@ -8,18 +10,35 @@ from conjugate_api.operations.table.answer import TableAnswer
 from conjugate_api.operations.table.formats import table_csv, table_plot
 from conjugate_api.operations.table.request import TableRequest
 from conjugate_api.operations.table.run import table
+from conjugate_api.schemas.listed import ListedData
+from conjugate_api.schemas.tabular import TabularData
+
+
+def _summary_rows(family: Family) -> tuple[list[str], list[tuple[object, ...]]]:
+    columns = example_columns(family)
+    return list(columns), list(zip(family.example_groups, *columns.values(), strict=True))
+
+
+def _raw_rows(family: Family) -> tuple[list[str], list[tuple[object, ...]]]:
+    """A column that a group leaves out is 1 throughout."""
+    groups = cast(dict[str, dict[str, list[float]]], family.example_groups)
+    names = list(max(groups.values(), key=len))
+    return names, [
+        (group, *(data[name][row] if name in data else 1 for name in names))
+        for group, data in groups.items()
+        for row in range(len(data[names[0]]))
+    ]
 
 
 def _examples(family: Family) -> Examples:
-    columns = example_columns(family)
-    rows = [["group", *columns], *zip(family.example_groups, *columns.values(), strict=True)]
+    columns, rows = _summary_rows(family) if takes_rows(family) else _raw_rows(family)
     request: Fields = {
-        "text": "\n".join(",".join(map(str, row)) for row in rows),
+        "text": "\n".join(",".join(map(str, row)) for row in [("group", *columns), *rows]),
         "prior": family.first_example["prior"],
         "columns": {name: name for name in columns},
         "group_by": "group",
     }
-    return {"One row for each group": request}
+    return {"One row for each group" if takes_rows(family) else "One row for each unit": request}
 
 
 TABLE = Operation(
@@ -30,5 +49,5 @@ TABLE = Operation(
     formats={"json": table, "csv": table_csv, **pictures(table_plot)},
     answer=lambda family: generic(TableAnswer, rows_prior(family)),
     examples=_examples,
-    serves=takes_rows,
+    serves=lambda family: issubclass(family.data_form, TabularData | ListedData),
 )

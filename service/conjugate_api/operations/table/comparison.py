@@ -9,6 +9,7 @@ from conjugate_api import limits
 from conjugate_api.errors import Refusal, require
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import Array
+from conjugate_api.operations.batch.request import takes_rows
 from conjugate_api.operations.compare.answer import CompareAnswer
 from conjugate_api.operations.compare.request import CompareRequest, Group
 from conjugate_api.operations.table.group import GroupedRows
@@ -28,7 +29,9 @@ def compared(
     fitted = "needs independent groups, which a prior that is fitted to all of them rules out: use another prior"
     require(getattr(request.prior, "name", None) != "empirical", fitted, "compare")
     groups = {
-        name: Group.model_construct(prior=take(request.prior, number), data=grouped.data_of(number))
+        name: Group.model_construct(
+            prior=take(request.prior, number) if takes_rows(family) else request.prior, data=grouped.data_of(number)
+        )
         for number, name in enumerate(names)
     }
     options = {name: getattr(request, name) for name in ("level", "figure")}

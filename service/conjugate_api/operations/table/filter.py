@@ -9,6 +9,7 @@ from conjugate_api.errors import Refusal, require
 from conjugate_api.numerics.elementwise import Indices
 from conjugate_api.operations.batch.row_filter import RowFilter
 from conjugate_api.schemas.columns import take
+from conjugate_api.schemas.listed import FileData
 from conjugate_api.schemas.numbers import Domain
 from conjugate_api.schemas.tabular import TabularData
 from conjugate_api.tables.cells import key_of
@@ -23,9 +24,9 @@ STRAY_OUTCOME_SHARE = 0.01
 class FileFilter(RowFilter):
     """Refuses or skips a file's bad rows, and quotes the cell at fault."""
 
-    def __init__(self, sheet: Sheet, data: TabularData, *, skip: bool) -> None:
+    def __init__(self, sheet: Sheet, data: FileData, *, skip: bool) -> None:
         super().__init__(skip, self._locate)
-        self.sheet, self.data, self.domains = sheet, data, data.domains(fractional=bool(data.fractional))
+        self.sheet, self.data, self.domains = sheet, data, data.domains(fractional=bool(data.sent().get("fractional")))
 
     def readable_rows(self) -> Indices:
         """Those whose every cell obeys its own field's rule."""
@@ -84,8 +85,8 @@ class FileFilter(RowFilter):
         return Refusal(f"{self.sheet.quote(column.header, cell, row)}: {cause}", "file")
 
 
-def check_together(data: TabularData) -> None:
-    if data.values is None:
+def check_together(data: FileData) -> None:
+    if isinstance(data, TabularData) and not data.is_raw:
         data.check_summary()
     else:
         data.check_values()

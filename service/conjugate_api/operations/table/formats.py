@@ -1,5 +1,7 @@
 """A table's answer as CSV, and as a forest plot."""
 
+from typing import Literal
+
 import numpy as np
 
 from conjugate_api import limits
@@ -38,8 +40,9 @@ def table_plot(family: Family, request: TableRequest) -> Chart:
         "file",
     )
     posterior = answer["posterior"]
-    columns = np.array([posterior["mean"], posterior["interval"]["lower"], posterior["interval"]["upper"]])
-    legend = f"Posterior mean and {percent(request.level)} interval"
+    centre: Literal["median", "mean"] = "median" if "median" in posterior else "mean"
+    columns = np.array([posterior[centre], posterior["interval"]["lower"], posterior["interval"]["upper"]])
+    legend = f"Posterior {centre} and {percent(request.level)} interval"
     if codes := [warning["code"] for warning in answer["warnings"]]:
         legend += f". Warnings: {', '.join(codes)}"
     marks = threshold_marks(request.shared_thresholds) + figure.own_marks()

@@ -15,6 +15,7 @@ from conjugate_api.operations.table.filter import FileFilter, check_together
 from conjugate_api.operations.table.read import read
 from conjugate_api.operations.table.request import TableRequest
 from conjugate_api.schemas.columns import take
+from conjugate_api.schemas.listed import FileData
 from conjugate_api.schemas.tabular import TabularData
 from conjugate_api.tables.labels import Labels, combined
 from conjugate_api.tables.sheet import Sheet
@@ -23,22 +24,26 @@ from conjugate_api.tables.sheet import Sheet
 @dataclass
 class GroupedRows:
     rows: Indices  # of the sheet, with each group's together
-    data: TabularData  # of those rows
+    data: FileData  # of those rows
     groups: Groups
     names: list[str]
     pools: bool  # false where each summary row is its own result
 
     @cached_property
-    def pooled(self) -> TabularData:
+    def pooled(self) -> FileData:
         """One summary for each group."""
         data = self.data
         side = {name: self._constant(value, name) for name, value in data.sent().items() if name in data.side_fields()}
-        return data.model_construct(None, **(data.pooled(self.groups) if self.pools else data.observations()), **side)
+        return data.model_construct(
+            None,
+            **(data.observations() if isinstance(data, TabularData) and not self.pools else data.pooled(self.groups)),
+            **side,
+        )
 
-    def data_of(self, group: int) -> TabularData:
+    def data_of(self, group: int) -> FileData:
         """One group's data, as `update` would be sent them: its raw values, or else its summary."""
         summary = take(self.pooled, group)
-        if self.data.values is None:
+        if not self.data.is_raw:
             return summary
         raw = take(self.data, self.groups.starts[group] + np.arange(self.groups.sizes[group]))
         return raw.model_copy(update={name: getattr(summary, name) for name in raw.side_fields() & raw.sent().keys()})
@@ -57,7 +62,7 @@ def grouped_rows(family: Family, request: TableRequest) -> tuple[GroupedRows, Fi
     sheet, data = read(family, request)
     row_filter = FileFilter(sheet, data, skip=request.on_error == "skip")
     rows, late = row_filter.readable_rows(), np.zeros(0, int)
-    if request.group_by and data.values is None and (impossible := _impossible(data, rows)).size:
+    if request.group_by and not data.is_raw and (impossible := _impossible(data, rows)).size:
         # A conversion may be booked a day after its click, so only the group's total has to be possible.
         grouped = _group(sheet, data, rows, request)
         unsound = np.zeros(len(grouped.names), bool)
@@ -70,7 +75,7 @@ def grouped_rows(family: Family, request: TableRequest) -> tuple[GroupedRows, Fi
     return _group(sheet, data, rows, request), row_filter, late
 
 
-def _impossible(data: TabularData, rows: Indices) -> Indices:
+def _impossible(data: FileData, rows: Indices) -> Indices:
     trial = RowFilter(skip=True, locate_error=lambda refusal, _: refusal)
     try:
         trial.run(rows, lambda some: check_together(take(data, some)))
@@ -79,9 +84,9 @@ def _impossible(data: TabularData, rows: Indices) -> Indices:
     return trial.skipped
 
 
-def _group(sheet: Sheet, data: TabularData, rows: Indices, request: TableRequest) -> GroupedRows:
+def _group(sheet: Sheet, data: FileData, rows: Indices, request: TableRequest) -> GroupedRows:
     if not sheet.labels:
-        raw = data.values is not None
+        raw = data.is_raw
         together = raw and not request.series
         names = ["all"] if together else [f"line {line}" for line in sheet.lines[rows].tolist()]
         return GroupedRows(

@@ -6,6 +6,7 @@ from conjugate_api.errors import Refusal, require, within
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.operations.table.request import TableRequest
+from conjugate_api.schemas.listed import FileData, ListedData
 from conjugate_api.schemas.numbers import Domain
 from conjugate_api.schemas.tabular import TabularData
 from conjugate_api.tables.cells import DecimalMark, key_of
@@ -21,9 +22,9 @@ _NO_EVENT = ("censored", "right censored", "right-censored", "suspended", "suspe
 _STATUSES = _YES_OR_NO | dict.fromkeys(_EVENT, 1.0) | dict.fromkeys(_NO_EVENT, 0.0)
 
 
-def read(family: Family, request: TableRequest) -> tuple[Sheet, TabularData]:
+def read(family: Family, request: TableRequest) -> tuple[Sheet, FileData]:
     form = family.data_form
-    assert issubclass(form, TabularData)
+    assert issubclass(form, TabularData | ListedData)
     headers = {name: header for name, header in request.columns.__dict__.items() if header is not None}
     constants, codes = request.constants.sent() if request.constants else {}, request.codes or {}
     require(bool(headers), "must name at least one column", "columns")
@@ -66,9 +67,9 @@ def _initials(name: str, domain: Domain) -> tuple[str, ...]:
     return ("tf", "fs", "fc") if name == STATUS else ("tf",) * domain.booleans
 
 
-def _additive(form: type[TabularData], names: list[str]) -> list[str]:
+def _additive(form: type[FileData], names: list[str]) -> list[str]:
     """The fields that pooling adds up, as a totals row would. It averages the others."""
-    if "values" in names:
+    if not issubclass(form, TabularData) or "values" in names:
         return [name for name in names if name != STATUS]
     pooled = form.model_construct().pool(dict.fromkeys(names, np.ones(2)), Groups([2]))
     return [name for name in names if pooled[name][0] > 1]

@@ -10,7 +10,7 @@ from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.homogeneity import row_checks
 from conjugate_api.numerics.elementwise import Indices
-from conjugate_api.operations.batch.request import RowsRequest
+from conjugate_api.operations.batch.request import RowsRequest, takes_rows
 from conjugate_api.operations.batch.run import Rows, update_rows
 from conjugate_api.operations.common.diagnostics import ALARM, beyond_chance, figures
 from conjugate_api.operations.compare.run import compare
@@ -18,6 +18,7 @@ from conjugate_api.operations.series.request import SeriesRequest
 from conjugate_api.operations.series.run import Series, update_steps
 from conjugate_api.operations.table.answer import TableAnswer
 from conjugate_api.operations.table.comparison import compared
+from conjugate_api.operations.table.each_group import update_each_group
 from conjugate_api.operations.table.filter import FileFilter
 from conjugate_api.operations.table.group import GroupedRows, grouped_rows
 from conjugate_api.operations.table.request import TableRequest
@@ -53,6 +54,8 @@ def _update(family: Family, request: TableRequest, grouped: GroupedRows) -> tupl
             return Refusal(f"has data that {detail}", "file")
         return Refusal(detail, *refusal.path)
 
+    if not takes_rows(family):
+        return update_each_group(family, request, grouped, locate_error), None
     rows = grouped.pooled, ids, len(grouped.names), locate_error
     if not (options := request.series):
         return update_rows(family, request, *rows), None
@@ -94,7 +97,7 @@ def _account_for_rows(result: Rows, grouped: GroupedRows, row_filter: FileFilter
 
 def _fit_checks(grouped: GroupedRows) -> Iterable[Check]:
     data, groups = grouped.data, grouped.groups
-    if data.values is not None:
+    if data.is_raw:
         return data.fit_checks(groups)
     return row_checks(data.likelihood(), groups) if groups.sizes.max() > 1 else ()
 
