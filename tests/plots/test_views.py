@@ -1,0 +1,119 @@
+"""What each view shows, held against SciPy and against hand calculations."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from conjugate_api.families import FAMILIES
+from conjugate_api.operations.update import PLOT
+from conjugate_api.operations.update.chart import plot
+from conjugate_api.plots import render
+from tests.calls import refused, send
+from tests.plots.test_plots import CLICKS, texts
+
+JEFFREYS, REFERENCE = {"name": "jeffreys"}, {"name": "reference"}
+VIEWS = ["predictive", "survival", "regression", "side_by_side", "shrinkage"]
+
+
+def panel_of(name, view, **fields):
+    family = FAMILIES[name]
+    return plot(family, PLOT.validate(family, fields | {"figure": {"view": view}})).panels[0]
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_every_view_is_drawn_or_refused_by_name(name):
+    for view in VIEWS:
+        response = send(name, "plot", FAMILIES[name].first_example | {"figure": {"view": view}}, "svg")
+        assert response.status_code == 200 or (view != "predictive" and "#/figure/view" in response.text), response.text
+
+
+def test_new_counts_are_averaged_over_the_exposures_and_lie_over_the_histogram():
+    data = {"values": [0, 3, 3, 9], "exposures": [1, 1, 3, 3]}
+    panel = panel_of("gamma-poisson", "predictive", prior={"shape": 1, "rate": 2}, data=data)
+    counts = np.arange(10)
+    expected = (stats.nbinom(16, 10 / 11).pmf(counts) + stats.nbinom(16, 10 / 13).pmf(counts)) / 2
+    assert panel.lines[0].y[1:20:2] == pytest.approx(expected)
+    assert panel.bands[0].y[1:20:2].tolist() == [0.25, 0, 0, 0.5, 0, 0, 0, 0, 0, 0.25]
+
+
+def test_censored_times_get_no_histogram():
+    data = {"values": [1, 2, 3], "observed": [1, 1, 0]}
+    assert not panel_of("gamma-exponential", "predictive", prior=JEFFREYS, data=data).bands
+
+
+def test_a_survival_curve_its_band_and_kaplan_meier():
+    data = {"values": [2, 3, 5, 10], "observed": [1, 0, 1, 1], "repeats": [1, 2, 1, 1]}
+    panel = panel_of("gamma-exponential", "survival", prior=JEFFREYS, data=data)
+    (steps, mean), (band,), (slow, fast) = panel.lines, panel.bands, stats.gamma(3, scale=1 / 23).interval(0.95)
+    assert mean.y == pytest.approx((1 + mean.x / 23) ** -3)
+    assert [*band.lower, *band.y] == pytest.approx([*np.exp(-fast * band.x), *np.exp(-slow * band.x)])
+    assert np.interp([1, 2.5, 4, 7], steps.x, steps.y) == pytest.approx([1, 0.8, 0.8, 0.4])
+
+
+def test_a_regression_line_and_its_bands_are_those_of_least_squares():
+    x, y = np.arange(2018.0, 2025), np.array([112, 109, 110, 105, 107, 102, 101])
+    panel = panel_of("linear-regression", "regression", prior=REFERENCE, data={"x": {"t": x.tolist()}, "y": y.tolist()})
+    fit, along = stats.linregress(x, y), panel.lines[0].x
+    line, leverage = fit.intercept + fit.slope * along, 1 / 7 + (along - 2021) ** 2 / 28
+    width = stats.t(5).ppf(0.975) * fit.stderr * 28**0.5
+    assert [band.y - line for band in panel.bands] == [
+        pytest.approx(width * np.sqrt(leverage + noise)) for noise in (1, 0)
+    ]
+    assert panel.points[0].y.tolist() == y.tolist()
+
+
+def test_categories_stand_side_by_side():
+    data = {"counts": {"a": 2, "b": 9, "c": 4}}
+    forest = panel_of("dirichlet-multinomial", "side_by_side", prior={"name": "uniform"}, data=data).forest
+    assert forest.names == ["b", "c", "a"]
+    assert forest.uppers == pytest.approx(stats.beta([10, 5, 3], [8, 13, 15]).ppf(0.975))
+
+
+def test_only_plot_has_views():
+    groups = {"a": {}, "b": {}}
+    pointer, _ = refused("beta-binomial", "plot", **CLICKS, figure={"view": "pie"})
+    response = send(
+        "beta-binomial", "compare/plot", {"prior": JEFFREYS, "groups": groups, "figure": {"view": "survival"}}, "png"
+    )
+    assert pointer == response.json()["errors"][0]["pointer"] == "#/figure/view"
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "legend"),
+    [
+        ("beta-binomial", CLICKS | {"thresholds": [0.25]}, "Threshold 0.25: 25.4% above"),
+        (
+            "gamma-exponential",
+            {"prior": {"shape": 2, "rate": 1400}, "quantity": "mean_time"},
+            "Posterior: Inverse-gamma(shape 2, scale 1400)",
+        ),
+        (
+            "normal",
+            {"prior": {"mu": 1, "kappa": 4, "shape": 3, "scale": 12}},
+            "Posterior: Student t(df 6, location 1, scale 1)",
+        ),
+    ],
+)
+def test_the_legend_names_what_is_drawn(name, fields, legend):
+    assert legend in texts(send(name, "plot", fields, "svg"))
+
+
+@pytest.mark.parametrize("operation", ["plot", "compare/plot"])
+def test_warnings_are_drawn(operation):
+    data = {"values": [0, 1, 0, 40, 2, 0, 55, 1]}
+    fields = (
+        {"data": data} if operation == "plot" else {"groups": {"a": {"data": data}, "b": {"data": {"values": [9, 8]}}}}
+    )
+    assert "Warning, overdispersion" in " ".join(
+        texts(send("gamma-poisson", operation, fields | {"prior": JEFFREYS}, "svg"))
+    )
+
+
+@pytest.mark.parametrize(("title", "noted"), [("Größe", False), ("\U00016fe4", True), ("日本語 हिन्दी", False)])
+def test_a_png_uses_installed_fonts_or_says_that_it_has_none(monkeypatch, program, title, noted):
+    if "日" in title and not render.lettering.drawable(title):
+        program("Noto's fonts")
+    notes = []
+    monkeypatch.setattr(render, "_draw_warnings", lambda _, texts, __: notes.extend(texts) or 0)
+    send("beta-binomial", "plot", CLICKS | {"figure": {"title": title}}, "png")
+    assert (render.NO_GLYPH in notes) == noted
