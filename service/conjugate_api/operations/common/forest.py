@@ -7,9 +7,11 @@ from conjugate_api.plots.chart import Forest, Mark, Panel
 
 
 def forest_panel(x_label: str, legend: str, names: Sequence[str], columns: Array, marks: list[Mark]) -> Panel:
-    """The highest estimate comes first. `columns` holds the estimates, the lower ends and the upper ends."""
+    """The highest estimate comes first. `columns` holds the estimates, the lower ends, the upper ends and
+    perhaps the unpooled estimates.
+    """
     order = np.argsort(-columns[0], kind="stable")
-    centres, lowers, uppers = columns = columns[:, order]
+    columns = columns[:, order]
     drawable = np.where(abs(columns) < 1e280, columns, np.nan)
     seen = drawable[~np.isnan(drawable)]
     low, high = (seen.min(), seen.max()) if seen.size else (0.0, 1.0)
@@ -19,9 +21,10 @@ def forest_panel(x_label: str, legend: str, names: Sequence[str], columns: Array
         reach = 4 * np.quantile(widths, 0.75, method="lower")
         usual = drawable[0][drawable[2] - drawable[1] <= 30 * reach]
         low, high = max(low, usual.min() - reach), min(high, usual.max() + reach)
+    low, high = np.nanmin(drawable[3:], initial=low), np.nanmax(drawable[3:], initial=high)
     for mark in marks:
         if low - (high - low) <= mark.value <= high + (high - low):
             low, high = min(low, mark.value), max(high, mark.value)
     margin = 0.04 * (high - low) + 1e-13 * abs(low) + 1e-290
-    forest = Forest(legend, [names[index] for index in order], centres, lowers, uppers)
+    forest = Forest(legend, [names[index] for index in order], *columns)
     return Panel(x_label, "", (low - margin, high + margin), marks=marks, forest=forest)
