@@ -80,7 +80,7 @@ def test_every_error_is_a_problem(server, method, url, status, advice):
 
 def test_the_fixed_pages(server):
     families = server.client.get("/v1/families").json()["families"]
-    assert len(families) == 19
+    assert [family["name"] for family in families] == list(FAMILIES)
     assert [family["name"] for family in families if "plan" in family["operations"]] == [
         "beta-binomial",
         "gamma-poisson",
