@@ -136,6 +136,13 @@ def test_a_chain_goes_on_after_a_skipped_row(name):
         assert second["interval"]["upper"][1] == pytest.approx(first["interval"]["upper"][0], rel=1e-9)
 
 
+def test_a_skipped_revenue_row_takes_its_shape_from_later_orders():
+    prior, data = MODELS["revenue"].prior, {"visitors": 50, "orders": 4, "revenue": 100, "sum_squares": 3000}
+    first = ask("revenue", "batch", prior=prior, data=data | {"orders": [4, 99]}, on_error="skip")["posterior"]
+    second = ask("revenue", "batch", prior=first["params"], data=data)["posterior"]
+    assert row_of(second, 1) == close_to(row_of(first, 0), rel=1e-9)
+
+
 def test_csv_has_a_column_for_each_figure():
     request = {
         "prior": FLAT,

@@ -1,6 +1,7 @@
 """The prior of `revenue`, with what it records about the shape of order values."""
 
-from typing import Literal
+from dataclasses import replace
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 
@@ -12,9 +13,13 @@ from conjugate_api.errors import require, within
 from conjugate_api.likelihoods.orders import Orders
 from conjugate_api.numerics.elementwise import ZERO, Real, clip, where
 from conjugate_api.schemas.base import Form, optional, required
-from conjugate_api.schemas.numbers import Maybe, NonNegative, Shape
+from conjugate_api.schemas.numbers import NON_NEGATIVE, SHAPE, Maybe
 from conjugate_api.schemas.prior import Prior
 from conjugate_api.schemas.scalar_priors import PlainBetaPrior, RateOrMeanForms, described_quantity
+
+# In a batch's `params` these are null in a row that was skipped before any data gave it a shape.
+RecordedShape: TypeAlias = Annotated[Real, replace(SHAPE, blanks=True)]
+RecordedTotal: TypeAlias = Annotated[Real, replace(NON_NEGATIVE, blanks=True)]
 
 
 class ConversionPrior(PlainBetaPrior):
@@ -32,9 +37,9 @@ class SpendPrior(RateOrMeanForms):
 class EarlierOrders(Form):
     """The orders that a shape was taken from. Later orders join them, so that a chain equals one update."""
 
-    orders: NonNegative = required("How many there were.")
-    revenue: NonNegative = required("Their total.")
-    sum_squares: NonNegative = required("The sum of their squares.")
+    orders: RecordedTotal = required("How many there were.")
+    revenue: RecordedTotal = required("Their total.")
+    sum_squares: RecordedTotal = required("The sum of their squares.")
 
 
 class RevenuePrior(Prior[Orders]):
@@ -45,14 +50,16 @@ class RevenuePrior(Prior[Orders]):
 
     conversion: Maybe[ConversionPrior] = optional("A beta prior on the probability of an order.")
     spend: Maybe[SpendPrior] = optional('A prior on order values, such as {"mean": 50, "sd": 20, "of": "order_value"}.')
-    known_shape: Maybe[Shape] = optional(
+    known_shape: Maybe[RecordedShape] = optional(
         "The shape that `spend` was made under. Data with another leave the belief about order value where it was."
     )
     shape_from: EarlierOrders | None = optional("Returned when the shape came from the data. Send it back unchanged.")
 
     @property
     def earlier_orders(self) -> OrderTotals:
-        return OrderTotals(**self.shape_from.sent()) if self.shape_from else OrderTotals(ZERO, ZERO, ZERO)
+        if not self.shape_from:
+            return OrderTotals(ZERO, ZERO, ZERO)
+        return OrderTotals(**{name: where(total > 0, total, ZERO) for name, total in self.shape_from.sent().items()})
 
     def distribution(self, likelihood: Orders) -> ConversionAndSpend:
         with within("conversion"):
@@ -66,7 +73,9 @@ class RevenuePrior(Prior[Orders]):
         require(not self.shape_from or self.known_shape is not None, "is required with shape_from", "known_shape")
         if self.known_shape is not None and self.spend.of != "order_value" and not self.spend.name:
             shape = where(shape > 0, shape, self.known_shape)
-            spend = _under_new_shape(spend, self.known_shape, shape, earlier or OrderTotals(ZERO, ZERO, ZERO))
+            rescaled = _under_new_shape(spend, self.known_shape, shape, earlier or OrderTotals(ZERO, ZERO, ZERO))
+            recorded = self.known_shape > 0
+            spend = Gamma(where(recorded, rescaled.shape, spend.shape), where(recorded, rescaled.rate, spend.rate))
         return ConversionAndSpend(conversion, spend, shape, earlier)
 
     def belief(self, likelihood: Orders) -> Belief:

@@ -7,7 +7,7 @@ import numpy as np
 from conjugate_api.distributions.base import Belief, Params, Tree
 from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.continuous.gamma import Gamma
-from conjugate_api.numerics.elementwise import Mask, Real, clip, every, where
+from conjugate_api.numerics.elementwise import Mask, Real, clip, where
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class ConversionAndSpend(Belief):
     @property
     def params(self) -> Params:
         params: dict[str, Tree] = {"conversion": self.conversion.params, "spend": self.spend.params}
-        if every(self.known_shape > 0):
+        if np.any(self.known_shape > 0):
             params["known_shape"] = self.known_shape
         if self.shape_from and np.any(self.shape_from.orders > 0):
             params["shape_from"] = dict(vars(self.shape_from))
