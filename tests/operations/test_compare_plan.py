@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, optimize, special, stats
 
 from conjugate_api import limits
-from conjugate_api.likelihoods.two_arms import counts
+from conjugate_api.likelihoods.two_arms import boundary, counts
 from tests.calls import ask, mixture, refused
 
 UNIFORM = {"prior": {"name": "uniform"}, "groups": {"c": {}, "t": {}}, "control": "c"}
@@ -125,8 +125,17 @@ def test_small_random_exposures(seed):
 
 
 @pytest.mark.parametrize(("direction", "ratio"), [("above", 1), ("below", 0.4), ("above", 3)])
-def test_an_interpolated_boundary_is_exact(direction, ratio):
+def test_an_interpolated_boundary_is_exact(direction, ratio, monkeypatch):
     """With whole shapes, P(X > Y) is a hypergeometric tail, as in Fisher's test."""
+    if ratio != 1:  # even a poor interpolation is mended, so long as it owns up to its error
+
+        def poor(stretch, series=None, error=0, **fields):
+            return boundary_piece(
+                stretch, series=None if series is None else series + 0.002, error=error + 0.03, **fields
+            )
+
+        boundary_piece = boundary.Piece
+        monkeypatch.setattr(boundary, "Piece", poor)
     size = 1500
     control_size = round(ratio * size)
     j, k = np.arange(control_size + 1), np.arange(size + 1)
@@ -157,16 +166,20 @@ def test_a_tie_meets_the_rule(direction, size):
     assert point["probability_of_success"] == pytest.approx(0.5 + 0.5 / (size + 1), abs=1e-10)
 
 
-@pytest.mark.parametrize("longest_sum", [2**15, 2**10])
-def test_events_under_a_vague_prior(longest_sum, monkeypatch):
-    """Equal gamma rates make P(X > Y) a beta's tail at 1/2. With short sums, far stretches are taken as integrals."""
-    monkeypatch.setattr(counts, "LONGEST_SUM", longest_sum)
+@pytest.mark.parametrize("as_integrals", [False, True])
+def test_events_under_a_vague_prior(as_integrals, monkeypatch):
+    """Equal gamma rates make P(X > Y) a beta's tail at 1/2. Integrals in place of sums miss far less than they may."""
+    if as_integrals:
+        monkeypatch.setattr(counts, "LONGEST_SUM", 256)
+        monkeypatch.setattr(counts, "PIECE_ERROR", 1e-4)
     events = stats.nbinom(0.5, 0.001 / 4.001)
     j = np.arange(110_000.0)
     cutoffs = np.ceil(special.btdtria(0.05, j + 0.5, 0.5) - 0.5)
     prior = {"prior": {"shape": 0.5, "rate": 0.001}}
     (point,) = design("gamma-poisson", prior, prior, rule=rule_of("above", (0, 0.95)), sizes=[4])["curve"]
-    assert point["probability_of_success"] == pytest.approx(events.pmf(j) @ events.sf(cutoffs - 1), abs=1e-9)
+    assert point["probability_of_success"] == pytest.approx(
+        events.pmf(j) @ events.sf(cutoffs - 1), abs=2e-6 if as_integrals else 1e-9
+    )
 
 
 def test_ten_million_an_arm_is_near_the_normal_limit():

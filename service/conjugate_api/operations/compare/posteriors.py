@@ -46,7 +46,8 @@ class Comparison:
                 name,
                 "data",
             )
-        _limit_work(request, {name: component_count(each.posterior) for name, each in inferences.items()})
+        sizes = {name: component_count(each.posterior) for name, each in inferences.items()}
+        _limit_work(request, sizes, signed=bool(marginals[name].support[0] < 0))
         check_thresholds(marginals[name], request.thresholds)
         check_differences(marginals[name], request.difference_thresholds, "difference_thresholds")
         highest = request.best == "highest"
@@ -74,7 +75,7 @@ def infer_groups(
     return inferences
 
 
-def _limit_work(request: CompareRequest, sizes: dict[str, int]) -> None:
+def _limit_work(request: CompareRequest, sizes: dict[str, int], *, signed: bool) -> None:
     total = sum(sizes.values())
     require(
         total <= limits.COMPARED_COMPONENTS,
@@ -83,6 +84,8 @@ def _limit_work(request: CompareRequest, sizes: dict[str, int]) -> None:
     )
     if request.control is not None:
         points = 20 + len(request.difference_thresholds or ()) + len(request.ratio_thresholds or ())
+        if signed:  # its ratio needs the tails at every node
+            points += 30 + len(request.ratio_thresholds or ())
         work = (total + (len(sizes) - 2) * sizes[request.control]) * points
         advice = "use fewer groups, mixture components, or difference and ratio thresholds"
         require(work <= limits.CONTRAST_WORK, f"are too much work against a control: {advice}", "groups")
