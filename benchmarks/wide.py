@@ -135,6 +135,13 @@ CASES = {
     "weibull, 1,000 lifetimes": ("weibull/update", lambda: lifetimes(1000)),
     "weibull, 10,000 lifetimes": ("weibull/update", lambda: lifetimes(10_000)),
     "weibull, B10 life from 20": ("weibull/update", lambda: lifetimes(20) | {"quantity": "quantile", "at": 0.1}),
+    **{
+        f"hierarchical, {units:,} units": (
+            "hierarchical-binomial/update",
+            lambda units=units: {"prior": {"name": "reference"}, "data": counts(units)},
+        )
+        for units in (8, 10**4, 10**5)
+    },
     "compare 3 groups": (f"{BETA}/compare", compare),
     "compare 20 groups": (f"{BETA}/compare", lambda: arms(20)),
     "compare 100 groups": (f"{BETA}/compare", lambda: arms(100)),
