@@ -52,9 +52,10 @@ def _renamed(schema: Any) -> Any:
 @cache
 def _plain_name(ref: str) -> str:
     outer, _, inner = re.sub(r":[\w-]+", "", ref).partition("[")
-    forms = re.findall(r"(?:Plain)?(\w+?)(?:Prior|Data)(?:Columns)?\b", inner)
+    # Families share priors, so a data form names the type where there is one.
+    forms = re.findall(r"(\w+?)Data(?:Columns)?\b", inner) or re.findall(r"(?:Plain)?(\w+?)Prior(?:Columns)?\b", inner)
     module, _, name = outer.rpartition(".")
-    return f"{module}.{forms[-1]}{name}" if forms else ref
+    return f"{module}.{forms[0]}{name}" if forms else ref
 
 
 def _tidy(schema: object, handler: GetJsonSchemaHandler) -> None:
