@@ -44,7 +44,7 @@ def _on_even_grid(groups: Sequence[Distribution], highest: bool) -> tuple[list[f
     if not (resolved and high - low < FARTHEST * narrowest and math.isfinite(sum(centres) + sum(sds))):
         return None
     nodes = low - reach + step * _STEPS if highest else high + reach - step * _STEPS
-    masses = np.exp([group.linked.log_density(nodes) for group in groups]) * step
+    masses = np.exp(np.array([group.linked.log_density(nodes) for group in groups])) * step
     checks = masses.dot(_CHECKS)
     if not all(abs(total - 1) + math.hypot(*spectrum) / 4 < ERROR / 10 for total, *spectrum in checks.tolist()):
         return None
