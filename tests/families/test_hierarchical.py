@@ -27,6 +27,12 @@ def grid(log_density, means, spreads, order=48):
     return mean, spread, special.softmax(logs + np.log(np.outer(spread_weights, mean_weights)))
 
 
+def closing_in(edges, place):
+    """At a small spread a unit's cdf is a step in the mean, so the panels close in on it."""
+    near = place * (1 + np.outer([-1, 1], 4.0 ** -np.arange(1, 6)).ravel())
+    return [*edges, *near[(near > edges[0]) & (near < edges[-1])]]
+
+
 def binomial_kernel(data):
     def log_density(mean, spread):
         size, pairs = spread**-2 - 1, (data["successes"], data["trials"])
@@ -59,9 +65,7 @@ def test_binomial_units(data, means, spreads):
     assert [masses[mean > ends[0]].sum(), masses[spread > ends[1]].sum()] == pytest.approx([0.025] * 2, abs=1e-7)
     assert answer["posterior"]["mean"] == pytest.approx((masses * mean).sum(), rel=1e-6)
     lower = answer["posterior"]["marginals"]["new_unit"]["interval"]["lower"]
-    # At a small spread a new unit's cdf is a step in the mean, so the panels close in on it.
-    near = lower * (1 + np.outer([-1, 1], 4.0 ** -np.arange(1, 6)).ravel())
-    mean, spread, masses = grid(binomial_kernel(data), [*means, *near[(near > means[0]) & (near < means[-1])]], spreads)
+    mean, spread, masses = grid(binomial_kernel(data), closing_in(means, lower), spreads)
     size = spread**-2 - 1
     assert (masses * special.betainc(mean * size, (1 - mean) * size, lower)).sum() == pytest.approx(0.025, abs=1e-6)
 
@@ -146,9 +150,10 @@ def test_a_new_units_prior_is_close_to_it(family, plain, data):
 def test_empirical_rows_have_their_marginal_posteriors(copies, means, spreads, close):
     rows = {name: column * copies + [0] for name, column in TRAYS.items()}
     posterior = ask("beta-binomial", "batch", prior=EMPIRICAL, data=rows)["posterior"]
-    mean, spread, masses = grid(binomial_kernel(TRAYS | {"repeats": [copies] * 6}), means, spreads)
-    size = spread**-2 - 1
+    kernel = binomial_kernel(TRAYS | {"repeats": [copies] * 6})
     for row in (2, 3, -1):
+        mean, spread, masses = grid(kernel, closing_in(means, posterior["interval"]["lower"][row]), spreads)
+        size = spread**-2 - 1
         a, b = mean * size + rows["successes"][row], (1 - mean) * size + rows["trials"][row] - rows["successes"][row]
         assert (masses * special.betainc(a, b, posterior["interval"]["lower"][row])).sum() == pytest.approx(
             0.025, abs=close
@@ -157,6 +162,21 @@ def test_empirical_rows_have_their_marginal_posteriors(copies, means, spreads, c
         assert stats.beta(*(column[row] for column in posterior["params"].values())).std() == pytest.approx(
             posterior["sd"][row]
         )
+
+
+def test_many_rows_with_no_spread_stay_within_a_thousandth_of_their_width():
+    successes = np.random.default_rng(2).binomial(2000, 0.05, 3000)
+    data = {"successes": successes.tolist(), "trials": 2000}
+    interval = ask("beta-binomial", "batch", prior=EMPIRICAL, data=data)["posterior"]["interval"]
+    values, repeats = np.unique(successes, return_counts=True)
+    kernel = binomial_kernel({"successes": values, "trials": 2000, "repeats": repeats})
+    mean, spread, masses = grid(kernel, np.linspace(0.0494, 0.0506, 5), [0, 0.015])
+    size = spread**-2 - 1
+    for row in (0, successes.argmax()):
+        a, b = mean * size + successes[row], (1 - mean) * size + 2000 - successes[row]
+        ends = interval["upper"][row] + np.array([-1e-3, 1e-3]) * (interval["upper"][row] - interval["lower"][row])
+        low, high = ((masses * special.betainc(a, b, end)).sum() for end in ends)
+        assert low < 0.975 < high
 
 
 def test_too_little_data_is_refused_with_its_cause():

@@ -17,7 +17,7 @@ def condense(values: Array, *weights: Array) -> tuple[Array, ...]:
     log(value), so the cost of a likelihood no longer grows with the number of units. A new weight may be negative.
     """
     values, index = np.unique(values, return_inverse=True)
-    columns = [np.bincount(index, column, values.size) for column in weights]
+    columns = [np.bincount(index, column, values.size).astype(float) for column in weights]
     logs = np.log(values)
     bins, starts = np.unique(np.floor(logs), return_index=True)
     if values.size <= bins.size * _ORDER:

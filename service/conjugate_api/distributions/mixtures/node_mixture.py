@@ -1,3 +1,5 @@
+from functools import cached_property
+
 import numpy as np
 from scipy import special
 
@@ -50,7 +52,7 @@ class NodeMixture(Distribution):
         start = mean + sd * special.ndtri(below)
         return self.link.inverse(invert_tails(linked.tails, linked.log_density, (below, above), start, low, high))
 
-    @property
+    @cached_property
     def mean(self) -> Real:
         return self.parts.mean @ self.weights
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import special
-from scipy.optimize import least_squares
+from scipy.optimize import approx_fprime, least_squares
 
 from conjugate_api.distributions.base import Conjugate, Distribution
 from conjugate_api.distributions.mixtures.mixture import MixtureBelief
@@ -36,8 +36,12 @@ class ConjugateFit:
         below = self._parts(parts).linked.tails(self.points[:, None])[0]
         return np.nan_to_num(below @ special.softmax(parts[:, 0]) - self.levels, nan=1.0)
 
+    def _slopes(self, flat: Array) -> Array:
+        """A smaller step would be lost in the rounding of a mean that is far from zero."""
+        return np.asarray(approx_fprime(flat, self._gaps, 1e-3))
+
     def _fitted(self, start: Array) -> tuple[float, Array]:
-        fit = least_squares(self._gaps, start.ravel(), ftol=1e-3, gtol=1e-12, max_nfev=60)
+        fit = least_squares(self._gaps, start.ravel(), self._slopes, ftol=1e-3, gtol=1e-12, max_nfev=60)
         return abs(fit.fun).max(), fit.x.reshape(-1, 3)
 
     def nearest(self) -> Conjugate:

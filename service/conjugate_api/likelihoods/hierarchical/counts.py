@@ -112,6 +112,10 @@ class BinomialUnits(CountUnits):
         return Beta(mean * size, (1 - mean) * size)
 
     @staticmethod
+    def skewness(mean: Real, sd: Real) -> Real:
+        return 2 * (1 - 2 * mean) * sd / (mean * (1 - mean) + sd * sd)
+
+    @staticmethod
     def width(u: Real) -> Real:
         return 2 * np.cosh(u / 2)
 
@@ -206,6 +210,10 @@ class PoissonUnits(CountUnits):
     @staticmethod
     def matching(mean: Real, sd: Real) -> Gamma:
         return Gamma((mean / sd) ** 2, mean / sd / sd)
+
+    @staticmethod
+    def skewness(mean: Real, sd: Real) -> Real:
+        return 2 * sd / mean
 
     @staticmethod
     def log_reference(spread: Real) -> Real:

@@ -8,17 +8,21 @@ import numpy as np
 
 from conjugate_api import limits
 from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.continuous.cubed_normal import CubedNormal
+from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.mixtures.node_mixture import NodeMixture
 from conjugate_api.errors import Refusal
 from conjugate_api.likelihoods.hierarchical.posterior import Posterior
-from conjugate_api.likelihoods.hierarchical.units import distinct
+from conjugate_api.likelihoods.hierarchical.units import Units, distinct
 from conjugate_api.numerics.elementwise import Array, Flags, Indices, Real, Tails
 
 _EXACT_ROWS = 1_000  # up to here, every node serves
 _CLOSE = 3e-4  # of an interval's width, in the rows tried: a third of what is promised past those rows
 _LEFT_OUT = 1e-8  # the probability of the lightest nodes together
-_CHUNK = 32_768  # rows times nodes at a time
+_CONJUGATE_COST = 2  # of a node with an incomplete beta or gamma, against a nearly normal one, at the least
+_CHUNK = 65_536  # rows times nodes at a time
 
+Join = Callable[[Array, Real, Real], Distribution]  # from the spreads' weights, and the means and sds at them
 Rule = Callable[[Array, Array], Distribution]  # from units' values and sizes, to their posteriors
 
 
@@ -38,12 +42,15 @@ class UnitPosteriors:
     """Many rows pin the population down, so a few nodes serve. Cheap rules are tried against all the nodes."""
 
     def __init__(self, posterior: Posterior[Any], rows: int, level: float) -> None:
-        self.posterior, self.units, self.level = posterior, posterior.units, level
+        self.posterior, self.level = posterior, level
+        self.units: Units = posterior.units
         weights = posterior.node_weights
         order = weights.argsort()
         self.nodes = np.sort(order[weights[order].cumsum() > _LEFT_OUT])
         self.weights = weights[self.nodes] / weights[self.nodes].sum()
-        self.rule, self.cost = self._cheapest_rule() if rows > _EXACT_ROWS else (self._exact, self.nodes.size)
+        self.rule, self.cost = (
+            self._cheapest_rule() if rows > _EXACT_ROWS else (self._exact, _CONJUGATE_COST * self.nodes.size)
+        )
         if self.cost * self.units.values.size > limits.EMPIRICAL_WORK:
             raise Refusal(
                 f"is limited to {limits.EMPIRICAL_WORK // self.cost:,} different rows when they say this little about "
@@ -57,35 +64,43 @@ class UnitPosteriors:
         rows = self.units.plain(values[:, None], sizes[:, None])
         return NodeMixture(self.weights, self.posterior.given_nodes(rows, self.nodes))
 
-    def _collapsed(self, order: int, together: bool) -> Rule:
-        """At each of a few spreads, the conjugate that has a row's mean and sd there. Together, one conjugate."""
+    def _collapsed(self, order: int, join: Join) -> Rule:
+        """At each of a few spreads, only a row's mean and sd are kept."""
         slices = self.posterior.slices
         squares, weights = _gauss_rule(slices.axis**2, slices.weights, order)
         moments_given = self.posterior.unit_moments(
             slices.dispersion[0] / np.sinh(slices.axis[0]) * np.sinh(squares**0.5)
         )
 
-        def rule(values: Array, sizes: Array) -> Distribution:
-            parts = self.units.matching(*moments_given(self.units.plain(values[:, None], sizes[:, None])))
-            mixture = NodeMixture(weights, parts)
-            return self.units.matching(mixture.mean, mixture.sd) if together else mixture  # type: ignore[no-any-return]
+        return lambda values, sizes: join(weights, *moments_given(self.units.plain(values[:, None], sizes[:, None])))
 
-        return rule
+    def _one_conjugate(self, weights: Array, means: Real, sds: Real) -> Distribution:
+        whole = NodeMixture(weights, Normal(means, sds))
+        return self.units.matching(whole.mean, whole.sd)
+
+    def _nearly_normal(self, weights: Array, means: Real, sds: Real) -> Distribution:
+        return NodeMixture(weights, CubedNormal(means, sds, self.units.skewness(means, sds)))
+
+    def _conjugates(self, weights: Array, means: Real, sds: Real) -> Distribution:
+        return NodeMixture(weights, self.units.matching(means, sds))
 
     def _cheapest_rule(self) -> tuple[Rule, int]:
         values, sizes = self.units.values, self.units.sizes
         spaced = np.linspace(0, values.size - 1, 10).astype(int)
         estimates = self.units.plain(values, sizes).best_fit
-        surprising = (estimates - np.median(estimates)) / self._collapsed(1, True)(values, sizes).sd
+        surprising = (estimates - np.median(estimates)) / self._collapsed(1, self._one_conjugate)(values, sizes).sd
         tried = np.unique([np.argsort(key)[spaced] for key in (values, sizes, estimates, surprising)])
         exact = np.array(self._exact(values[tried], sizes[tried]).interval(self.level))
-        for order, together in (1, True), (2, True), (4, True), (4, False), (8, False), (14, False):
+        rules = [(order, self._one_conjugate, 1) for order in (1, 2, 4)]
+        rules += [(order, self._nearly_normal, order) for order in (4, 6, 9, 14)]
+        rules += [(order, self._conjugates, _CONJUGATE_COST * order) for order in (4, 6, 9, 14)]
+        for order, join, cost in rules:
             if order < self.posterior.slices.axis.size:
-                rule = self._collapsed(order, together)
+                rule = self._collapsed(order, join)
                 gaps = abs(np.array(rule(values[tried], sizes[tried]).interval(self.level)) - exact)
                 if (gaps < _CLOSE * (exact[1] - exact[0])).all():
-                    return rule, 1 if together else order
-        return self._exact, self.nodes.size
+                    return rule, cost
+        return self._exact, _CONJUGATE_COST * self.nodes.size
 
     def of(self, values: Array, sizes: Array) -> list[tuple[slice, Distribution]]:
         """For units with data, a run of them at a time."""

@@ -87,6 +87,11 @@ class Units(ABC):
         """The conjugate distribution with these moments."""
 
     @staticmethod
+    def skewness(mean: Real, sd: Real) -> Real:
+        """Of that conjugate."""
+        return 0.0
+
+    @staticmethod
     def width(u: Real) -> Real:
         """The sd of a unit's linked parameter over the dispersion, where that is small."""
         return 1.0 + 0 * u

@@ -35,7 +35,8 @@ def log_integrals(log_integrand: Callable[[Indices, Array], Real], count: int, e
         logs = np.fmax(log_integrand(rows[..., None], starts[..., None] + widths[..., None] * _PLACES), LOG_ZERO)
         tops = logs.max(axis=-1)
         sums = np.exp(logs - tops[..., None]).reshape(-1, ORDER + 2) @ _SUMS
-        rows, starts, widths = (np.broadcast_to(each, tops.shape).ravel() for each in (rows, starts, widths))
+        rows = np.broadcast_to(rows, tops.shape).ravel()
+        starts, widths = (np.broadcast_to(each, tops.shape).ravel() for each in (starts, widths))
         scales = tops.ravel() + np.log(widths)
         unit = totals.copy()
         np.maximum.at(unit, rows, scales)

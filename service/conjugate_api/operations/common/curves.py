@@ -79,10 +79,15 @@ def grid(span: tuple[float, float], distributions: Iterable[Distribution], point
 
 def density(distribution: Distribution, x: Array) -> Array:
     y = np.exp(distribution.log_density(x))
-    if y[0] == np.inf:  # a pole with no width or mass to see, such as a lognormal median's, would only paint the axis
-        trough = np.argmax(y[1:] > y[:-1])
-        if x[trough] - x[0] < 0.005 * (x[-1] - x[0]) and distribution.tails(x[trough])[0] < 1e-3:
-            y[:trough] = np.nan
+    # A pole with no mass to see, such as a lognormal median's, would only paint the axis.
+    for side, (places, heights) in enumerate([(x, y), (x[::-1], y[::-1])]):
+        if heights[0] == np.inf:
+            trough = np.argmax(heights[1:] > heights[:-1])
+            if (
+                abs(places[trough] - places[0]) < 0.05 * (x[-1] - x[0])
+                and distribution.tails(places[trough])[side] < 1e-3
+            ):
+                heights[:trough] = np.nan
     return y
 
 
