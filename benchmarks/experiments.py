@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.headline import compare, contest, rng
 from benchmarks.load import duration, table
-from benchmarks.wide import timed
+from benchmarks.timing import over_http, varied
 from tests.calls import mixture
 from tests.servers import free_port, running, serve
 
@@ -55,8 +55,8 @@ def lift():
 
 CASES = {
     "Two arms with a control": ("beta-binomial/compare", two_arms),
-    "The same for normal means": ("normal/compare", means),
-    "The same for revenue": ("revenue/compare", revenue),
+    "Two normal means with a control": ("normal/compare", means),
+    "Two revenues with a control": ("revenue/compare", revenue),
     "A design of 24 against 6": ("beta-binomial/compare/plan", small_trial),
     "The size for 5% against 5.5%": ("beta-binomial/compare/plan", lambda: lift() | {"target": 0.8, "max_size": 1e6}),
     "A design of 10,000,000 an arm": ("beta-binomial/compare/plan", lambda: lift() | {"sizes": [1e7]}),
@@ -69,7 +69,7 @@ def main(gbstats_python):
     with serve(job_processes=1) as ours, running(command, port) as peer:
         row = contest(ours, peer, "Two arms with a control", "compare", "compare", two_arms, 1, 10_000)
         table(["Request", "conjugate-api", "gbstats", "Ratio"], [row])
-        times = {name: timed(ours, *case, 0.5) for name, case in CASES.items()}
+        times = {name: over_http(ours, route, varied(make), 0.5) for name, (route, make) in CASES.items()}
         unit = next(iter(times.values()))
         table(
             ["Request", "Time", "Two-arm comparisons"],

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.cases import BETA, GAMMA, MIXTURE, RULE, SITES, arms, csv_file, regression, xlsx_file
 from benchmarks.headline import batch, counts, rng, update
 from benchmarks.load import connect, duration, encode, megabytes, receive, seconds_each, table
-from benchmarks.wide import BETA, GAMMA, MIXTURE, RULE, SITES, arms, csv_file, regression, request_to, xlsx_file
+from benchmarks.timing import request_to
 from conjugate_api.families import FAMILIES
 from tests.calls import ROUTES, mixture
 from tests.servers import serve
@@ -148,7 +149,7 @@ def costly():
     )
     yield "batch: 1,000,000 rows", f"{BETA}/batch", update() | {"data": counts(10**6)}
     yield (
-        "batch: 2,000,000 rows, 2 thresholds, fitted",
+        "batch: 2,000,000 rows, 2 thresholds, empirical",
         f"{BETA}/batch",
         {"prior": {"name": "empirical"}, "data": counts(2 * 10**6), "thresholds": [0.1, 0.2]},
     )
