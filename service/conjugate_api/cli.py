@@ -82,6 +82,6 @@ def serve() -> None:
             access_log=False,
             server_header=False,
             proxy_headers=False,
-            http="conjugate_api.api.protocol:Protocol",
+            http="zttp",  # httptools drops the body of a request that offers to upgrade to HTTP/2, as Java's do
             ws="none",
         )
