@@ -1,7 +1,7 @@
 """The last step: update each group, check its fit, and account for every row of the file."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -86,13 +86,13 @@ def _account_for_rows(result: Rows, grouped: GroupedRows, row_filter: FileFilter
         result.warn("impossible-rows", message, grouped.groups.sum(np.isin(grouped.rows, late)) > 0)
     for code, message in sheet.warnings.items():
         result.warn(code, message)
-    return {
-        **result.answer,
+    accounts = {
         "rows_read": used,
         "rows_skipped": [{"line": line, "reason": reason} for line, reason in skipped],
         "rows_skipped_omitted": left_out - len(skipped),
         "encoding": sheet.encoding,
     }
+    return cast(TableAnswer, {**result.answer, **accounts})
 
 
 def _fit_checks(grouped: GroupedRows) -> Iterable[Check]:
