@@ -35,14 +35,19 @@ def draw_names(canvas: Canvas, forest: Forest, box: Box) -> Box:
     return box
 
 
-def draw_y_axis(canvas: Canvas, panel: Panel, box: Box) -> Box:
+def y_ticks_width(canvas: Canvas, panel: Panel) -> float:
+    """For the most ticks that a panel gets, so that stacked panels can share one left edge."""
+    return max((canvas.measure(text, styles.SMALL) for _, text in ticks(panel.y_range, 8)), default=0)
+
+
+def draw_y_axis(canvas: Canvas, panel: Panel, box: Box, least_width: float) -> Box:
     """Gives what is left of the box."""
     zoom = canvas.zoom
     marks = ticks(panel.y_range, (box.bottom - box.top) / (55 * zoom))
     widths = [canvas.measure(text, styles.SMALL) for _, text in marks]
     label, length = canvas.fit(panel.y_label, styles.LABEL, box.bottom - box.top + 40 * zoom)
     canvas.write(label, box.left + 11 * zoom, (box.top + box.bottom + length) / 2, styles.LABEL, upright=False)
-    box = box._replace(left=min(box.left + max(widths, default=0) + 30 * zoom, box.right - 10))
+    box = box._replace(left=min(box.left + max([least_width, *widths]) + 30 * zoom, box.right - 10))
     heights = to_pixels([value for value, _ in marks], panel.y_range, box.bottom, box.top)
     for (_, text), width, y in zip(marks, widths, heights, strict=True):
         canvas.write(text, box.left - 8 * zoom - width, y + 4 * zoom, styles.SMALL)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from conjugate_api import limits
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.plots import lettering, styles
-from conjugate_api.plots.axes import draw_names, draw_x_axis, draw_y_axis, row_heights, to_pixels
+from conjugate_api.plots.axes import draw_names, draw_x_axis, draw_y_axis, row_heights, to_pixels, y_ticks_width
 from conjugate_api.plots.canvas import Box, Canvas
 from conjugate_api.plots.chart import Chart, Panel
 from conjugate_api.plots.legend import draw_legend
@@ -52,9 +52,10 @@ def _draw(chart: Chart, image_format: str) -> Canvas:
         top += 28 * zoom
     notes = [*chart.warnings, *[NO_GLYPH] * (image_format == "png" and not all(map(lettering.drawable, _texts(chart))))]
     room = height - top - margin / 2 - _draw_warnings(canvas, notes, margin)
+    ticks_width = max(y_ticks_width(canvas, panel) for panel in chart.panels) if shared else 0
     for panel, need in zip(chart.panels, needs, strict=True):
         bottom = top + room * need / sum(needs)
-        _draw_panel(canvas, panel, Box(margin, top, width - 1.5 * margin, bottom))
+        _draw_panel(canvas, panel, Box(margin, top, width - 1.5 * margin, bottom), ticks_width)
         top = bottom
     return canvas
 
@@ -89,10 +90,10 @@ def _height_needed(panel: Panel, shared: bool) -> int:
     return 350 if shared else HEIGHT
 
 
-def _draw_panel(canvas: Canvas, panel: Panel, outer: Box) -> None:
+def _draw_panel(canvas: Canvas, panel: Panel, outer: Box, ticks_width: float) -> None:
     top = outer.top + draw_legend(canvas, panel, outer)
     box = outer._replace(top=top, bottom=max(outer.bottom - 48 * canvas.zoom, top + 10))
-    box = draw_names(canvas, panel.forest, box) if panel.forest else draw_y_axis(canvas, panel, box)
+    box = draw_names(canvas, panel.forest, box) if panel.forest else draw_y_axis(canvas, panel, box, ticks_width)
     draw_x_axis(canvas, panel, box)
 
     def across(values: ArrayLike) -> Array:
