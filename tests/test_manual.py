@@ -66,6 +66,18 @@ def test_links_lead_somewhere_and_each_picture_has_a_command():
             assert not link.endswith(".png") or f"-o {link.rpartition('/')[2]}" in page.read_text()
 
 
+def test_links_to_sections_lead_to_a_heading():
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+        for link, section in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", page.read_text()):
+            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / link if link else page).read_text())
+            assert section in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], page
+
+
+def test_the_readme_lists_every_page():
+    readme, *pages = PAGES
+    assert [page.name for page in pages if f"](docs/{page.name}) |" not in readme.read_text()] == []
+
+
 def test_every_family_and_setting_is_in_the_manual():
     families, operations = ((ROOT / f"docs/{name}.md").read_text() for name in ("families", "operations"))
     assert [name for name in FAMILIES if f"`{name}`" not in families] == []
