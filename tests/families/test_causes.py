@@ -25,6 +25,22 @@ def test_refusals_name_the_cause(family, prior, data, advice):
     assert advice in refused(family, prior=prior, data=data)[1]
 
 
+@pytest.mark.parametrize(
+    ("last", "cause"),
+    [
+        (lambda x: x["a"] - 1e-9 * x["c"] + 40, "is collinear with a, c, and"),
+        (lambda x: 3 * x["b"], "is collinear with b, and"),
+        (lambda x: 0 * x["b"] + 0.1, "is constant, and"),
+    ],
+)
+def test_a_collinear_column_is_refused_with_those_that_it_depends_on(last, cause):
+    a, b, c, y = np.random.default_rng(1).normal(5, 1, (4, 12))
+    x = {"a": a, "b": b, "c": 1e9 * c}
+    data = {"x": {name: column.tolist() for name, column in (x | {"d": last(x)}).items()}, "y": y.tolist()}
+    pointer, detail = refused("linear-regression", prior=REFERENCE, data=data)
+    assert (pointer, cause in detail) == ("#/data/x/d", True), detail
+
+
 def test_true_and_false_are_predictors():
     data = {"x": {"treated": [False] * 3 + [True] * 3}, "y": [1, 2, 3, 4, 6, 8]}
     answer = ask("linear-regression", prior=REFERENCE, data=data, quantity="treated", predict={"x": {"treated": True}})

@@ -36,11 +36,8 @@ class Regression(Likelihood[Coefficients]):
             require(
                 self.n > len(prior.terms), f"needs more rows than the {len(prior.terms)} terms, or a proper prior", "y"
             )
-        for term in np.array(prior.terms)[root.diagonal()[:-1] <= noise[:-1]]:
-            cause = "is constant, or collinear with other columns, and the prior is too vague to tell them apart"
-            raise Refusal(
-                f"{cause}: drop a column, or send a proper, firmer prior", "x", *[str(term)] * (term != INTERCEPT)
-            )
+        if (redundant := root.diagonal()[:-1] <= noise[:-1]).any():
+            raise _collinear(prior.terms, root, int(redundant.argmax()))
         if not prior.proper:
             require(
                 root[-1, -1] > 1e-5 * noise[-1] + 2 * EPSILON * abs(origin[-1]),
@@ -111,3 +108,15 @@ class Regression(Likelihood[Coefficients]):
             )
             checks.append(location_check(value, predictive, posterior.coefficient(term)))
         return checks
+
+
+def _collinear(terms: list[str], root: Array, index: int) -> Refusal:
+    """For the first term that is a combination of earlier ones. Back substitution gives that combination."""
+    earlier, column = root[:index, :index], root[:index, index]
+    parts = abs(solve_triangular(earlier, column, check_finite=False)) * np.hypot.reduce(earlier, axis=0, initial=0)
+    matters = parts > 1e-6 * np.hypot.reduce(column, initial=0)  # smaller parts are rounding, or the prior's
+    others = [term for term, named in zip(terms, matters, strict=False) if named and term != INTERCEPT]
+    listed = ", ".join(others[:10]) + f" and {len(others) - 10} more" * (len(others) > 10)
+    cause = f"is collinear with {listed}" if others else "is constant"
+    advice = "and the prior is too vague to set its coefficient: drop a column, or send a proper, firmer prior"
+    return Refusal(f"{cause}, {advice}", "x", *[terms[index]] * (terms[index] != INTERCEPT))
