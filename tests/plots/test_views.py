@@ -36,6 +36,19 @@ def test_new_counts_are_averaged_over_the_exposures_and_lie_over_the_histogram()
     assert panel.bands[0].y[1:20:2].tolist() == [0.25, 0, 0, 0.5, 0, 0, 0, 0, 0, 0.25]
 
 
+def test_new_units_are_averaged_over_the_sizes_of_those_seen():
+    data = {"successes": [0, 1, 0, 2, 5], "trials": [1, 1, 6, 6, 6], "repeats": [250, 50, 60, 28, 12]}
+    panel = panel_of("hierarchical-binomial", "predictive", prior=REFERENCE, data=data)
+
+    def chance_of_none(trials):
+        predict = {"trials": trials, "thresholds": [0]}
+        answer = send("hierarchical-binomial", "update", {"prior": REFERENCE, "data": data, "predict": predict}).json()
+        return 1 - answer["predictive"]["exceedance"][0]["above"]
+
+    assert panel.lines[0].y[1] == pytest.approx(0.75 * chance_of_none(1) + 0.25 * chance_of_none(6))
+    assert panel.bands[0].y[1] == 310 / 400
+
+
 def test_censored_times_get_no_histogram():
     data = {"values": [1, 2, 3], "observed": [1, 1, 0]}
     assert not panel_of("gamma-exponential", "predictive", prior=JEFFREYS, data=data).bands

@@ -76,10 +76,6 @@ class DirichletMultinomialData(CountedData[Multinomial]):
         return {"counts": counts} | {name: sent for name in ("weight", "fractional") if (sent := getattr(self, name))}
 
     @property
-    def sample_size(self) -> int:
-        return len(self.values or ())
-
-    @property
     def summary_counts(self) -> list[Real]:
         return list((self.counts or {}).values())
 

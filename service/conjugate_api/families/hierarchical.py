@@ -100,6 +100,10 @@ class UnitsData(ListedData[Hierarchical]):
         sent = (getattr(self, name) for name in (*self.kind.fields, "repeats"))
         return [np.ones(self.sample_size) if column is None else column for column in sent]
 
+    @property
+    def outcomes(self) -> Array:
+        return self._columns()[0]
+
     def reduced(self, prior: Form) -> Self:
         if self.model_fields_set == {self.raw_field} and not self.sample_size:
             return self

@@ -4,6 +4,7 @@ from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPredi
 from conjugate_api.likelihoods.hierarchical.count_posterior import CountPosterior
 from conjugate_api.likelihoods.hierarchical.counts import BinomialUnits
 from conjugate_api.likelihoods.hierarchical.population import Population
+from conjugate_api.numerics.elementwise import Real
 from conjugate_api.schemas.base import optional, required
 from conjugate_api.schemas.numbers import CountValues, Maybe
 from conjugate_api.schemas.prediction import FurtherTrials
@@ -37,8 +38,15 @@ class HierarchicalBinomialData(UnitsData):
 class NewUnitTrials(NewUnitPrediction, FurtherTrials[Population, UnitsData]):
     """Predicts the successes of a new unit."""
 
+    size_columns = {"trials": "trials"}
+
     def given(self, posterior: CountPosterior) -> Distribution:
         return MixedBinomial(posterior.new_unit, self.trials)
+
+    @property
+    def terms(self) -> Real:
+        """Each figure is one integral, however many trials there are."""
+        return 0
 
 
 class HierarchicalBinomialFamily(HierarchicalFamily[HierarchicalBinomialData]):

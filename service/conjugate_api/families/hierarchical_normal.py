@@ -38,6 +38,8 @@ class HierarchicalNormalData(UnitsData):
 class NewUnitEstimate(NewUnitPrediction):
     """Predicts the estimate of a new unit."""
 
+    size_columns = {"standard_error": "standard_errors"}
+
     standard_error: Annotated[Real, POSITIVE] = Field(1.0, description="The new estimate's standard error.")
 
     def given(self, posterior: NormalPosterior) -> Distribution:

@@ -39,6 +39,8 @@ class HierarchicalPoissonData(UnitsData):
 class NewUnitEvents(NewUnitPrediction, CountPrediction[Population, UnitsData]):
     """Predicts the count of a new unit."""
 
+    size_columns = {"exposure": "exposures"}
+
     exposure: Positive = Field(1.0, description="The new unit's exposure, in the data's unit.")
 
     def given(self, posterior: CountPosterior) -> Distribution:

@@ -45,10 +45,6 @@ class LinearRegressionData(VectorData[Regression]):
     def names(self) -> list[str]:
         return [INTERCEPT] * self.intercept + sorted(self.x or {})
 
-    @property
-    def sample_size(self) -> int:
-        return 0 if self.y is None else int(self.y.size)
-
     def reduced(self, prior: Form) -> Self:
         data, x = super().reduced(prior), self.x or {}
         for name in (INTERCEPT, *NOISE):

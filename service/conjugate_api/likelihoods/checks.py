@@ -31,7 +31,7 @@ def poisson_dispersion(counts: Array, exposures: Array, groups: Groups) -> Check
     third = 8 * (k - 1) + (22 * r - 18 * k * k - 36 * k + 32) / total
     third += (s - (3 * k + 22) * r + 2 * k**3 + 18 * k * k + 28 * k - 24) / total**2
     half_step = k / total
-    p = _skewed_tail((pearson - half_step - (k - 1)) / np.sqrt(variance), third / variance**1.5)
+    p = skewed_tail((pearson - half_step - (k - 1)) / np.sqrt(variance), third / variance**1.5)
     message = (
         "The counts vary more than a Poisson model allows, so the interval and predictions are too narrow. "
         "Send the same values to hierarchical-poisson, which lets each unit have its own rate."
@@ -70,7 +70,7 @@ def negative_binomial_dispersion(failures: Array, successes: Real, groups: Group
     sd = np.sqrt(n * (moment(4) + 4 * moment(3) + 2 * moment(2)) + n * (n - 1) * moment(2, 2) - mean**2)
     pairs = groups.sum(failures * (failures - 1))
     skew = np.maximum((3 + 7 / r) / np.sqrt(n), 3 * sd / mean)  # no less than for many large, or few small, counts
-    p = _skewed_tail((pairs - 1 - mean) / sd, np.minimum(skew, 4))
+    p = skewed_tail((pairs - 1 - mean) / sd, np.minimum(skew, 4))
     message = (
         "The runs vary more than one success probability allows, so the interval and predictions are too narrow. "
         "Send each run's successes and trials to hierarchical-binomial, which lets each have its own probability."
@@ -173,7 +173,7 @@ def known_shape(values: Array, shape: Real, groups: Groups, advice: str) -> Chec
     mean = (n - 1) / (n * k + 1)
     sd = n / (n * k + 1) * np.sqrt(2 * k * (k + 1) * (n - 1) / ((n * k + 2) * (n * k + 3)))
     skew = np.minimum((k + 4) * np.sqrt(8 / (k * (k + 1) * (n - 1))), 5)  # as for many values, which overstates it
-    above = _skewed_tail((variation - mean) / sd, skew)
+    above = skewed_tail((variation - mean) / sd, skew)
     below = special.gammainc((mean / sd) ** 2, variation * mean / sd**2)
     message = (
         "The variance of the values refutes known_shape, so the interval is too narrow (statistic above 1) or too "
@@ -190,7 +190,7 @@ def equal_variances(sizes: Array, trends: Array, repeats: Array) -> Check:
     varies = (c * c) @ repeats > 1e-12 * (trends * trends) @ repeats
     sd = np.sqrt((c * c) @ repeats * ((d * d) @ repeats) / (n - 1))
     z, skew = c @ (d * repeats) / sd, n / (n - 1) / (n - 2) * ((c * c * c) @ repeats) * (d**3 @ repeats) / sd**3
-    p = np.where(varies, 2 * _skewed_tail(abs(z), np.sign(z) * skew), np.inf)
+    p = np.where(varies, 2 * skewed_tail(abs(z), np.sign(z) * skew), np.inf)
     worst = int(p.argmin())
     message = (
         "The noise is not equally large in all rows, so the intervals of coefficients and predictions may be far too "
@@ -211,7 +211,7 @@ def worst_of(checks: list[Check]) -> Check:
     return worst._replace(p_value=np.minimum(worst.p_value * len(checks), 1))
 
 
-def _skewed_tail(z: Array, skew: Array) -> Array:
+def skewed_tail(z: Array, skew: Array) -> Array:
     """The upper tail of the gamma distribution with this skewness, z sds above its mean."""
     shape = 4 / np.maximum(skew, 0.01) ** 2
     return np.asarray(special.gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0)))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from conjugate_api.likelihoods.binomial import Binomial, UntilSuccesses
-from conjugate_api.likelihoods.checks import Check, poisson_dispersion, poisson_zeros
+from conjugate_api.likelihoods.checks import Check, poisson_dispersion, poisson_zeros, skewed_tail
 from conjugate_api.likelihoods.gamma import GammaTotal, Poisson
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.likelihoods.normal_sample import NormalSample
@@ -47,8 +47,8 @@ def _binomial(rows: Binomial, groups: Groups) -> Iterator[Check]:
         8 * (k - 1) + 22 * imbalance + (groups.sum(inverse**2) - 3 * k * inverses / total + 2 * k**3 / total**2) / pq**2
     )
     z = (pearson - k / (total * np.minimum(p, 1 - p)) - (k - 1) * total / (total - 1)) / np.sqrt(variance)
-    df = 8 / np.clip(third / variance**1.5, 0.01, 20) ** 2  # of the chi-square with that skewness
-    p_value = np.where((k > 1) & (total > k), special.chdtrc(df, np.maximum(df + z * np.sqrt(2 * df), 0)), np.nan)
+    skew = np.minimum(third / variance**1.5, 20)
+    p_value = np.where((k > 1) & (total > k), skewed_tail(z, skew), np.nan)
     message = f"{_UNLIKE} Send the same rows to hierarchical-binomial, which lets each have its own probability."
     yield Check("overdispersion", "variance over binomial variance", pearson / (k - 1), p_value, message)
 

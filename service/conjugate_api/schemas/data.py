@@ -94,7 +94,13 @@ class Data(Form, Generic[L]):
     @property
     def sample_size(self) -> int:
         """How many rows of raw values there are, whatever their repeats."""
-        return 0
+        values = getattr(self, self.raw_field)
+        return 0 if values is None else len(values)
+
+    @property
+    def outcomes(self) -> Array | None:
+        """The raw values, if each is a draw of what the family predicts."""
+        return self.sample
 
     @property
     def is_raw(self) -> bool:

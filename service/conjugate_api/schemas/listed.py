@@ -12,11 +12,6 @@ from conjugate_api.schemas.tabular import TabularData
 
 class ListedData(Data[L]):
     @property
-    def sample_size(self) -> int:
-        values = getattr(self, self.raw_field)
-        return 0 if values is None else int(values.size)
-
-    @property
     def has_observations(self) -> bool:
         return self.sample_size > 0
 

@@ -97,10 +97,6 @@ class TabularData(CountedData[L]):
     def sample(self) -> Array | None:
         return self.values
 
-    @property
-    def sample_size(self) -> int:
-        return 0 if self.values is None else self.values.size
-
     @classmethod
     @cache
     def count_fields(cls) -> list[str]:

@@ -98,10 +98,13 @@ class Integrated(Unlinked):
     def reciprocal_mean(self) -> Real:
         return self._moments[2]
 
-    # With the identity link, contrasts ask these of the quantity itself.
+    # With the identity link, contrasts and mixtures ask these of the quantity itself.
     @property
     def breakpoints(self) -> Breakpoints:
         return self.table.breakpoints
+
+    def score(self, x: Real) -> Real:
+        return self.table.score(x)
 
     def shifted(self, by: Real) -> Distribution:
         return self.table.shifted(by)

@@ -16,6 +16,7 @@ from conjugate_api.numerics.special.saddle_point import LARGE_SHAPE, deviance, l
 
 # Below e^-600 a lower tail is exactly a power law, which carries it on past the smallest double.
 FLOOR = 600.0
+_FLOOR_VALUE = np.exp(-FLOOR)
 
 
 def tails(a: Real, x: Real) -> Tails:
@@ -79,6 +80,8 @@ def _searched_quantile(a: Real, below: Real, start: Real) -> Real:
 
 
 def log_quantile(a: Real, below: Real, above: Real) -> Real:
+    if type(a) is not ndarray and type(below) is not ndarray and (x := quantile(a, below, above)) > _FLOOR_VALUE:
+        return np.log(x)  # the usual request needs no power law
     # 1 + a rounds away the digits of a tiny shape.
     log_factorial = where(a < 1e-6, a * (a * np.pi**2 / 12 - np.euler_gamma), special.gammaln(1 + a))
     power_law = (where(above < below, np.log1p(-above), np.log(below)) + log_factorial) / a

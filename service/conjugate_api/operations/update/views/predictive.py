@@ -5,7 +5,7 @@ import numpy as np
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.errors import NumericalError, require
-from conjugate_api.numerics.elementwise import ZERO, Array
+from conjugate_api.numerics.elementwise import ZERO, Array, Real
 from conjugate_api.operations.common.curves import central
 from conjugate_api.operations.common.figure import threshold_marks
 from conjugate_api.operations.common.inference import Inference
@@ -17,7 +17,7 @@ from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.prediction import Prediction
 
 CELLS = 240  # across the axis: about three pixels each
-MOST_SIZES = 20  # evenly ranked exposures, which stand for all those in the data
+MOST_SIZES = 20  # evenly ranked exposures, trials or standard errors, which stand for all those in the data
 
 
 def predictive_panel(inference: Inference, quantity: str, request: UpdateRequest) -> Panel:
@@ -58,26 +58,32 @@ def predictive_panel(inference: Inference, quantity: str, request: UpdateRequest
 
 
 def row_repeats(data: Data, values: Array) -> Array:
-    repeats: Array | None = getattr(data, "repeats", None)
-    return np.ones(values.size) if repeats is None else repeats
+    return np.ones(values.size) if data.repeats is None else data.repeats
 
 
 def _new_data_and_values(inference: Inference, quantity: str, asked: Prediction) -> tuple[Distribution, Array | None]:
     """The values are given only where they are draws of what is predicted. Censored times are not."""
-    data, predictions = inference.data, [asked]
+    data, weights, predictions = inference.data, [1.0], [asked]
     own_size = asked.model_fields_set - {"thresholds", "quantiles", "at"}
-    comparable = (
-        data.sample_size > 0 and not own_size and np.all(vars(data).get("observed") is None or vars(data)["observed"])
-    )
+    censored = (observed := getattr(data, "observed", None)) is not None and not np.all(observed)
+    comparable = data.sample_size > 0 and not own_size and not censored
     for field, column in asked.size_columns.items():
         if comparable and (sizes := getattr(data, column)) is not None:
-            ranks = (np.arange(MOST_SIZES) + 0.5) / MOST_SIZES
-            chosen = np.quantile(np.extract(sizes > 0, sizes), ranks, method="inverted_cdf") if np.any(sizes) else [1.0]
+            chosen, weights = _typical_sizes(sizes, data, max(MOST_SIZES // inference.prior_form.component_count, 4))
             predictions = [asked.model_copy(update={field: size}) for size in chosen]
     parts = [predictive(inference, quantity, prediction) for prediction in predictions]
     require(parts[0].proper, "needs the family's known constant in `data`", "figure", "view")
-    whole = parts[0] if len(parts) == 1 else Mixture([1 / len(parts)] * len(parts), parts)
-    return whole, data.sample if comparable else None
+    return parts[0] if len(parts) == 1 else Mixture(weights, parts), data.outcomes if comparable else None
+
+
+def _typical_sizes(sizes: Real, data: Data, most: int) -> tuple[list[float], list[float]]:
+    """A few sizes that stand for all those in the data, and the share of the values for which each stands."""
+    sizes = np.broadcast_to(sizes, data.sample_size)
+    if not (repeats := row_repeats(data, sizes) * (sizes > 0)).any():
+        return [1.0], [1.0]
+    ranks = (np.arange(most) + 0.5) / most
+    chosen, counts = np.unique(np.quantile(sizes, ranks, method="inverted_cdf", weights=repeats), return_counts=True)
+    return list(chosen), list(counts / most)
 
 
 def _span(new_data: Distribution, values: Array | None, at_zero: float) -> tuple[float, float]:
