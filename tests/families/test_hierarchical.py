@@ -218,3 +218,31 @@ def test_a_table_updates_and_compares_its_groups(family, fields):
     assert answer["comparison"]["groups"]["b"]["posterior"]["interval"] == alone["posterior"]["interval"]
     assert "params" not in answer["posterior"]
     assert upload(family, text, "csv", **form).text.splitlines()[0].split(",")[1] == "median"
+
+
+STUDIES = {"values": [-2.1, -0.4, 1.9, 0.3, -1.2, 2.4], "standard_errors": [0.2] * 6}
+DEER = {"values": [2, 14, 0, 7, 31, 4, 9, 1, 12]}
+
+
+@pytest.mark.parametrize(
+    ("family", "prior", "data", "conflicts"),
+    [
+        ("normal", {"mean": {"mean": 10, "sd": 1}}, STUDIES, True),
+        ("normal", {"mean": {"mean": 1, "sd": 0.01}}, STUDIES, False),  # far from the pooled mean, but units differ
+        ("normal", {"spread": {"half_normal": 0.1}}, STUDIES, True),
+        ("normal", {"spread": {"half_normal": 1}}, STUDIES, False),
+        ("normal", {"spread": {"half_normal": 0.01}}, {"values": [0, 1, -1], "standard_errors": [1, 1, 1]}, False),
+        ("poisson", {"mean": {"mean": 0.5, "sd": 0.1}, "spread": {"half_normal": 1}}, DEER, True),
+        ("poisson", {"mean": {"mean": 8, "sd": 4}, "spread": {"half_normal": 1}}, DEER, False),
+        ("binomial", {"mean": {"alpha": 10, "beta": 1e7}}, {"successes": [0] * 4, "trials": [50] * 4}, False),
+    ],
+)
+def test_a_prior_that_the_units_refute_is_warned_of(family, prior, data, conflicts):
+    assert ("prior-data-conflict" in codes(ask(f"hierarchical-{family}", prior=prior, data=data))) == conflicts
+
+
+def test_a_mixture_of_like_priors_for_a_normal_mean_equals_one_of_them():
+    part = {"mean": 0, "sd": 2}
+    mixture = {"mixture": [{"weight": 0.3, "prior": part}, {"weight": 0.7, "prior": part}]}
+    plain, mixed = (ask("hierarchical-normal", prior={"mean": each}, data=STUDIES) for each in (part, mixture))
+    assert mixed["posterior"]["interval"] == pytest.approx(plain["posterior"]["interval"])

@@ -85,3 +85,31 @@ def test_forgetting_equals_a_weight_on_the_earlier_orders():
     discounted = order_value(order_value(STATED, {"values": SPENDS, "weight": 0.5})["params"], later)["params"]
     assert leaves(faded["conversion"]) == close_to(leaves(discounted["conversion"]))
     assert faded["shape_from"] == pytest.approx(discounted["shape_from"])
+
+
+def test_a_shape_from_few_orders_is_warned_of_until_enough_have_joined_them():
+    prior = {"conversion": {"name": "uniform"}, "spend": {"name": "jeffreys"}}
+    data = {"values": [0, 0, 12, 31, 20, 55, 8]}
+    first = ask("revenue", prior=prior, data=data)
+    assert codes(first) == {"few-orders"}
+    assert not codes(ask("revenue", prior=first["posterior"]["params"], data=data))
+    assert not codes(ask("revenue", prior=prior, data=data | {"known_shape": 2}))
+    columns = {"visitors": 900, "orders": [10, 9], "revenue": 500, "sum_squares": 40_000}
+    (warning,) = ask("revenue", "batch", prior=prior, data=columns)["warnings"]
+    assert warning["message"].startswith("In 1 of 2 rows (row 1) the shape")
+
+
+@pytest.mark.parametrize(("orders", "coverage"), [(3, 0.8), (10, 0.9), (30, 0.94)])
+def test_the_coverage_under_an_estimated_shape_is_as_the_manual_says(orders, coverage):
+    values = np.random.default_rng(5).gamma(2, 0.5, (20_000, orders))
+    data = {
+        "visitors": 900,
+        "orders": orders,
+        "revenue": values.sum(1).tolist(),
+        "sum_squares": (values**2).sum(1).tolist(),
+    }
+    prior = {"conversion": {"name": "uniform"}, "spend": {"name": "jeffreys"}}
+    interval = ask("revenue", "batch", prior=prior, data=data, quantity="order_value")["posterior"]["interval"]
+    assert np.mean(np.less(interval["lower"], 1) & np.greater(interval["upper"], 1)) == pytest.approx(
+        coverage, abs=0.02
+    )

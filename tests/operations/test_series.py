@@ -247,3 +247,16 @@ def test_a_file_feeds_a_series():
         ({"series": {}, "prior": GAMMA | {"shape": [1] * 5}}, "#/prior/shape"),
     ]:
         assert error_of(upload("gamma-poisson", text, **form | change))[0] == pointer
+
+
+def test_steps_that_a_nearly_improper_prior_decides_are_named():
+    data = {"events": [0, 0, 2, 0], "exposure": 1}
+    warnings = ask("gamma-poisson", "series", prior={"shape": 0.001, "rate": 0.001}, data=data)["warnings"]
+    messages = {warning["code"]: warning["message"] for warning in warnings}
+    assert messages["prior-decides"].startswith("In 2 of 4 steps (row 0, row 1) ")
+    assert "prior-decides" not in codes(ask("gamma-poisson", "series", prior={"shape": 1, "rate": 1}, data=data))
+
+
+def test_a_series_that_stays_improper_is_told_what_it_lacks():
+    data = {"events": [0, 0], "total_time": [5, 7]}
+    assert "`uniform`" in refused("gamma-exponential", "series", prior={"name": "jeffreys"}, data=data)[1]

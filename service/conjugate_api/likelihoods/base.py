@@ -1,6 +1,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Generic, Self, TypeAlias
+from typing import Generic, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from typing_extensions import TypeVar
@@ -12,6 +12,14 @@ from conjugate_api.numerics.elementwise import NAN, ONE, Indices, Mask, Real, wh
 B = TypeVar("B", bound=Belief, default=Belief)
 After = TypeVar("After", bound=Belief, default=B)
 Selector: TypeAlias = int | slice | Mask | Indices | None
+
+
+class Caution(NamedTuple):
+    """A reason to doubt the posterior that needs no test."""
+
+    code: str
+    finding: str  # a clause, which may follow "In 3 rows"
+    advice: str
 
 
 class Likelihood(ABC, Generic[B, After]):
@@ -74,6 +82,10 @@ class Likelihood(ABC, Generic[B, After]):
     def prior_decides(self, prior: B, posterior: After) -> Mask:
         """Whether the prior is nearly improper, and these data would not make an improper one proper."""
         return False
+
+    def cautions(self, posterior: After) -> Iterable[tuple[Caution, Mask]]:
+        """Any that are this likelihood's own, each with where it applies."""
+        return ()
 
     def surprise(self, prior: B) -> Real:
         """Twice the smaller prior-predictive tail of the data's total, at most 1. NaN under an improper prior."""

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conjugate_api.numerics.elementwise import INFINITY, NAN, Real, clip, where
+from conjugate_api.analysis.contrasts import Difference, Ratio
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.links import IDENTITY
+from conjugate_api.numerics.elementwise import INFINITY, NAN, ZERO, Real, absolute, clip, where
 
 # With a shape this small, a 95% interval spans over 15 orders of magnitude, and the shape alone sets how many.
 NEARLY_IMPROPER = 0.1
@@ -30,3 +33,14 @@ def joint_surprise(checks: Sequence[PriorCheck]) -> Real:
     for check in checks:
         least = np.fmin(least, check.surprise(INFINITY))
     return clip(len(checks) * least, 0, 1)
+
+
+def check_against_reference(
+    prior: Distribution, alone: Distribution, posterior: Distribution, least: Real = ZERO
+) -> PriorCheck:
+    """Where the data have no total: how seldom the prior passes `alone`, the posterior under the reference prior."""
+    lower, median, upper = (posterior.linked.quantile(p) for p in (0.16, 0.5, 0.84))
+    shift = absolute(median - alone.linked.quantile(0.5)) / ((upper - lower) / 2)
+    contrast = Difference if prior.link is IDENTITY else Ratio
+    surprise = max(two_sided(*contrast(prior, alone).at(ZERO)[:2]), least)
+    return PriorCheck(shift, lambda _: surprise)

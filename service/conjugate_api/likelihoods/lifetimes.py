@@ -3,14 +3,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
-from conjugate_api.analysis.contrasts import Ratio
-from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.joint.weibull import LifetimeTally, WeibullBelief
 from conjugate_api.errors import NumericalError
 from conjugate_api.likelihoods.base import Likelihood
-from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER, PriorCheck, two_sided
-from conjugate_api.numerics.elementwise import ZERO, Real, absolute
+from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER, PriorCheck, check_against_reference
+from conjugate_api.numerics.elementwise import ZERO, Real
 
 
 @dataclass
@@ -43,20 +41,15 @@ class WeibullLifetimes(Likelihood[WeibullBelief]):
         return prior.failures
 
     def prior_checks(self, prior: WeibullBelief, posterior: WeibullBelief) -> Iterator[PriorCheck]:
+        """Log lifetimes have a location and a scale, so `reference` gives exact sampling distributions."""
         alone = WeibullBelief(Gamma(ZERO, ZERO), LifetimeTally(), self.tally)
         # Every shape surprises a nearly improper prior.
         if not (alone.proper and prior.shape_prior.shape + prior.seen.failures > NEARLY_IMPROPER):
             return
         with suppress(NumericalError):  # a prior that is too vague to tabulate conflicts with nothing
             if prior.proper or prior.shape_prior.proper:
-                yield _check(prior.shape if prior.proper else prior.shape_prior, alone.shape, posterior.shape)
+                yield check_against_reference(
+                    prior.shape if prior.proper else prior.shape_prior, alone.shape, posterior.shape
+                )
             if prior.proper:
-                yield _check(prior.life, alone.life, posterior.life)
-
-
-def _check(prior: Distribution, alone: Distribution, posterior: Distribution) -> PriorCheck:
-    """Log lifetimes have a location and a scale, so `reference` gives their estimates' own sampling distributions."""
-    lower, median, upper = (posterior.linked.quantile(p) for p in (0.16, 0.5, 0.84))
-    shift = absolute(median - alone.linked.quantile(0.5)) / ((upper - lower) / 2)
-    surprise = two_sided(*Ratio(prior, alone).at(ZERO)[:2])
-    return PriorCheck(shift, lambda _: surprise)
+                yield check_against_reference(prior.life, alone.life, posterior.life)

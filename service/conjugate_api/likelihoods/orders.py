@@ -1,12 +1,22 @@
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 from conjugate_api.distributions.joint.revenue import ConversionAndSpend, OrderTotals
-from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.likelihoods.base import Caution, Likelihood
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.conflict import PriorCheck
 from conjugate_api.likelihoods.gamma import GammaRate
 from conjugate_api.numerics.elementwise import NAN, Mask, Real, every
+
+# A 95% interval holds the true order value about 80% of the time with 3 gamma orders, 86% with 5, and 90% with 10.
+ENOUGH_ORDERS = 10
+FEW_ORDERS = Caution(
+    "few-orders",
+    f"the shape of order values is taken from fewer than {ENOUGH_ORDERS} orders",
+    "The intervals for order_value and revenue_per_visitor leave out the doubt about it, and are too narrow. "
+    "Send a known_shape from earlier orders, which is (their mean / their sd)², or wait for more.",
+)
 
 
 @dataclass
@@ -43,6 +53,10 @@ class Orders(Likelihood[ConversionAndSpend]):
 
     def prior_decides(self, prior: ConversionAndSpend, posterior: ConversionAndSpend) -> Mask:
         return self.conversion.leaves_improper(prior.conversion) | self.spend.leaves_improper(prior.spend)
+
+    def cautions(self, posterior: ConversionAndSpend) -> Iterator[tuple[Caution, Mask]]:
+        if totals := posterior.shape_from:
+            yield FEW_ORDERS, (totals.shape > 0) & (totals.orders < ENOUGH_ORDERS)
 
     def prior_checks(self, prior: ConversionAndSpend, posterior: ConversionAndSpend) -> list[PriorCheck]:
         conversion = self.conversion.prior_checks(prior.conversion, posterior.conversion)

@@ -70,6 +70,10 @@ class CountUnits(Units):
     def mean_moments(self, prior: Conjugate) -> tuple[bool, bool]:
         """Whether the mean has its moments, and whether its reciprocal has a mean."""
 
+    def pooled_surprise(self, mean_prior: Conjugate) -> Real:
+        """As if the units were alike. It allows for the steps between small counts."""
+        return self.plain(self.weights @ self.values, self.weights @ self.sizes).surprise(mean_prior)
+
     @classmethod
     def linked_conjugate(cls, u: Real, dispersion: Real) -> Distribution:
         return cls.conjugate(u, dispersion).linked
@@ -202,6 +206,10 @@ class PoissonUnits(CountUnits):
     @staticmethod
     def conjugate(u: Real, dispersion: Real) -> Gamma:
         return Gamma(dispersion**-2, np.exp(clip(-u - 2 * np.log(dispersion), -700, 700)))
+
+    def pooled_surprise(self, mean_prior: Conjugate) -> Real:
+        """As if the units were alike. It allows for the steps between small counts."""
+        return self.plain(self.weights @ self.values, self.weights @ self.sizes).surprise(mean_prior)
 
     @classmethod
     def linked_conjugate(cls, u: Real, dispersion: Real) -> Distribution:

@@ -1,18 +1,21 @@
 """A belief about a population of units, and the likelihood that updates it. The data are their own statistic."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy import special
 
 from conjugate_api import limits
 from conjugate_api.distributions.base import Belief, Conjugate, Distribution, Params, Tree, brief
 from conjugate_api.distributions.mixtures.mixture import Mixture, MixtureBelief
 from conjugate_api.distributions.mixtures.node_mixture import log_sum
-from conjugate_api.errors import require
+from conjugate_api.errors import NumericalError, require
 from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.likelihoods.conflict import PriorCheck, check_against_reference
 from conjugate_api.likelihoods.hierarchical.count_posterior import CountPosterior
 from conjugate_api.likelihoods.hierarchical.counts import CountUnits
 from conjugate_api.likelihoods.hierarchical.normal import NormalPosterior
@@ -60,7 +63,7 @@ class Population(Belief):
         return self.proper
 
     @cached_property
-    def _components(self) -> list[tuple[Real, Posterior[Any]]]:
+    def components(self) -> list[tuple[Real, Posterior[Any]]]:
         """Each component of the mean's prior has a posterior of its own. They come with their prior weights."""
         prior = self.mean_prior or self.units.reference_mean
         kind: Callable[..., Posterior[Any]] = CountPosterior if isinstance(self.units, CountUnits) else NormalPosterior
@@ -69,7 +72,7 @@ class Population(Belief):
 
     @cached_property
     def _log_totals(self) -> Array:
-        return np.array([np.log(weight) + part.linked_spread.log_total for weight, part in self._components])
+        return np.array([np.log(weight) + part.linked_spread.log_total for weight, part in self.components])
 
     @property
     def log_total(self) -> Real:
@@ -78,10 +81,10 @@ class Population(Belief):
     @property
     def posteriors(self) -> list[tuple[Real, Posterior[Any]]]:
         """With their weights after the data."""
-        if len(self._components) == 1:
-            return [(1.0, self._components[0][1])]
+        if len(self.components) == 1:
+            return [(1.0, self.components[0][1])]
         weights = np.exp(self._log_totals - self.log_total)
-        return [(weight, part) for weight, (_, part) in zip(weights, self._components, strict=True) if weight > 1e-16]
+        return [(weight, part) for weight, (_, part) in zip(weights, self.components, strict=True) if weight > 1e-16]
 
     def mixed(self, distribution: Callable[[Posterior[Any]], Distribution]) -> Distribution:
         weights, parts = zip(*((weight, distribution(part)) for weight, part in self.posteriors), strict=True)
@@ -116,3 +119,34 @@ class Hierarchical(Likelihood[Population]):
     @property
     def size(self) -> Real:
         return np.float64(self.units.count)
+
+    def prior_checks(self, prior: Population, posterior: Population) -> Iterator[PriorCheck]:
+        """Each stated part is held against all units seen, so a chain warns as one update does."""
+        if not (self.has_data and posterior.proper):
+            return
+        with suppress(NumericalError):  # units that are too few to tabulate alone refute nothing
+            yield from _spread_check(posterior)
+        with suppress(NumericalError):
+            yield from _mean_check(posterior)
+
+
+def _mean_check(belief: Population) -> Iterator[PriorCheck]:
+    prior, alone = belief.mean_prior, replace(belief, mean_prior=None)
+    if prior and prior.proper and alone.proper:
+        means = (each.mixed(lambda posterior: posterior.mean) for each in (alone, belief))
+        yield check_against_reference(prior, *means, belief.units.pooled_surprise(prior))
+
+
+def _spread_check(belief: Population) -> Iterator[PriorCheck]:
+    """The prior's upper tail, averaged over the posterior. A few units say too little for a test against `alone`."""
+    alone = replace(belief, half_normal=None)
+    if belief.half_normal and alone.proper:
+        surprise: Real = 0.0
+        for weight, part in belief.posteriors:
+            spreads = belief.units.spread_link.inverse(part.linked_spread.points)
+            tail = special.erfc(spreads / belief.half_normal / np.sqrt(2))
+            surprise += 2 * weight * part.linked_spread.moments(tail)[0]
+        place, width = max(belief.posteriors, key=lambda pair: float(pair[0]))[1].spread_peak
+        # The peak is cheap, where `alone`'s median would cost as much as the update.
+        shift = min(abs(part.spread_peak[0] - place) for _, part in alone.components) / width
+        yield PriorCheck(shift, lambda _: min(surprise, 1.0))

@@ -121,6 +121,10 @@ class Units(ABC):
     def spread_moments(self, mean_is_proper: bool) -> float:
         """Under its reference prior, the spread's moments exist below this order. At 0 or less it is improper."""
 
+    def pooled_surprise(self, mean_prior: Conjugate) -> Real:
+        """A least value for the surprise at the mean, where the reference posterior alone would overstate it."""
+        return 0.0
+
     @property
     def pins_mean(self) -> bool:
         """Whether these units make a flat prior on the linked mean proper."""

@@ -1,5 +1,6 @@
 """Updates rows a chunk at a time, and gathers their figures into columns."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,7 +11,8 @@ import numpy as np
 from conjugate_api.distributions.base import Belief, Params
 from conjugate_api.errors import Refusal, require, within
 from conjugate_api.families.base import Family
-from conjugate_api.numerics.elementwise import Indices, Mask
+from conjugate_api.likelihoods.base import Caution
+from conjugate_api.numerics.elementwise import Flags, Indices, Mask
 from conjugate_api.operations.batch.answer import BatchAnswer, RowError
 from conjugate_api.operations.batch.column_tree import ColumnTree
 from conjugate_api.operations.batch.empirical import Empirical
@@ -18,14 +20,7 @@ from conjugate_api.operations.batch.figures import RowFigures, chunks
 from conjugate_api.operations.batch.request import BatchRequest, RowsRequest
 from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
 from conjugate_api.operations.batch.sizes import check_sizes, column_lengths
-from conjugate_api.operations.common.diagnostics import (
-    CONFLICT,
-    CONFLICT_ADVICE,
-    CONFLICT_SURPRISE,
-    NEARLY_IMPROPER_ADVICE,
-    PRIOR_DECIDES,
-    conflict,
-)
+from conjugate_api.operations.common.diagnostics import CONFLICT, CONFLICT_ADVICE, CONFLICT_SURPRISE, cautions, conflict
 from conjugate_api.operations.common.inference import Inference, infer
 from conjugate_api.schemas.columns import checked
 from conjugate_api.schemas.data import Data
@@ -49,6 +44,22 @@ class Rows:
         found, ids = np.flatnonzero(rows), self.answer["ids"]
         names = ", ".join(str(ids[row])[:50] if ids else f"row {row}" for row in found[:5])
         return f"{found.size:,} of {self.answer['rows']:,} {noun} ({names}{', …' * (found.size > 5)})"
+
+
+class RowCautions:
+    """The rows to which each caution applies, gathered a chunk at a time."""
+
+    def __init__(self, count: int) -> None:
+        self.rows: dict[Caution, Flags] = defaultdict(lambda: np.zeros(count, bool))
+
+    def add(self, rows: Indices, inference: Inference, answered: Mask = True) -> None:
+        for caution, applies in cautions(inference):
+            self.rows[caution][rows] = applies & answered
+
+    def warn(self, result: Rows, noun: str) -> None:
+        for (code, finding, advice), rows in self.rows.items():
+            if rows.any():
+                result.warn(code, f"In {result.name(rows, noun)} {finding}. {advice}", rows)
 
 
 def batch(family: Family, request: BatchRequest) -> Rows:
@@ -86,12 +97,13 @@ def update_rows(
         inference = infer(family, checked(prior, rows, "prior"), checked(data, rows, "data"), forget=forget)
         return empirical.applied(inference, np.shape(rows)) if empirical else inference
 
-    conflicted, decided = np.zeros((2, count), bool)
+    conflicted, cautioned = np.zeros(count, bool), RowCautions(count)
     figures, priors = RowFigures(family, request, count, infer_rows), ColumnTree(count, keep_numbers=True)
     for chunk in chunks(remaining):
         rows, inference = row_filter.run(chunk, figures.add)
         if not empirical:  # a prior that is learnt from the rows cannot be at odds with them
-            conflicted[rows], decided[rows] = conflict(inference)[1], inference.prior_decides
+            conflicted[rows] = conflict(inference)[1]
+            cautioned.add(rows, inference)
         priors.fill(rows, inference.prior_form.params_of(inference.prior))
     for rows, unchanged in _sound_priors(family, prior, data, row_filter.skipped):
         priors.fill(rows, unchanged.params)
@@ -102,11 +114,7 @@ def update_rows(
         if expected := int(CONFLICT_SURPRISE * figures.answered.sum()):
             message += f" Chance alone may do that in about {expected:,}."
         result.warn(CONFLICT, f"{message} {CONFLICT_ADVICE}", conflicted)
-    if decided.any():
-        message = (
-            f"In {result.name(decided, 'rows')} the prior is nearly improper, and the data have not made up for it."
-        )
-        result.warn(PRIOR_DECIDES, f"{message} {NEARLY_IMPROPER_ADVICE}", decided)
+    cautioned.warn(result, "rows")
     return result
 
 

@@ -5,6 +5,7 @@ from functools import reduce
 import numpy as np
 from scipy import special
 
+from conjugate_api.likelihoods.base import Caution
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.conflict import PriorCheck, joint_surprise
 from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Mask, Real, clip, where
@@ -21,10 +22,11 @@ CONFLICT_ADVICE = (
     "The posterior is a compromise that neither supports, and its interval may miss the truth. "
     "Check the prior's units and source. If it is in doubt, use a vaguer one, or mix in a vague component."
 )
-PRIOR_DECIDES = "prior-decides"
-NEARLY_IMPROPER_ADVICE = (
+PRIOR_DECIDES = Caution(
+    "prior-decides",
+    "the prior is nearly improper, and the data have not made up for it",
     "The estimate and the interval come from the prior's tiny shape, not from the data. "
-    "Send a prior that you believe, or for counts with no events the name uniform."
+    "Send a prior that you believe, or for counts with no events the name uniform.",
 )
 
 
@@ -44,6 +46,12 @@ def conflict(inference: Inference) -> tuple[Real, Mask]:
     return least, least < CONFLICT_SURPRISE
 
 
+def cautions(inference: Inference) -> tuple[tuple[Caution, Mask], ...]:
+    """Each with where it applies."""
+    likelihood, posterior = inference.likelihood, inference.posterior
+    return (PRIOR_DECIDES, likelihood.prior_decides(inference.prior, posterior)), *likelihood.cautions(posterior)
+
+
 def diagnose(inference: Inference, report: list[CheckResult] | None = None) -> list[ModelWarning]:
     """The warnings. Each check's figures are added to `report`."""
     warnings: list[ModelWarning] = []
@@ -51,9 +59,9 @@ def diagnose(inference: Inference, report: list[CheckResult] | None = None) -> l
     if found:
         message = f"The prior makes data this extreme very unlikely ({_p(surprise)}). {CONFLICT_ADVICE}"
         warnings.append({"code": CONFLICT, "message": message})
-    if inference.prior_decides and inference.posterior.proper:
-        message = f"The prior is nearly improper, and the data have not made up for it. {NEARLY_IMPROPER_ADVICE}"
-        warnings.append({"code": PRIOR_DECIDES, "message": message})
+    for caution, applies in cautions(inference):
+        if applies and inference.posterior.proper:
+            warnings.append({"code": caution.code, "message": f"{caution.finding.capitalize()}. {caution.advice}"})
     if report is not None and inference.informative and (checks := _prior_checks(inference)):
         name = "posterior sds by which the prior moves the estimate; the p-value is the surprise"
         shift = reduce(np.fmax, (clip(check.shift, 0, np.inf) for check in checks))

@@ -8,7 +8,7 @@ from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.errors import Path, Refusal, require, within
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.base import Likelihood
-from conjugate_api.numerics.elementwise import NAN, ZERO, Mask, Real, every, where
+from conjugate_api.numerics.elementwise import NAN, ZERO, Real, every, where
 from conjugate_api.operations.common.answers import Influence
 from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.default_prior import default_prior
@@ -64,10 +64,6 @@ class Inference:
         likelihood, prior = self.family.part_behind(quantity, self.likelihood, self.prior)
         worth, weight = likelihood.influence(prior, self.posterior)
         return {"prior_sample_size": float(worth), "prior_weight": float(weight)}
-
-    @property
-    def prior_decides(self) -> Mask:
-        return self.likelihood.prior_decides(self.prior, self.posterior)
 
     def under(self, prior: Prior, path: Path, forget: Forget | None = None) -> "Inference":
         """The same data with another prior."""
@@ -126,8 +122,12 @@ def _join(
             return Inference(
                 family, data, observed, likelihood, form, prior, posterior if likelihood.has_data else prior
             )
-        lacking = data.improper_unless if np.any(likelihood.has_data) else "there are data"
-        too_few = f"is improper, and so is the posterior unless {lacking}. A proper prior works with any data"
-        require(prior.proper | posterior.proper, too_few, *prior_path)
+        require(prior.proper | posterior.proper, stays_improper(data, likelihood), *prior_path)
         require(fits, f"give a posterior that {OUT_OF_RANGE}", *data_path)
     return Inference(family, data, observed, likelihood, form, prior, posterior)
+
+
+def stays_improper(data: Data, likelihood: Likelihood) -> str:
+    """The complaint about an improper prior that these data do not make proper."""
+    lacking = data.improper_unless if np.any(likelihood.has_data) else "there are data"
+    return f"is improper, and so is the posterior unless {lacking}. A proper prior works with any data"

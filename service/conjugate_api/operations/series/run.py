@@ -12,9 +12,10 @@ from conjugate_api.operations.batch.column_tree import only_row
 from conjugate_api.operations.batch.csv import rows_csv
 from conjugate_api.operations.batch.figures import RowFigures, chunks
 from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
-from conjugate_api.operations.batch.run import Rows, assemble, count_and_locate
+from conjugate_api.operations.batch.run import RowCautions, Rows, assemble, count_and_locate
 from conjugate_api.operations.batch.sizes import check_sizes
 from conjugate_api.operations.common.diagnostics import CONFLICT, CONFLICT_SURPRISE, beyond_chance, conflict
+from conjugate_api.operations.common.inference import stays_improper
 from conjugate_api.operations.series.answer import SeriesAnswer, SeriesParts
 from conjugate_api.operations.series.changes import check_questions, describe_segments, find_changes
 from conjugate_api.operations.series.request import Changes, SeriesRequest
@@ -64,14 +65,16 @@ def update_steps(
     row_filter = RowFilter(request.on_error == "skip", locate)
     steps = Steps.read(family, request, data, count, row_filter)
     figures = RowFigures(family, request, count, lambda rows: steps.inference(steps.at(rows)))
+    cautioned = RowCautions(count)
     parts: SeriesParts
     if changes:
-        steps, parts = _with_changes(steps, changes, figures)
+        steps, parts = _with_changes(steps, changes, figures, cautioned)
     else:
-        parts = _in_order(steps, figures, row_filter)
+        parts = _in_order(steps, figures, cautioned, row_filter)
     result = assemble(figures, request.prior.params_of(steps.prior), ids, row_filter)
     result.answer = cast(SeriesAnswer, {**result.answer, **parts})
     _warn_of_surprises(result, steps, [segment["first"] for segment in parts.get("segments", ())[1:]])
+    cautioned.warn(result, "steps")
     if not changes and (unanswered := np.isin(np.arange(count), steps.rows) & ~figures.answered).any():
         message = (
             f"In {result.name(unanswered, 'steps')} the figures are null: the belief is improper, or {OUT_OF_RANGE}."
@@ -82,18 +85,17 @@ def update_steps(
     return Series(result, steps)
 
 
-def _in_order(steps: Steps, figures: RowFigures, row_filter: RowFilter) -> SeriesParts:
+def _in_order(steps: Steps, figures: RowFigures, cautioned: RowCautions, row_filter: RowFilter) -> SeriesParts:
     last = steps.inference(np.array([steps.rows.size]))
     if not every(last.posterior.in_range):
-        too_few = (
-            "is improper, and these data are too few to make the last step proper: send more data, or a proper prior"
-        )
-        require(every(steps.prior.proper | last.posterior.proper), too_few, "prior")
+        complaint = stays_improper(steps.data, steps.remembered[steps.rows.size])
+        require(every(steps.prior.proper | last.posterior.proper), complaint, "prior")
         raise Refusal(f"give a last posterior that is improper, or {OUT_OF_RANGE}", "data")
     refusing = RowFilter(False, row_filter.locate_error)  # a step that later ones rest on can no longer be skipped
     for chunk in chunks(steps.rows):
         inference = figures.infer_rows(chunk)
         sound, foreseen = np.broadcast_arrays(inference.posterior.in_range, inference.prior.proper, chunk)[:2]
+        cautioned.add(chunk, steps.from_prior(steps.at(chunk), inference), sound)
         for rows in (chunk[sound & foreseen], chunk[sound & ~foreseen]):
             if rows.size or not chunk.size:
                 refusing.run(rows, figures.add)
@@ -104,7 +106,9 @@ def _in_order(steps: Steps, figures: RowFigures, row_filter: RowFilter) -> Serie
     return {"next_prior": only_row(last.posterior.params)}
 
 
-def _with_changes(steps: Steps, changes: Changes, figures: RowFigures) -> tuple[Steps, SeriesParts]:
+def _with_changes(
+    steps: Steps, changes: Changes, figures: RowFigures, cautioned: RowCautions
+) -> tuple[Steps, SeriesParts]:
     """Each step's surprise is under the belief from its latest segment in the likeliest partition."""
     found = find_changes(steps, changes)
     steps = steps.restarted([range(segment.start + 1, segment.stop + 1) for segment in found.likeliest])
@@ -115,6 +119,7 @@ def _with_changes(steps: Steps, changes: Changes, figures: RowFigures) -> tuple[
     figures.described = {"mean": mean, "sd": sd}
     each = steps.inference(steps.at(steps.rows))
     figures.further["surprise"][steps.rows] = each.likelihood.surprise(each.prior)
+    cautioned.add(steps.rows, steps.from_prior(steps.at(steps.rows), each))
     return steps, {"segments": segments, "change_probability": change_probability}
 
 

@@ -70,11 +70,19 @@ class Steps:
 
     def inference(self, steps: Indices | int) -> Inference:
         """Each step's update, from the belief just before it."""
-        likelihood, earlier, start = self.likelihood[steps], self.remembered[steps - 1], self.prior
+        likelihood, earlier, start = self.likelihood[steps], self.remembered[steps - 1], self._faded_prior(steps)
         if forget := self.request.forget:
-            earlier, start = earlier.scaled(forget.keep), forget.faded(start, likelihood, steps * 1.0)
+            earlier = earlier.scaled(forget.keep)
         before, after = earlier.update(start), self.remembered[steps].update(start)
         return Inference(self.family, take(self.data, steps), True, likelihood, self.request.prior, before, after)
+
+    def from_prior(self, steps: Indices, each: Inference) -> Inference:
+        """The same posteriors as `each`, as single updates of the prior with all that is remembered."""
+        return replace(each, likelihood=self.remembered[steps], prior=self._faded_prior(steps))
+
+    def _faded_prior(self, steps: Indices | int) -> Belief:
+        forget = self.request.forget
+        return forget.faded(self.prior, self.likelihood[steps], steps * 1.0) if forget else self.prior
 
 
 def require_same_constants(data: Data, holds: bool, reason: str) -> None:
