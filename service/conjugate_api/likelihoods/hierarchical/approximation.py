@@ -11,9 +11,10 @@ from conjugate_api.likelihoods.hierarchical.units import Units
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.numerics.time_limit import check_time
 
-MOST_PARTS = 6
+MOST_PARTS = 6  # each costs two more fits, and slows every update that takes the mixture as its prior
 CLOSE = 0.002  # the promised gap between the two cdfs
 _AIM = 0.001  # at the points fitted, which leaves room for those between
+_POOR = 0.1  # a gap at which one part's fit has more likely strayed than converged
 _SCORES = np.linspace(-3.5, 3.5, 71)
 
 
@@ -21,11 +22,10 @@ class ConjugateFit:
     """Least squares on the cdf. A part is its log weight, its linked mean in scales, and its log dispersion."""
 
     def __init__(self, new_unit: Distribution, units: Units) -> None:
-        self.units, self.levels = units, special.ndtr(_SCORES)
+        self.new_unit, self.units, self.levels = new_unit, units, special.ndtr(_SCORES)
         self.points = np.asarray(new_unit.linked.quantile(self.levels))
         lower, self.centre, upper = np.interp([-1, 0, 1], _SCORES, self.points)
         self.scale = (upper - lower) / 2
-        self.first = np.array([[0, 0, np.log(self.scale / units.width(self.centre))]])
 
     def _parts(self, parts: Array) -> Conjugate:
         return self.units.conjugate(self.centre + self.scale * parts[..., 1], np.exp(parts[..., 2]))
@@ -44,12 +44,22 @@ class ConjugateFit:
         fit = least_squares(self._gaps, start.ravel(), self._slopes, ftol=1e-3, gtol=1e-12, max_nfev=60)
         return abs(fit.fun).max(), fit.x.reshape(-1, 3)
 
+    def _one_part(self) -> tuple[float, Array]:
+        """From the quantiles. Where mass piles up at an end, they are so far out that the moments start better."""
+        new_unit, link, width = self.new_unit, self.units.link, self.units.width
+        fits = [self._fitted(np.array([[0, 0, np.log(self.scale / width(self.centre))]]))]
+        if fits[0][0] > _POOR and new_unit.sd < np.inf:
+            u = link.forward(new_unit.mean)
+            log_dispersion = np.log(new_unit.sd / width(u)) - link.log_jacobian(u)
+            fits.append(self._fitted(np.array([[0, (u - self.centre) / self.scale, log_dispersion]])))
+        return min(fits, key=lambda fit: fit[0])
+
     def nearest(self) -> Conjugate:
-        return self._parts(self._fitted(self.first)[1][0])
+        return self._parts(self._one_part()[1][0])
 
     def mixture(self) -> MixtureBelief[Conjugate]:
         """Parts are added until it is close enough: each time a wider one, or else the heaviest split in two."""
-        gap, parts = self._fitted(self.first)
+        gap, parts = self._one_part()
         while gap > _AIM and len(parts) < MOST_PARTS:
             wider = np.vstack([parts, parts[parts[:, 2].argmax()] + [-1, 0, 0.8]])
             split = np.vstack([parts, parts[heaviest := parts[:, 0].argmax()]])
