@@ -1,5 +1,6 @@
 """The ways that any layer says no. Any other exception is a bug."""
 
+from collections.abc import Sequence
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -59,3 +60,8 @@ def require(holds: bool | np.bool_ | NDArray[np.bool_], detail: str, *path: str 
             raise Refusal(detail, *path, rows=~holds)
     elif not holds:
         raise Refusal(detail, *path)
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """Names for a message, which many of them must not lengthen."""
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)

@@ -2,23 +2,23 @@
 
 ROWS = 2_000_000  # raw values, batch rows, table rows and drawn numbers
 GROUPS = 100
-COMPONENTS = 50
+COMPONENTS = 50  # of one mixture
 POINTS = 1_000  # thresholds, quantiles or predicted values
 TERMS = 200  # regression predictors, or variables
 CELLS = 6_000_000  # their number times the rows
 CATEGORIES = 1_000
-ALTERNATIVES = 20
-FIGURE_SIDE = 4_000
-PREDICTED_TRIALS = 1_000_000
+ALTERNATIVES = 20  # priors, each of which is an update of its own
+FIGURE_SIDE = 4_000  # pixels, at 4 bytes each
+PREDICTED_TRIALS = 1_000_000  # a beta-binomial tail is a sum over them
 PREDICTED_TERMS = 10_000_000  # predicted trials times mixture components
 COMPARED_COMPONENTS = 1_000  # over all groups
 CONTRAST_WORK = 60_000  # over all pairs with the control: (components of the two) · (thresholds + 20)
 PLAN_WORK = 1_000_000  # max_size, or the largest size in trials, times mixture components times criteria
 PLAN_SIZES = 10_000
-FURTHER_CRITERIA = 4
-TRUE_VALUES = 100
-ARM_SIZE = 10_000_000
-TWO_ARM_SIZES = 1_000
+FURTHER_CRITERIA = 4  # in a rule's `also`; each has its own boundary
+TRUE_VALUES = 100  # each is a power curve
+ARM_SIZE = 10_000_000  # of either arm in a two-arm design
+TWO_ARM_SIZES = 1_000  # each is a design to solve
 TWO_ARM_WORK = 20_000_000  # counted as a design is solved, in units of about a microsecond
 BATCH_NUMBERS = 16_000_000  # rows times columns in the answer
 BATCH_WORK = 2_000_000  # rows times mixture components
@@ -35,7 +35,7 @@ LABEL_COLUMNS = 5
 GZIP_FILE_BYTES = 64 * 2**20  # once unpacked
 WORKBOOK_TEXT_BYTES = 128 * 2**20  # in one sheet's cells
 WORKBOOK_CELLS = 12_000_000
-LABEL_LENGTH = 200
+LABEL_LENGTH = 200  # characters
 
 # The shapes whose accuracy is tested. A double holds whole numbers exactly up to 9e15.
 SMALLEST_SHAPE = 1e-12

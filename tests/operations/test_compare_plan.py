@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, optimize, special, stats
 
 from conjugate_api import limits
-from conjugate_api.likelihoods.two_arms import boundary, counts
+from conjugate_api.studies.two_arms import boundary, counts
 from tests.calls import ask, mixture, refused
 
 UNIFORM = {"prior": {"name": "uniform"}, "groups": {"c": {}, "t": {}}, "control": "c"}

@@ -11,10 +11,10 @@ from conjugate_api.distributions.base import Belief, Distribution, Tree
 from conjugate_api.families.population import WITHOUT_AT, PopulationQuantities
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.hierarchical.units import Units
-from conjugate_api.likelihoods.studies import Study
 from conjugate_api.numerics.elementwise import NAN, Array, Real
 from conjugate_api.schemas.prediction import B, D, Prediction
 from conjugate_api.schemas.prior import Prior
+from conjugate_api.studies.kinds import Study
 
 Fields: TypeAlias = Mapping[str, Tree]  # of a request, as JSON
 Examples: TypeAlias = Mapping[str, Fields]

@@ -5,13 +5,13 @@ from conjugate_api.errors import require
 from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.hierarchical.counts import BinomialUnits
-from conjugate_api.likelihoods.studies import Trials
 from conjugate_api.numerics.elementwise import Real
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import BinaryValues, Count, Maybe
 from conjugate_api.schemas.prediction import FurtherTrials
 from conjugate_api.schemas.scalar_priors import BetaPrior
 from conjugate_api.schemas.tabular import Columns, TabularData
+from conjugate_api.studies.kinds import Trials
 
 
 class BetaBinomialData(TabularData[Binomial]):

@@ -9,13 +9,13 @@ from conjugate_api.families.gamma_totals import Lifetimes
 from conjugate_api.families.population import OF_POSITIVE_VALUES
 from conjugate_api.families.scalar import ITSELF, Power, ScalarFamily, Surviving
 from conjugate_api.likelihoods.gamma import GammaRate
-from conjugate_api.likelihoods.studies import Exposure
 from conjugate_api.numerics.elementwise import ONE, Array, Real
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Maybe, NonNegative
 from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.prior import MixturePrior
 from conjugate_api.schemas.scalar_priors import RateOrMeanForms, described_quantity
+from conjugate_api.studies.kinds import Exposure
 
 
 class PlainFailureRatePrior(RateOrMeanForms):

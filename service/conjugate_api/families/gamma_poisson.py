@@ -10,7 +10,6 @@ from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.gamma import Poisson
 from conjugate_api.likelihoods.hierarchical.counts import PoissonUnits
-from conjugate_api.likelihoods.studies import Exposure
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.numerics.special.saddle_point import deviance, log_poisson_peak
@@ -19,6 +18,7 @@ from conjugate_api.schemas.numbers import Count, CountValues, Maybe, NonNegative
 from conjugate_api.schemas.prediction import CountPrediction
 from conjugate_api.schemas.scalar_priors import GammaPrior
 from conjugate_api.schemas.tabular import Columns, TabularData
+from conjugate_api.studies.kinds import Exposure
 
 
 class GammaPoissonData(TabularData[Poisson]):

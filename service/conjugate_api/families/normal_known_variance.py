@@ -10,7 +10,6 @@ from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.likelihoods.hierarchical.normal import NormalUnits
-from conjugate_api.likelihoods.studies import Measurements
 from conjugate_api.numerics.elementwise import NAN, ZERO, Array, Real, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
@@ -19,6 +18,7 @@ from conjugate_api.schemas.numbers import Count, Finite, Maybe, Positive, Values
 from conjugate_api.schemas.prediction import FurtherValues
 from conjugate_api.schemas.scalar_priors import NormalPrior
 from conjugate_api.schemas.tabular import Columns, TabularData
+from conjugate_api.studies.kinds import Measurements
 
 
 class NormalKnownVarianceData(TabularData[Gaussian]):

@@ -108,14 +108,14 @@ def known_mean(values: Array, mean: Real, groups: Groups) -> Check:
 
 
 def normality(values: Array, groups: Groups, what: str = "values") -> Check:
-    """Skewness (D'Agostino 1970) and heavy tails (Anscombe and Glynn 1983). Moments shrug off rounded values."""
+    """Skewness (D'Agostino 1970) and heavy tails (Anscombe and Glynn 1983). Rounding barely moves these."""
     n = groups.counts
     deviations = groups.centre(values)
     z = deviations / groups.spread(np.sqrt(groups.sum(deviations**2) / n))
     skewness, kurtosis = groups.sum(z * z * z) / n, groups.sum((z * z) ** 2) / n
 
     w = np.sqrt(6 * (n * n + 27 * n - 70) * (n + 1) * (n + 3) / ((n - 2) * (n + 5) * (n + 7) * (n + 9)) - 2) - 1
-    lopsided = np.arcsinh(skewness * np.sqrt((w - 1) * (n + 1) * (n + 3) / (12 * (n - 2)))) / np.sqrt(np.log(w) / 2)
+    z_skewness = np.arcsinh(skewness * np.sqrt((w - 1) * (n + 1) * (n + 3) / (12 * (n - 2)))) / np.sqrt(np.log(w) / 2)
 
     excess = (kurtosis - 3 * (n - 1) / (n + 1)) / np.sqrt(
         24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5))
@@ -123,9 +123,9 @@ def normality(values: Array, groups: Groups, what: str = "values") -> Check:
     skew = 6 * (n * n - 5 * n + 2) / ((n + 7) * (n + 9)) * np.sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)))
     a = 6 + 8 / skew * (2 / skew + np.sqrt(1 + 4 / skew**2))
     cube = (1 - 2 / a) / np.maximum(1 + excess * np.sqrt(2 / (a - 4)), 1e-9)
-    peaked = np.where((n < 20) & (excess < 0), 0, (1 - 2 / (9 * a) - np.cbrt(cube)) / np.sqrt(2 / (9 * a)))
+    z_kurtosis = np.where((n < 20) & (excess < 0), 0, (1 - 2 / (9 * a) - np.cbrt(cube)) / np.sqrt(2 / (9 * a)))
 
-    worst = np.maximum(abs(lopsided), abs(peaked))
+    worst = np.maximum(abs(z_skewness), abs(z_kurtosis))
     message = (
         f"The {what} are too skewed, or their tails too heavy or light, to be normal. "
         "Intervals for a variance, a quantile or a prediction are unsound. So is that for a mean, unless the sample is "

@@ -10,7 +10,7 @@ from conjugate_api.distributions.continuous.gamma import InverseGamma
 from conjugate_api.distributions.joint.coefficients import INTERCEPT, Centred, Coefficients, stacked_root
 from conjugate_api.distributions.joint.matrices import upper_root
 from conjugate_api.distributions.joint.normal_inverse_gamma import scale_mixed_normal
-from conjugate_api.errors import Refusal, require
+from conjugate_api.errors import Refusal, listed, require
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER, PriorCheck
 from conjugate_api.likelihoods.normal_sample import location_check, squares, variance_check
@@ -116,7 +116,6 @@ def _collinear(terms: list[str], root: Array, index: int) -> Refusal:
     parts = abs(solve_triangular(earlier, column, check_finite=False)) * np.hypot.reduce(earlier, axis=0, initial=0)
     matters = parts > 1e-6 * np.hypot.reduce(column, initial=0)  # smaller parts are rounding, or the prior's
     others = [term for term, named in zip(terms, matters, strict=False) if named and term != INTERCEPT]
-    listed = ", ".join(others[:10]) + f" and {len(others) - 10} more" * (len(others) > 10)
-    cause = f"is collinear with {listed}" if others else "is constant"
+    cause = f"is collinear with {listed(others, 10)}" if others else "is constant"
     advice = "and the prior is too vague to set its coefficient: drop a column, or send a proper, firmer prior"
     return Refusal(f"{cause}, {advice}", "x", *[terms[index]] * (terms[index] != INTERCEPT))

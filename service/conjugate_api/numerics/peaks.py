@@ -36,13 +36,13 @@ def find_peaks(log_density: LogDensities, start: Real, step: Real) -> Peaks:
         high[rows] = end = np.fmin(high[rows], np.where(left > middle, x, np.where(right < middle, x + h, np.inf)))
         bend, inside = 2 * middle - left - right, middle >= np.maximum(left, right)
         shift = np.where(bend > 0, (right - left) / (2 * bend), np.sign(right - left) * np.inf)
-        # Beside a steep wall a parabola's vertex is no guide, so the best point stays until the step has shrunk.
+        # Beside a steep drop a parabola's vertex is no guide, so the best point stays until the step has shrunk.
         shift = np.where(inside, np.where((bend > 0) & (bend < 8), shift, 0), np.sign(shift) * abs(shift).clip(1, 30))
         target = x + h * shift
         place[rows] = np.where((start < target) & (target < end), target, np.where(inside, x, (start + end) / 2))
         fitted = h * (np.fmax(bend, 1e-4) ** -0.5).clip(0.03, 4)
         width[rows] = np.where(inside, fitted, np.fmin(1.5 * h * abs(shift), (end - start) / 4))
-        # On a plateau that ends in a wall, no step gives a moderate bend.
+        # On a plateau that ends in a steep drop, no step gives a moderate bend.
         met_wall[rows] |= was_level[rows] & inside & (bend >= 8)
         was_level[rows] |= inside & (bend <= 0.1)
         done = inside & ((bend > 0.1) | met_wall[rows]) & (bend < 8)

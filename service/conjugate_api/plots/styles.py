@@ -3,7 +3,7 @@
 from conjugate_api.plots.canvas import Pen
 from conjugate_api.plots.chart import Style
 
-TITLE, LABEL, SMALL = 17, 14, 12
+TITLE, LABEL, SMALL = 17, 14, 12  # font sizes, before any zoom
 AXIS, GRID = Pen("#444444"), Pen("#e9e9e9")
 BAND_OPACITY = 0.18  # light enough for several bands to overlap
 

@@ -26,7 +26,7 @@ _STEMS = (
     *("tota", "sum", "somme", "gesamt", "razem", "toplam", "all", "mean", "av", "mittelwert", "moyenne"),
     *("итого", "всего", "計", "计", "합계"),
 )
-_LONGEST_LABEL = 120
+_LONGEST_LABEL = 120  # longer text is no total's label, and would only slow the match
 _BLANKS = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
 _MOST_SUSPECTS = 20_000  # each is tested in a Python loop
 _MOST_FOOTER_ROWS = 20

@@ -15,7 +15,7 @@ from zipfile import ZipFile
 from conjugate_api import limits
 from conjugate_api.errors import require
 
-_BLOCK = 2**20
+_BLOCK = 2**20  # bytes at a time, so that a large sheet is never unpacked whole
 _LONGEST_CELL = 2**14  # as XML, with a formula of Excel's 8,192 characters
 _LARGEST_INDEX = 2**23  # the list of sheets, which is parsed whole
 _ADDRESS = rb"""r\s*=\s*["']([A-Za-z]{1,12})(\d{1,12})"""

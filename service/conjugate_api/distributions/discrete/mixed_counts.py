@@ -17,7 +17,10 @@ from conjugate_api.numerics.elementwise import ONE, Array, Real, Tails, clip, wh
 
 
 class MixedCounts(Counts):
-    """A count passes k just when the parameter passes an independent threshold, so each figure is one integral."""
+    """P(k) = ∫ P(k | θ) · density(θ) dθ.
+
+    A count passes k just when the parameter passes an independent threshold, so each tail is one integral too.
+    """
 
     most_ranked = 5_000  # each probability is an integral
 

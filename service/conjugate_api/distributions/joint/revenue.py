@@ -12,6 +12,8 @@ from conjugate_api.numerics.elementwise import Mask, Real, clip, where
 
 @dataclass(frozen=True)
 class OrderTotals:
+    """The sums that give the shape of order values."""
+
     orders: Real
     revenue: Real
     sum_squares: Real

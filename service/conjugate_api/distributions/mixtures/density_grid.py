@@ -19,6 +19,8 @@ class MixtureValues(NamedTuple):
 
 
 class DensityGrid:
+    """A mixture's density and cdf at quadrature nodes, from which its quantiles and modes are found."""
+
     def __init__(self, evaluate: Callable[[Real], MixtureValues], breakpoints: Breakpoints, jumps: list[Real]) -> None:
         self.panels = panels = place_panels(breakpoints, *span(breakpoints), jumps)
         self.points = panels.nodes.ravel()

@@ -77,7 +77,10 @@ def log_average(unknown: Interpolated, log_function: Callable[[Indices, Array], 
 
 
 class Integrated(Unlinked):
-    """`link.inverse` of an interpolated distribution. Whether a moment exists is analytic, so the caller gives them."""
+    """p(x) = linked.density(u) · du / dx, at u = link.forward(x).
+
+    Whether a moment exists is analytic, so the caller gives them.
+    """
 
     def __init__(
         self, linked: Interpolated, link: Link, mean: Real, sd: Real, reciprocal_mean: Real = INFINITY

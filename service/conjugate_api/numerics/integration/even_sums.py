@@ -4,7 +4,7 @@ import numpy as np
 
 from conjugate_api.numerics.elementwise import Array, Flags
 
-# Between the three rules that take every third node. The whole rule errs by the cube of it for one smooth bump, and
+# Between the three rules that take every third node. The whole rule errs by the cube of it for one smooth peak, and
 # by about a hundredth of it where a faint, sharp feature lies on a broad one.
 _AGREEMENT = 1e-5
 _CUT_OFF = 1e-5  # an end node with this share of the highest shows that the integrand goes on past the nodes

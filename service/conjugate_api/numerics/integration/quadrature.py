@@ -13,7 +13,7 @@ from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import Array, Flags, Real, absolute
 from conjugate_api.numerics.time_limit import check_time
 
-# For each bump of a density, ascending points about two of its local widths apart, out to tails of 1e-20.
+# For each peak of a density, ascending points about two of its local widths apart, out to tails of 1e-20.
 Breakpoints = list[list[float]]
 STEPS = (2.0, 4.0, 6.0, 8.0, 9.6)  # a normal's breakpoints on each side, in sds
 DEPTH = 46.0  # an exponential tail is 1e-20 after this many of its own lengths
@@ -84,15 +84,15 @@ def verify_total(probability: Real, tolerance: float = 1e-8) -> None:
 
 
 def place_panels(breakpoints: Breakpoints, low: float, high: float, jumps: Iterable[Real] = ()) -> Panels:
-    """The fewest panels from low to high such that none passes two breakpoints of one bump. Jumps are always edges."""
+    """The fewest panels from low to high such that none passes two breakpoints of one peak. Jumps are always edges."""
     if not low < high:
         raise NumericalError("a density is narrower than the gap between doubles")
     edges, stops = [low], sorted([high, *(float(jump) for jump in jumps if low < jump < high)])
-    # A panel may run a little past a bump's last breakpoint, or every bump would end one.
-    bumps = [[*points, 2 * points[-1] - points[-2]] for points in breakpoints]
+    # A panel may run a little past a peak's last breakpoint, or every peak would end one.
+    peaks = [[*points, 2 * points[-1] - points[-2]] for points in breakpoints]
     while (edge := edges[-1]) < high:
         reach = stops[bisect_right(stops, edge)]
-        for points in bumps:
+        for points in peaks:
             if edge < points[-2] and (limit := points[bisect_right(points, edge) + 1]) < reach:
                 reach = limit
         edges.append(reach)

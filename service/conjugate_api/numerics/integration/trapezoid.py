@@ -1,4 +1,4 @@
-"""The trapezoid rule for a column of smooth bumps. On the whole line its error falls exponentially with the step."""
+"""The trapezoid rule for a column of smooth peaks. On the whole line its error falls exponentially with the step."""
 
 from typing import NamedTuple
 
@@ -9,11 +9,11 @@ from conjugate_api.numerics.elementwise import Array, Indices, Real
 from conjugate_api.numerics.peaks import LogDensities, Peaks
 from conjugate_api.numerics.time_limit import check_time
 
-# The rule's error is a bump's Fourier transform at the nodes' frequency. That at 0.45 of it can be measured, and is
+# The rule's error is a peak's Fourier transform at the nodes' frequency. That at 0.45 of it can be measured, and is
 # about its square root. At exactly a half, only the real part could be, and that may vanish by chance.
 _WAVE = np.exp(0.9j * np.pi * np.arange(20))
-_TOLERANCE = 2e-4
-_LONG = 60.0  # a row that reaches further may have a wall between two nodes, and then the error is not squared
+_TOLERANCE = 2e-4  # of that measure, so about 4e-8 of the integral
+_LONG = 60.0  # a row that reaches further may drop steeply between two nodes, and then the error is not squared
 
 
 class Nodes(NamedTuple):

@@ -12,6 +12,7 @@ from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Mask, Real, cli
 from conjugate_api.numerics.time_limit import check_time
 from conjugate_api.operations.common.answers import CheckResult, ModelWarning
 from conjugate_api.operations.common.inference import Inference
+from conjugate_api.operations.common.wording import p_value
 
 ALARM = 0.01  # so that sound data raise a false warning once in 100
 CONFLICT = "prior-data-conflict"
@@ -57,7 +58,7 @@ def diagnose(inference: Inference, report: list[CheckResult] | None = None) -> l
     warnings: list[ModelWarning] = []
     surprise, found = conflict(inference)
     if found:
-        message = f"The prior makes data this extreme very unlikely ({_p(surprise)}). {CONFLICT_ADVICE}"
+        message = f"The prior makes data this extreme very unlikely ({p_value(surprise)}). {CONFLICT_ADVICE}"
         warnings.append({"code": CONFLICT, "message": message})
     for caution, applies in cautions(inference):
         if applies and inference.posterior.proper:
@@ -88,8 +89,4 @@ def beyond_chance(p_values: Array, level: float) -> bool:
 
 
 def figures(check: Check, group: int) -> str:
-    return f"Statistic: {check.name} = {check.statistic[group]:.3g}; {_p(check.p_value[group])}"
-
-
-def _p(value: Real) -> str:
-    return f"p = {value:.2g}" if value > 1e-12 else "p < 1e-12"
+    return f"Statistic: {check.name} = {check.statistic[group]:.3g}; {p_value(check.p_value[group])}"

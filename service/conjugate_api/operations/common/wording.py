@@ -24,3 +24,7 @@ def percent(share: float) -> str:
 
 def chance(probability: Real) -> str:
     return "under 0.1%" if probability < 0.001 else "over 99.9%" if probability > 0.999 else f"{100 * probability:.1f}%"
+
+
+def p_value(p: Real) -> str:
+    return f"p = {p:.2g}" if p > 1e-12 else "p < 1e-12"

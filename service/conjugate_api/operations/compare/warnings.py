@@ -1,7 +1,7 @@
 """Reasons to doubt a comparison as a whole."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from scipy import special
@@ -9,11 +9,11 @@ from scipy import special
 from conjugate_api.analysis.close_ranking import rank
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.mixtures.mixture import component_count
-from conjugate_api.errors import NumericalError, require
+from conjugate_api.errors import NumericalError, listed, require
 from conjugate_api.operations.common.answers import ModelWarning
 from conjugate_api.operations.common.diagnostics import diagnose
 from conjugate_api.operations.common.inference import Inference
-from conjugate_api.operations.common.wording import chance
+from conjugate_api.operations.common.wording import chance, p_value
 from conjugate_api.operations.compare.posteriors import Comparison
 from conjugate_api.schemas.default_prior import default_prior
 
@@ -40,17 +40,13 @@ def group_warnings(inferences: Mapping[str, Inference]) -> list[ModelWarning]:
     ]
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
-
-
 def _prior_decides(comparison: Comparison) -> str | None:
     inferences, quantity = comparison.inferences, comparison.quantity
     if empty := [name for name, inference in inferences.items() if not inference.informative]:
-        return f"There are no data for {_listed(empty)}, so the ranking rests on a prior. {WAIT}"
+        return f"There are no data for {listed(empty)}, so the ranking rests on a prior. {WAIT}"
     others = dict(_under_default_priors(comparison))
     if few := [name for name in inferences if name not in others]:
-        return f"The data for {_listed(few)} are too few to give a posterior without your prior. {WAIT}"
+        return f"The data for {listed(few)} are too few to give a posterior without your prior. {WAIT}"
     if all(others[name] is marginal for name, marginal in comparison.marginals.items()):
         return None
     if _rough_move(comparison, others) < DECISIVE / 2:
@@ -88,13 +84,16 @@ def _rough_move(comparison: Comparison, others: Mapping[str, Distribution]) -> f
         other, (low, high) = others[name], own.support
         mean, sd, other_mean, other_sd = float(own.mean), float(own.sd), float(other.mean), float(other.sd)
         # Near an end of its range a posterior is skewed, and from few values a mean's has heavy tails.
-        bell = (
+        nearly_normal = (
             low + 3 * sd < other_mean < high - 3 * sd
             if low > -np.inf
             else comparison.inferences[name].likelihood.size >= 10
         )
         if not (
-            bell and abs(other_mean - mean) < 2 * sd and 0 < other_sd / sd < math.inf and component_count(own) == 1
+            nearly_normal
+            and abs(other_mean - mean) < 2 * sd
+            and 0 < other_sd / sd < math.inf
+            and component_count(own) == 1
         ):
             return math.inf
         shifts.append((other_mean - mean) / sd)
@@ -119,7 +118,7 @@ def _units(inference: Inference) -> float:
 def _mismatch(comparison: Comparison, split: Mapping[str, float]) -> str | None:
     """Pearson's test, or the exact binomial tails where some group expects too few units for that."""
     names = list(comparison.inferences)
-    require(split.keys() == set(names), f"must give a share for each of the groups: {_listed(names)}", "split")
+    require(split.keys() == set(names), f"must give a share for each of the groups: {listed(names)}", "split")
     units = np.array([_units(comparison.inferences[name]) for name in names], float)
     require(
         not np.isnan(units).any(),
@@ -142,6 +141,6 @@ def _mismatch(comparison: Comparison, split: Mapping[str, float]) -> str | None:
     worst = int((abs(units - expected) / np.sqrt(expected)).argmax())
     return (
         f"{names[worst]} has {units[worst] / total:.2%} of the units, where {shares[worst]:.2%} was planned "
-        f"({f'p = {p:.2g}' if p > 1e-12 else 'p < 1e-12'}). Units were lost or misassigned, so the groups may differ "
+        f"({p_value(p)}). Units were lost or misassigned, so the groups may differ "
         "for that reason alone. Find the fault before you trust this comparison."
     )

@@ -12,12 +12,12 @@ from conjugate_api.analysis.contrasts import Difference
 from conjugate_api.distributions.base import Conjugate
 from conjugate_api.errors import NumericalError, require, within
 from conjugate_api.families.base import Family
-from conjugate_api.likelihoods.studies import Study
-from conjugate_api.likelihoods.two_arms.arms import Budget, GapRule, Truths
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.thresholds import check_difference
 from conjugate_api.operations.compare.posteriors import infer_groups
 from conjugate_api.operations.compare_plan.request import ComparePlanRequest
+from conjugate_api.studies.kinds import Study
+from conjugate_api.studies.two_arms.arms import Budget, GapRule, Truths
 
 
 @dataclass

@@ -13,7 +13,7 @@ from conjugate_api.operations.compare.warnings import group_warnings
 from conjugate_api.operations.compare_plan.answer import ComparePlanAnswer, DesignPoint
 from conjugate_api.operations.compare_plan.design import Design
 from conjugate_api.operations.compare_plan.request import ComparePlanRequest
-from conjugate_api.operations.plan.run import tidy
+from conjugate_api.operations.plan.run import int_if_whole
 
 LISTED_SHARES = np.array([0.25, 0.5, 1, 2])  # of the size found, where no sizes are asked for
 GROWTH = 4  # of the size, from one try to the next, until one reaches the target
@@ -32,7 +32,10 @@ def compare_plan(family: Family, request: ComparePlanRequest) -> ComparePlanAnsw
         "curve": curve,
     }
     if request.target is not None:
-        answer["sample_size"] = {"reaches": reaches, "control_size": reaches and tidy(design.control_size(reaches))}
+        answer["sample_size"] = {
+            "reaches": reaches,
+            "control_size": reaches and int_if_whole(design.control_size(reaches)),
+        }
     return answer
 
 
@@ -48,8 +51,8 @@ def sizes_about(reaches: int | None, max_size: float, shares: Array) -> Array:
 def _point(design: Design, size: float) -> DesignPoint:
     chances = design.chances(size, [*design.truths, None] if design.proper else design.truths)
     return {
-        "size": tidy(size),
-        "control_size": tidy(design.control_size(size)),
+        "size": int_if_whole(size),
+        "control_size": int_if_whole(design.control_size(size)),
         "probability_of_success": chances[-1] if design.proper else NAN,
         "power": chances[: len(design.truths)],
     }

@@ -12,13 +12,13 @@ from conjugate_api.distributions.mixtures.mixture import component_count
 from conjugate_api.errors import NumericalError, require
 from conjugate_api.families.base import Family
 from conjugate_api.families.scalar import ScalarFamily
-from conjugate_api.likelihoods.studies import Study, SuccessRule
-from conjugate_api.likelihoods.two_arms.arms import strictest
 from conjugate_api.numerics.elementwise import Array, absolute
 from conjugate_api.operations.common.diagnostics import diagnose
 from conjugate_api.operations.common.inference import Inference, infer
 from conjugate_api.operations.plan.answer import PlanAnswer, PlanPoint, SampleSize
 from conjugate_api.operations.plan.request import PlanRequest
+from conjugate_api.studies.kinds import Study, SuccessRule
+from conjugate_api.studies.two_arms.arms import strictest
 
 LISTED_SIZES = 100  # enough points to draw the curve
 
@@ -119,15 +119,15 @@ def plan(family: Family, request: PlanRequest) -> PlanAnswer:
 def _point(size: float, chances: list[float], boundary: float) -> PlanPoint:
     main, false_success, *powers = chances
     point: PlanPoint = {
-        "size": tidy(size),
+        "size": int_if_whole(size),
         "probability_of_success": main,
         "false_success": false_success,
-        "boundary": tidy(boundary),
+        "boundary": int_if_whole(boundary),
     }
     if powers:
         point["power"] = powers
     return point
 
 
-def tidy(number: float) -> float:
+def int_if_whole(number: float) -> float:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number

@@ -12,9 +12,9 @@ from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.errors import require
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.gamma import Poisson
-from conjugate_api.likelihoods.two_arms.arms import Arm, Budget, weighted_parts
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.special.saddle_point import deviance, log_poisson_peak
+from conjugate_api.studies.two_arms.arms import Arm, Budget, weighted_parts
 
 LEFT_OUT = 1e-11  # the mass at each end that is not summed over
 MOST_EVENTS = 1e14  # well inside the whole numbers that a double holds

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conjugate_api.likelihoods.two_arms.arms import Budget, GapRule, Truths
-from conjugate_api.likelihoods.two_arms.boundary import ORDER, SHORT, Piece, Stretch, boundary
-from conjugate_api.likelihoods.two_arms.cutoffs import CutoffSearch
-from conjugate_api.likelihoods.two_arms.outcomes import CountArm, Outcomes
 from conjugate_api.numerics.elementwise import Array
+from conjugate_api.studies.two_arms.arms import Budget, GapRule, Truths
+from conjugate_api.studies.two_arms.boundary import ORDER, SHORT, Piece, Stretch, boundary
+from conjugate_api.studies.two_arms.cutoffs import CutoffSearch
+from conjugate_api.studies.two_arms.outcomes import CountArm, Outcomes
 
 LONGEST_SUM = 2**15  # counts at a time, which keeps the arrays in cache
 PIECE_ERROR = 1e-9  # a bound, which rounding errors of both signs come nowhere near

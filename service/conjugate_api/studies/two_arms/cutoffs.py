@@ -9,10 +9,10 @@ from scipy import special
 
 from conjugate_api.analysis.contrasts import Difference
 from conjugate_api.analysis.many_differences import Posteriors, chances_above
-from conjugate_api.likelihoods.two_arms.arms import Budget, GapRule, strictest
-from conjugate_api.likelihoods.two_arms.outcomes import CountArm
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
+from conjugate_api.studies.two_arms.arms import Budget, GapRule, strictest
+from conjugate_api.studies.two_arms.outcomes import CountArm
 
 NEWTON_STEPS = 5  # after these, every other step bisects
 

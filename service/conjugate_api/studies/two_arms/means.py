@@ -12,10 +12,10 @@ from conjugate_api.distributions.base import Conjugate, Distribution
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.mixtures.mixture import per_component
 from conjugate_api.likelihoods.gaussian import Gaussian
-from conjugate_api.likelihoods.two_arms.arms import Arm, Budget, GapRule, Truths, strictest, weighted_parts
 from conjugate_api.numerics.elementwise import Array, Flags, Real
 from conjugate_api.numerics.integration.quadrature import TOLERANCE, Panels, place_panels, refine, span
 from conjugate_api.numerics.roots import solve
+from conjugate_api.studies.two_arms.arms import Arm, Budget, GapRule, Truths, strictest, weighted_parts
 
 LEAST_SIZE = 1e-30  # stands for no data: it moves a posterior by 1e-15 of its sd
 BLOCK = 500_000  # means times pairs of components at a time, to bound the memory

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from conjugate_api.likelihoods.two_arms.cutoffs import Cutoffs, CutoffSearch
 from conjugate_api.numerics.elementwise import Array
+from conjugate_api.studies.two_arms.cutoffs import Cutoffs, CutoffSearch
 
 ORDER = 12  # counts solved along a stretch: enough for one that doubles the count
 SHORT = 64  # a stretch with no more counts is solved at each. In a longer one, the nodes round to different counts.

@@ -1,4 +1,4 @@
-"""Studies that are still to be run: for each size, the least result that is high enough, and its probability."""
+"""Studies of trials, exposure or means: for each size, the least result that is high enough, and its probability."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -20,13 +20,13 @@ from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.gamma import Poisson
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
-from conjugate_api.likelihoods.two_arms.arms import Arm, Budget, GapRule, Truths, weighted_parts
-from conjugate_api.likelihoods.two_arms.counts import count_chances
-from conjugate_api.likelihoods.two_arms.means import MeansArm, mean_chances, predicted_means
-from conjugate_api.likelihoods.two_arms.outcomes import CountArm, ExposureArm, TrialsArm
 from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Mask, Real, Tails
 from conjugate_api.numerics.roots import first_whole_number, solve
 from conjugate_api.numerics.special import incomplete_beta, incomplete_gamma
+from conjugate_api.studies.two_arms.arms import Arm, Budget, GapRule, Truths, weighted_parts
+from conjugate_api.studies.two_arms.counts import count_chances
+from conjugate_api.studies.two_arms.means import MeansArm, mean_chances, predicted_means
+from conjugate_api.studies.two_arms.outcomes import CountArm, ExposureArm, TrialsArm
 
 
 class SuccessRule:
