@@ -38,7 +38,7 @@ EXPORTS = {
     "write.table with tabs": "Ad\tClicks\tViews\na\tRed\t10\t200\nb\tRed\t5\t100\nc\tBlue\t30\t1900\n",
     "printed frame": "    Ad Clicks Views\n1  Red     10   200\n2  Red      5   100\n3 Blue     30  1900\n",
     "missing values": CLEAN + "Red,NaN,1\nRed,n/a,1\nRed, --,1\nRed,.,1\n",
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "long note": "Ad,Clicks,Views,Note\n" + DATA.replace("200\n", f"200,{'n' * 200_000}\n"),
     "late conversion": HEAD + "Red,12,300\nRed,3,0\nBlue,30,1900\n",
 }
@@ -87,7 +87,7 @@ def test_names_that_sound_like_totals_are_data(name, row):
         (CLEAN.replace("Ad", "Ad,Clicks"), {}, "'clicks [2]'"),
         (CLEAN, {"encoding": "hex"}, "text encoding"),
         (CLEAN, {"codes": {"other": {}}}, "successes, trials"),
-        (gzip.compress(CLEAN.encode())[:-9], {}, "damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {}, "damaged gzip"),
         (CLEAN, {"compare": {"control": "Green"}}, "Red, Blue"),
         (HEAD + "Red,1,2\n", {"compare": {}}, "from 2 to 100 groups"),
     ],

@@ -5,6 +5,7 @@ from functools import cache
 from typing import cast
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import optimize, special
 
 from conjugate_api import limits
@@ -95,14 +96,14 @@ def _beta_miss(shapes: Shapes, point: Point) -> float:
 def _beta_from_guess(low: Point, high: Point) -> Shapes | None:
     """Powell's method, from the beta nearest a normal on the log odds. It is quick, but fails for extreme beliefs."""
     logits = match_normal((low[0], special.logit(low[1])), (high[0], special.logit(high[1])))
-    guess = 0.5 + (1 + np.exp([logits.mean, -logits.mean])) / logits.variance
+    guess = 0.5 + (1 + np.exp(np.array([1, -1]) * logits.mean)) / logits.variance
 
-    def misses(log_shapes: Array) -> list[float]:
+    def misses(log_shapes: Array) -> NDArray[np.float64]:
         check_time()
         a, b = np.exp(log_shapes)
-        return [_beta_miss((a, b), low), _beta_miss((a, b), high)]
+        return np.array([_beta_miss((a, b), low), _beta_miss((a, b), high)])
 
-    found = optimize.root(misses, np.log(guess), options={"xtol": 1e-12, "maxfev": 40})
+    found = optimize.root(misses, np.log(guess), tol=1e-12, options={"maxfev": 40})
     a, b = np.exp(found.x)
     # Between points that are close together, a small miss at each could hide a large one in the spread.
     return (a, b) if abs(found.fun).max() < 1e-12 * min(1, special.logit(high[0]) - special.logit(low[0])) else None
@@ -123,7 +124,7 @@ def _beta_by_bracketing(low: Point, high: Point) -> Shapes:
 def _shape_where(miss: Callable[[Real], Real], guess: Real) -> Real:
     """The root of a function that rises with the shape, bracketed outward from a guess."""
     at = cache(lambda log_shape: miss(np.exp(log_shape)))  # the root finder starts with the bracket's ends again
-    near = far = np.log(clip(guess, limits.SMALLEST_SHAPE, limits.LARGEST_SHAPE))
+    near = far = float(np.log(clip(guess, limits.SMALLEST_SHAPE, limits.LARGEST_SHAPE)))
     step = -0.25 if at(near) > 0 else 0.25
     while at(far) * step < 0 and _LOG_SHAPES[0] <= far <= _LOG_SHAPES[1]:
         near, far, step = far, far + step, float(clip(2 * step, -4, 4))

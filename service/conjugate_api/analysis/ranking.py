@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import reduce
+from typing import cast
 
 import numpy as np
 
@@ -135,7 +136,7 @@ def _log_tails(integrand: Integrand, nodes: Array) -> Array:
     (low, high), log_density = span(integrand.breakpoints), integrand.log_density
     rates = np.array([decay_rate(log_density, low, -30), decay_rate(log_density, high, 30)])
     tails = np.array(integrand.tails(nodes))
-    return np.where(tails > 1e-200, np.log(tails), log_density(nodes) - np.log(rates)[:, None, None])
+    return cast(Array, np.where(tails > 1e-200, np.log(tails), log_density(nodes) - np.log(rates)[:, None, None]))
 
 
 def _running_products(beaten: Array, ahead: Array) -> Array:

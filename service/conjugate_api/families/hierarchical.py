@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Set
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, cast
 
 import numpy as np
 from pydantic import Field
@@ -60,11 +60,11 @@ class PopulationPrior(Prior[Hierarchical]):
     seen: Maybe[Seen] = optional("Units that were seen since this prior was set.")
 
     def distribution(self, likelihood: Hierarchical) -> Population:
-        kind, mean = type(likelihood.units), None
+        kind = type(likelihood.units)
+        mean: Conjugate | None = None
         if self.mean:
             with within("mean"):
-                mean = self.mean.build(kind.plain(ZERO, ONE))
-                assert isinstance(mean, Conjugate)
+                mean = cast(Conjugate, self.mean.build(kind.plain(ZERO, ONE)))
                 usable = mean.proper or mean.params == kind.reference_mean.params
                 require(usable, "is improper, and no data could make the posterior proper. Leave `mean` out")
         with within("seen"):

@@ -10,7 +10,7 @@ from conjugate_api.distributions.mixtures.density_grid import MixtureValues
 from conjugate_api.distributions.mixtures.mixture import MixtureBelief
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.conflict import PriorCheck, two_sided
-from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Mask, Real, clip, every, where
+from conjugate_api.numerics.elementwise import NAN, ZERO, Mask, Real, clip, every, where
 
 C = TypeVar("C", bound=Conjugate)
 
@@ -110,7 +110,7 @@ class ScalarLikelihood(Likelihood[C | MixtureBelief[C]]):
         if not (isinstance(prior, MixtureBelief) and isinstance(posterior, MixtureBelief)):
             return self.leaves_improper(cast(C, prior))
         # A component with less weight than this cannot set an end of the usual interval.
-        return averaged(lambda part: ONE * self.leaves_improper(part), _reweighted(prior, posterior)) > 0.025
+        return sum(weight * self.leaves_improper(part) for weight, part in _reweighted(prior, posterior).parts) > 0.025
 
     def prior_size(self, prior: C | MixtureBelief[C]) -> Real:
         if not isinstance(prior, MixtureBelief):
@@ -124,8 +124,11 @@ class ScalarLikelihood(Likelihood[C | MixtureBelief[C]]):
             worth = clip(self.size_of(cast(C, prior)), 0, np.inf)  # a reference prior's shape is below 0
             return worth, worth / (worth + self.size)
         # A component that the data have ruled out no longer counts, however strong it was.
-        weight = averaged(lambda part: self.influence(part, part)[1], _reweighted(prior, posterior))
+        weight = averaged(self._prior_weight, _reweighted(prior, posterior))
         return self.prior_size(prior), weight
+
+    def _prior_weight(self, prior: C) -> Real:
+        return self.influence(prior, prior)[1]
 
     def _information_ratio(self, prior: MixtureBelief[C]) -> Real:
         """Neuenschwander et al. (2020): the components' worth, less what their disagreement loses."""

@@ -128,5 +128,7 @@ class Canvas:
         pixels = Image.frombuffer("RGBA", (self.width, self.height), self._renderer.buffer_rgba(), "raw", "RGBA", 0, 1)
         # Pillow's writer tries every PNG filter on each row, which doubles the time and makes no chart smaller.
         rows = np.asarray(pixels.convert("RGB")).reshape(self.height, -1)
-        png.Writer(self.width, self.height, greyscale=False, compression=1).write_packed(file, map(memoryview, rows))
+        png.Writer(self.width, self.height, greyscale=False, compression=1).write_packed(
+            file, (row.data for row in rows)
+        )
         return file.getvalue()

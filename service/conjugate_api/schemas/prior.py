@@ -58,7 +58,8 @@ class NamedPrior(Prior[L]):
         return self.named(self.name, likelihood) if self.name else super().belief(likelihood)
 
     def named(self, name: str, likelihood: L) -> Belief:
-        return likelihood.named_prior(name)
+        prior: Belief = likelihood.named_prior(name)
+        return prior
 
     def params_of(self, prior: Belief) -> Params:
         """An improper prior has no valid parameters, so it keeps its name."""

@@ -112,7 +112,8 @@ class GammaPowerPrior(NamedPrior[L]):
 
     def matched_gamma(self, likelihood: L) -> Gamma:
         if self.quantiles:
-            return matching.match_gamma(*_points(self.quantiles, 0, float("inf")), *self.power_of_gamma(likelihood))
+            low, high = _points(self.quantiles, 0, float("inf"))
+            return matching.match_gamma(low, high, *self.power_of_gamma(likelihood))
         return matching.gamma_with_moments(self.mean, self.sd, *self.power_of_gamma(likelihood))
 
 

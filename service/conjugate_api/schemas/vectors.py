@@ -50,7 +50,7 @@ class VectorData(Data[L]):
 
     @property
     def n(self) -> float:
-        return np.float64(self.sample_size) if self.repeats is None else self.repeats.sum()
+        return np.float64(self.sample_size if self.repeats is None else self.repeats.sum())
 
     def reduced(self, prior: Form) -> Self:
         data = super().reduced(prior)

@@ -69,7 +69,7 @@ def _rows(sheet: CalamineSheet, formulas: Mapping[int, Sequence[int]]) -> Number
         if bottom > top and 0 <= column - left < width:
             merges[top][column - left] = bottom
     continued: dict[int, tuple[Merged, int]] = {}
-    for index, cells in enumerate(sheet.iter_rows(preserve_errors=True)):
+    for index, cells in enumerate(cast(Iterator[list[object]], sheet.iter_rows(preserve_errors=True))):
         row = cast(Row, cells) if set(map(type, cells)) <= {str, float} else list(map(_as_cell, cells))
         for column in formulas.get(index, ()):
             if 0 <= column - left < width:

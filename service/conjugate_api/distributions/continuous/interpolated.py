@@ -83,7 +83,7 @@ class Interpolated(Distribution):
         panel = self._edges[1:-1].searchsorted(s)
         y = clip((s - self._edges[panel]) / self._half[panel] - 1, -1, 1)
         if np.size(s) > 150:  # Clenshaw's loop costs less than the cosines
-            return cast(Array, chebyshev.chebval(y, series.T[:, panel], tensor=False))
+            return chebyshev.chebval(y, series.T[:, panel], tensor=False)
         return cast(Array, (series[panel] * np.cos(np.multiply.outer(np.arccos(y), _DEGREES))).sum(axis=-1))
 
     @cached_property

@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from scipy import special
@@ -59,4 +60,4 @@ class NodeMixture(Distribution):
     @property
     def sd(self) -> Real:
         gaps = self.parts.mean - np.asarray(self.mean)[..., None]
-        return np.sqrt((self.parts.variance + gaps * gaps) @ self.weights)
+        return cast(Real, np.sqrt((self.parts.variance + gaps * gaps) @ self.weights))

@@ -1,6 +1,10 @@
 """A new unit's distribution as a conjugate prior, or a mixture of a few."""
 
+from collections.abc import Callable
+from typing import cast
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 from scipy.optimize import approx_fprime, least_squares
 
@@ -38,7 +42,7 @@ class ConjugateFit:
 
     def _slopes(self, flat: Array) -> Array:
         """A smaller step would be lost in the rounding of a mean that is far from zero."""
-        return np.asarray(approx_fprime(flat, self._gaps, 1e-3))
+        return np.asarray(approx_fprime(flat, cast(Callable[[Array], NDArray[np.float64]], self._gaps), 1e-3))
 
     def _fitted(self, start: Array) -> tuple[float, Array]:
         fit = least_squares(self._gaps, start.ravel(), self._slopes, ftol=1e-3, gtol=1e-12, max_nfev=60)
@@ -62,7 +66,7 @@ class ConjugateFit:
         gap, parts = self._one_part()
         while gap > _AIM and len(parts) < MOST_PARTS:
             wider = np.vstack([parts, parts[parts[:, 2].argmax()] + [-1, 0, 0.8]])
-            split = np.vstack([parts, parts[heaviest := parts[:, 0].argmax()]])
+            split = np.vstack([parts, parts[heaviest := int(parts[:, 0].argmax())]])
             split[[heaviest, -1]] += [[-0.7, -0.4, -0.2], [-0.7, 0.4, -0.2]]
             gap, parts = min(map(self._fitted, (wider, split)), key=lambda fit: fit[0])
         parts = parts[np.argsort(-parts[:, 0])]

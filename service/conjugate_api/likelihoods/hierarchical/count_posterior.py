@@ -43,7 +43,9 @@ class CountPosterior(Posterior[CountUnits]):
 
     def log_evidence(self, dispersion: Array) -> Array:
         peaks = self.mean_peaks(dispersion)
-        logs = peaks.height + np.log(2.5 * peaks.width)  # Laplace's, which is enough for slices far below the others
+        logs: Array = peaks.height + np.log(
+            2.5 * peaks.width
+        )  # Laplace's, which is enough for slices far below the others
         (near,) = (logs > np.nanmax(logs, initial=-np.inf) - 300).nonzero()
         peaks, log_joint = Peaks(*(each[near] for each in peaks)), partial(self._log_joint, dispersion[near])
         spacing = np.fmin(0.6 * peaks.width, 2 * _LONGEST_SPACING)
@@ -148,7 +150,7 @@ class CountPosterior(Posterior[CountUnits]):
             return log_sum(np.column_stack(parts))
 
         centre, width, typical = self._typical
-        width = np.hypot(width, min(typical * units.width(centre), 2))
+        width = float(np.hypot(width, np.minimum(typical * units.width(centre), 2)))
         table = Interpolated(log_density, centre, width, noise=max(self.noise, 1e-7 * bool(uneven)))
         if not units.mean_moments(self.mean_prior)[0]:
             return Integrated(table, units.link, INFINITY, INFINITY)
@@ -175,7 +177,7 @@ class CountPosterior(Posterior[CountUnits]):
         )
         masses, means = np.exp(logs - peaks.height[row]), self.units.link.inverse(u)
         masses /= np.bincount(row, masses)[row]
-        mean = np.bincount(row, masses * means)
+        mean = np.bincount(row, masses * means).astype(float)
         sd = np.bincount(row, masses * (means - mean[row]) ** 2) ** 0.5
         sides = [self.units.conjugate(self.units.link.forward(mean + side * sd), dispersion) for side in (-1, 1)]
 

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from scipy import special
@@ -72,7 +73,7 @@ class CountUnits(Units):
 
     def pooled_surprise(self, mean_prior: Conjugate) -> Real:
         """As if the units were alike. It allows for the steps between small counts."""
-        return self.plain(self.weights @ self.values, self.weights @ self.sizes).surprise(mean_prior)
+        return self.plain(self.weights @ self.values, self.weights @ self.sizes).surprise(cast(Gamma, mean_prior))
 
     @classmethod
     def linked_conjugate(cls, u: Real, dispersion: Real) -> Distribution:
@@ -209,7 +210,7 @@ class PoissonUnits(CountUnits):
 
     def pooled_surprise(self, mean_prior: Conjugate) -> Real:
         """As if the units were alike. It allows for the steps between small counts."""
-        return self.plain(self.weights @ self.values, self.weights @ self.sizes).surprise(mean_prior)
+        return self.plain(self.weights @ self.values, self.weights @ self.sizes).surprise(cast(Gamma, mean_prior))
 
     @classmethod
     def linked_conjugate(cls, u: Real, dispersion: Real) -> Distribution:
@@ -267,4 +268,4 @@ class PoissonUnits(CountUnits):
         counts, weights, exposures, units, events = self._sums
         shape, log_odds = dispersion**-2, u + 2 * np.log(dispersion) + np.log(exposures)
         waiting = shape[:, 0] * (special.log_expit(-log_odds) @ units)
-        return _log_multisets(shape, counts) @ weights + special.log_expit(log_odds) @ events + waiting
+        return cast(Real, _log_multisets(shape, counts) @ weights + special.log_expit(log_odds) @ events + waiting)

@@ -87,8 +87,10 @@ class NormalPosterior(Posterior[NormalUnits]):
     @cached_property
     def widest(self) -> Real:
         prior = [abs(self.mean_prior.mean - self.origin)] * bool(self.mean_prior.proper)
-        return max(
-            np.concatenate([abs(self.units.values - self.origin), self.units.sizes, prior, [self.half_normal or 0]])
+        return float(
+            max(
+                np.concatenate([abs(self.units.values - self.origin), self.units.sizes, prior, [self.half_normal or 0]])
+            )
         )
 
     @cached_property

@@ -133,8 +133,8 @@ class Hierarchical(Likelihood[Population]):
 def _mean_check(belief: Population) -> Iterator[PriorCheck]:
     prior, alone = belief.mean_prior, replace(belief, mean_prior=None)
     if prior and prior.proper and alone.proper:
-        means = (each.mixed(lambda posterior: posterior.mean) for each in (alone, belief))
-        yield check_against_reference(prior, *means, belief.units.pooled_surprise(prior))
+        without, with_it = (each.mixed(lambda posterior: posterior.mean) for each in (alone, belief))
+        yield check_against_reference(prior, without, with_it, belief.units.pooled_surprise(prior))
 
 
 def _spread_check(belief: Population) -> Iterator[PriorCheck]:

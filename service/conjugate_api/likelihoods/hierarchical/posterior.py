@@ -79,7 +79,9 @@ class Posterior(ABC, Generic[U]):
     def first_dispersion(self) -> float:
         """Where units differ by about as much as the pooled mean is in doubt. Much less is as good as none."""
         pooled = self.mean_peaks(np.array([1e-30 * self.widest]))
-        return min(float(pooled.width[0] / self.units.width(pooled.place[0])), self.half_normal or np.inf, self.widest)
+        return min(
+            float(pooled.width[0] / self.units.width(pooled.place[0])), self.half_normal or np.inf, float(self.widest)
+        )
 
     def _rough_log_density(self, linked_spread: Array) -> Array:
         """By Laplace's approximation in the mean."""

@@ -6,7 +6,7 @@ function of ω².
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -110,7 +110,7 @@ class Units(ABC):
         spread, log_jacobian = cls.spread_link.inverse(linked_spread), cls.spread_link.log_jacobian(linked_spread)
         if half_normal is None:
             return cls.log_reference(spread) + log_jacobian
-        return np.log(2 / half_normal) - LOG_ROOT_TWO_PI - 0.5 * (spread / half_normal) ** 2 + log_jacobian
+        return cast(Real, np.log(2 / half_normal) - LOG_ROOT_TWO_PI - 0.5 * (spread / half_normal) ** 2 + log_jacobian)
 
     @staticmethod
     def log_reference(spread: Real) -> Real:

@@ -46,7 +46,7 @@ class Empirical:
         exact = RowPosteriors(self.posteriors, *self._columns(inference.likelihood, int(np.prod(shape))))
         mean, sd = exact.mean, exact.sd
         # A row with no data may have no moments, and then keeps the prior.
-        mean, sd = np.where(sd < np.inf, [mean, sd], [[self.nearest.mean], [self.nearest.sd]])
+        mean, sd = np.where(sd < np.inf, mean, self.nearest.mean), np.where(sd < np.inf, sd, self.nearest.sd)
         parts = {each.name: getattr(inference, each.name) for each in fields(inference) if each.init}
         parts["posterior"] = self.kind.matching(mean.reshape(shape)[()], sd.reshape(shape)[()])
         return _RowsInference(**parts, exact=exact)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from conjugate_api.errors import Refusal, require, within
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.base import Caution
 from conjugate_api.numerics.elementwise import Flags, Indices, Mask
-from conjugate_api.operations.batch.answer import BatchAnswer, RowError
+from conjugate_api.operations.batch.answer import BatchAnswer, FurtherColumns, RowError
 from conjugate_api.operations.batch.column_tree import ColumnTree
 from conjugate_api.operations.batch.empirical import Empirical
 from conjugate_api.operations.batch.figures import RowFigures, chunks
@@ -126,9 +127,9 @@ def assemble(figures: RowFigures, prior: Params, ids: Sequence[str | int] | None
         "rows": figures.count,
         "ids": ids,
         "posterior": figures.posterior,
-        **figures.further,
         "prior": {"params": prior},
     }
+    cast(FurtherColumns, answer).update(figures.further)
     if row_filter.skip:
         listed = [RowError(row=row, detail=refusal.sentence) for row, refusal in row_filter.first(MOST_LISTED)]
         answer["row_errors"], answer["row_errors_omitted"] = listed, row_filter.count - len(listed)

@@ -27,4 +27,4 @@ def forest_panel(x_label: str, legend: str, names: Sequence[str], columns: Array
             low, high = min(low, mark.value), max(high, mark.value)
     margin = 0.04 * (high - low) + 1e-13 * abs(low) + 1e-290
     forest = Forest(legend, [names[index] for index in order], *columns)
-    return Panel(x_label, "", (low - margin, high + margin), marks=marks, forest=forest)
+    return Panel(x_label, "", (float(low - margin), float(high + margin)), marks=marks, forest=forest)

@@ -22,7 +22,7 @@ def _summary_rows(family: Family) -> tuple[list[str], list[tuple[object, ...]]]:
 def _raw_rows(family: Family) -> tuple[list[str], list[tuple[object, ...]]]:
     """A column that a group leaves out is 1 throughout."""
     groups = cast(dict[str, dict[str, list[float]]], family.example_groups)
-    names = list(max(groups.values(), key=len))
+    names = list(dict.fromkeys(name for data in groups.values() for name in data))
     return names, [
         (group, *(data[name][row] if name in data else 1 for name in names))
         for group, data in groups.items()

@@ -43,8 +43,8 @@ def update_each_group(family: Family, request: TableRequest, grouped: GroupedRow
             medians[group] = inference.marginal(figures.quantity).quantile(0.5)
             priors.append(inference.prior.params)
 
-    for group in np.arange(count):
-        row_filter.run(group[None], add)
+    for group in range(count):
+        row_filter.run(np.array([group]), add)
     result = assemble(figures, priors[0] if priors else {}, ids, row_filter)
     result.answer["posterior"]["median"] = medians
     return result

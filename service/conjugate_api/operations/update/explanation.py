@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from conjugate_api.distributions.base import Params
-from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.elementwise import Real, absolute
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.summary import defined
 from conjugate_api.operations.common.wording import chance, percent, rounded
@@ -56,7 +56,7 @@ def _the_priors_part(inference: Inference, answer: UpdateAnswer) -> list[str]:
     (lower, upper), median = other.interval(interval["level"]), other.quantile(0.5)
     moved = special.ndtri(other.tails(answer["posterior"]["median"])[0])
     narrowed = np.log(np.float64(upper - lower) / (interval["upper"] - interval["lower"]))
-    effect = np.fmax(abs(moved), 2 * abs(narrowed))
+    effect = np.fmax(absolute(moved), 2 * absolute(narrowed))
     verdict = (
         "the data dominate"
         if effect < SLIGHT

@@ -31,7 +31,7 @@ def regression_panel(inference: Inference, quantity: str, request: UpdateRequest
     ]
     y = data.y - sum(mu * (column - column.mean()) for mu, column in others)
 
-    margin = 0.08 * np.ptp(x) or max(1e-3 * abs(x[0]), 1)
+    margin = 0.08 * float(np.ptp(x)) or max(1e-3 * abs(float(x[0])), 1)
     span = request.figure.x_range if request.figure and request.figure.x_range else (x.min() - margin, x.max() + margin)
     rows = np.tile(centre, (100, 1))
     along = rows[:, place] = np.linspace(span[0], span[1], len(rows))
