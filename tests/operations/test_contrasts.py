@@ -7,7 +7,7 @@ import pytest
 from scipy import integrate, stats
 
 from conjugate_api.analysis.close_ranking import rank
-from conjugate_api.analysis.convolution import Convolution
+from conjugate_api.analysis.convolution import convolve
 from conjugate_api.analysis.ranking import Ranking
 from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.continuous.gamma import Gamma, InverseGamma
@@ -67,9 +67,9 @@ def test_ordinary_arms_are_convolved_and_rough_ones_are_not():
 
     robust = Mixture([0.7, 0.3], [beta(60, 200), beta(25, 60)])
     for scale in (IDENTITY, LOG):
-        assert Convolution.of(beta(51, 951), beta(71, 931), scale)
-        assert Convolution.of(robust, beta(30, 70), scale)
-        assert not Convolution.of(beta(1, 1), beta(71, 931), scale)
+        assert convolve(beta(51, 951), beta(71, 931), scale)
+        assert convolve(robust, beta(30, 70), scale)
+        assert not convolve(beta(1, 1), beta(71, 931), scale)
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from conjugate_api.analysis.convolution import ERROR, centre_and_sd
+from conjugate_api.analysis.convolution import centre_and_sd
 from conjugate_api.analysis.ranking import Ranking
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.distributions.mixtures.mixture import Mixture
+from conjugate_api.numerics.fourier_series import ERROR
 
 NODES = 112
 WIDEST_STEP = 0.35  # in sds: at π a step, a normal's spectrum is then down to 1e-17
@@ -44,7 +45,7 @@ def _on_even_grid(groups: Sequence[Distribution], highest: bool) -> tuple[list[f
     if not (resolved and high - low < FARTHEST * narrowest and math.isfinite(sum(centres) + sum(sds))):
         return None
     nodes = low - reach + step * _STEPS if highest else high + reach - step * _STEPS
-    masses = np.exp(np.array([group.linked.log_density(nodes) for group in groups])) * step
+    masses = np.exp(np.array([group.linked_bulk_log_density(nodes) for group in groups])) * step
     checks = masses.dot(_CHECKS)
     if not all(abs(total - 1) + math.hypot(*spectrum) / 4 < ERROR / 10 for total, *spectrum in checks.tolist()):
         return None

@@ -13,12 +13,13 @@ from typing import cast
 import numpy as np
 from scipy import special
 
-from conjugate_api.analysis.convolution import Convolution
+from conjugate_api.analysis.convolution import convolve
 from conjugate_api.analysis.probability_less import IntegrandPair, TailsAndDensity, probability_less
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.student_t import StudentT
 from conjugate_api.distributions.links import IDENTITY, LOG, LOGIT
 from conjugate_api.numerics.elementwise import EPSILON, ONE, ZERO, Real, Tails, absolute, swap
+from conjugate_api.numerics.fourier_series import FourierSeries
 from conjugate_api.numerics.integration.warps import CutWarp, narrowest_gap
 from conjugate_api.numerics.interpolation import hermite
 from conjugate_api.numerics.roots import bracketed_root
@@ -55,8 +56,8 @@ class Contrast(ABC):
         """By quadrature."""
 
     @cached_property
-    def _convolution(self) -> Convolution | None:
-        return Convolution.of(self.x, self.y, self.scale)
+    def _convolution(self) -> FourierSeries | None:
+        return convolve(self.x, self.y, self.scale)
 
     def tails(self, value: Real) -> Tails:
         convolved = self._convolution and self._convolution.tails(self.scale.forward(value))
@@ -67,8 +68,8 @@ class Contrast(ABC):
         guesses = self._guesses(wanted)
         if self._convolution:
             starts = guesses if self.gap_link is self.scale else list(map(self.scale.forward, guesses))
-            if (found := self._convolution.quantiles([below for below, _ in targets], starts)) is not None:
-                return list(map(self.scale.inverse, found))
+            if (found := self._convolution.quantiles(np.array(targets)[:, 0], np.array(starts))) is not None:
+                return list(np.asarray(self.scale.inverse(found)))
         gaps = self._interpolate(wanted, guesses) or [self._search(*tails) for tails in targets]
         return list(map(self.gap_link.inverse, gaps))
 
@@ -198,9 +199,9 @@ class Ratio(ScaledDifference):
         return self.x.mean * self.y.reciprocal_mean
 
     def _normal_fit(self) -> tuple[Real, Real]:
-        if self.x.link is LOG:
-            return self.x.linked.mean - self.y.linked.mean, np.hypot(self.x.linked.sd, self.y.linked.sd)
         x, y = (np.log1p((each.sd / each.mean) ** 2) for each in (self.x, self.y))
+        if self.x.link is LOG and not x + y < 0.25:  # too skewed for a lognormal fit, which needs no costly linked form
+            return self.x.linked.mean - self.y.linked.mean, np.hypot(self.x.linked.sd, self.y.linked.sd)
         return np.log(self.x.mean / self.y.mean) - (x - y) / 2, np.sqrt(x + y)
 
     def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:

@@ -97,6 +97,10 @@ class Distribution(ABC):
         """The distribution of `link.forward(X)`. With a shape of 0.001, half of X lies below the smallest double."""
         return self
 
+    def linked_bulk_log_density(self, u: Array) -> Real:
+        """For sums on an even grid, where the density need only be right to about 1e-13 of its peak."""
+        return self.linked.log_density(u)
+
     @property
     def reciprocal_mean(self) -> Real:
         """The mean of 1 / X, for a positive quantity."""

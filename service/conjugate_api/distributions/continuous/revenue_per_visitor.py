@@ -25,11 +25,14 @@ from conjugate_api.numerics.elementwise import (
     every,
     where,
 )
+from conjugate_api.numerics.fourier_series import MOST_TERMS, NEGLIGIBLE, TURNS, FourierSeries
 from conjugate_api.numerics.integration.log_integrals import log_integrals
 from conjugate_api.numerics.roots import bracketed_root
+from conjugate_api.numerics.special.saddle_point import log_gamma_spectrum
 
 _FAR = 1e-6  # a smaller tail is read from a deeper table
 _DEEPEST = 260.0  # holds tails of 1e-100 to full accuracy
+_NARROWEST = 1e-4  # an sd of the log. The spectrum's rounding error is about 1e-16 over it
 
 
 class _ExponentialTailed(Interpolated):
@@ -49,7 +52,10 @@ class _ExponentialTailed(Interpolated):
 
 
 class RevenuePerVisitor(Unlinked):
-    """c · scale / G, for a beta c and a Gamma(shape, 1) G: p(x) = ∫ beta(c) · inverse-gamma(x / c) / c dc."""
+    """c · scale / G, for a beta c and a Gamma(shape, 1) G: p(x) = ∫ beta(c) · inverse-gamma(x / c) / c dc.
+
+    The bulk comes from a Fourier series. Far tails and extreme shapes need a table of that integral, which is slower.
+    """
 
     def __init__(self, conversion: Beta, shape: Real, scale: Real) -> None:
         self.conversion, self.value = conversion, InverseGamma(shape, scale)
@@ -57,6 +63,34 @@ class RevenuePerVisitor(Unlinked):
     @property
     def proper(self) -> Mask:
         return self.conversion.proper & self.value.proper
+
+    @cached_property
+    def _log_mean_and_sd(self) -> tuple[Real, Real]:
+        a, b, k = self.conversion.alpha, self.conversion.beta, self.value.shape
+        mean = special.digamma(a) - special.digamma(a + b) - special.digamma(k) + np.log(self.value.rate)
+        return mean, np.sqrt(max(special.zeta(2, a) - special.zeta(2, a + b), 0) + special.zeta(2, k))
+
+    @cached_property
+    def _series(self) -> FourierSeries | None:
+        """Of the log, whose characteristic function is a product of gamma functions. None if that falls too slowly."""
+        a, b, k = self.conversion.alpha, self.conversion.beta, self.value.shape
+        mean, sd = self._log_mean_and_sd
+        if not sd > _NARROWEST:
+            return None
+        # By Bernstein's inequality, each tail beyond these is under e^-DEPTH.
+        left, right = ((2 * DEPTH) ** 0.5 * sd + DEPTH / shape for shape in (a, k))
+        start, period = mean - left, left + right
+        shift = np.log(a / (a + b) / k) + np.log(self.value.rate) - start
+        for count in (64, 256, MOST_TERMS):
+            steps = TURNS[:count] / -period
+            conversion = log_gamma_spectrum(a, steps) - log_gamma_spectrum(a + b, steps)
+            spectrum = np.exp(conversion + log_gamma_spectrum(k, -steps) + shift * steps)
+            if abs(spectrum[-1]) < NEGLIGIBLE:
+                return FourierSeries(spectrum, start, period)
+        return None
+
+    def linked_bulk_log_density(self, u: Array) -> Real:
+        return np.log(self._series.density(u)) if self._series else self.linked.log_density(u)
 
     @cached_property
     def linked(self) -> Distribution:
@@ -70,7 +104,7 @@ class RevenuePerVisitor(Unlinked):
 
     def _table(self, depth: Real) -> Interpolated:
         a, b, k = self.conversion.alpha, self.conversion.beta, self.value.shape
-        sd = np.sqrt(max(special.zeta(2, a) - special.zeta(2, a + b), 0) + special.zeta(2, k))
+        _, sd = self._log_mean_and_sd
         bend = np.log(max(a, 1) / (max(a, 1) + b) / max(k, 1))  # a shape below 1 bends where 1 does
         table = _ExponentialTailed(self._log_density, bend, 2 * clip(sd, 0, 1), float(depth), 1e-15 * abs(bend) / sd)
         return table.shifted(np.log(self.value.rate))
@@ -96,10 +130,16 @@ class RevenuePerVisitor(Unlinked):
         return np.asarray(logs + np.where(u < inner, a, -k) * (u - inner))
 
     def tails(self, x: Real) -> Tails:
+        if type(x) is not np.ndarray and self._series and (tails := self._series.tails(self.link.forward(x))):
+            return tails
         tails = super().tails(x)
         return tails if every((np.minimum(*tails) > _FAR) | (x <= 0)) else self._far.tails(x)
 
     def inverse(self, below: Real, above: Real) -> Real:
+        if type(below) is not np.ndarray and self._series:
+            mean, sd = self._log_mean_and_sd
+            if (found := self._series.quantiles(below, mean + sd * special.ndtri(below))) is not None:
+                return self.link.inverse(found)
         usual = every(np.minimum(below, above) > _FAR)
         return super().inverse(below, above) if usual else self._far.inverse(below, above)
 
@@ -119,6 +159,9 @@ class RevenuePerVisitor(Unlinked):
     def mode(self) -> Real:
         if self.conversion.alpha <= 1:
             return ZERO
+        mean, sd = self._log_mean_and_sd
+        if self._series and (peak := self._series.where_score_is(1, mean - sd * sd)) is not None:
+            return self.link.inverse(peak)
         linked, marks = self.linked, np.array(self.linked.breakpoints[0])
         if not (past := int(np.argmax(linked.score(marks) <= 1))):
             return ZERO

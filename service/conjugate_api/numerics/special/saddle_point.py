@@ -8,7 +8,7 @@ import math
 import numpy as np
 from scipy import special
 
-from conjugate_api.numerics.elementwise import Real, absolute, branch, clip, patch, where
+from conjugate_api.numerics.elementwise import Array, Real, absolute, branch, clip, patch, where
 
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 # From this shape on, `small_tail` is good to 2e-10 down to tails of 1e-100.
@@ -71,6 +71,14 @@ def log_gamma_ratio(shape: Real, step: Real) -> Real:
     t = step / shape
     excess = branch(absolute(t) < 0.05, lambda t: t * t * (t * _log1p_remainder(t) - 0.5), lambda t: np.log1p(t) - t, t)
     return shape * excess + (step - 0.5) * np.log1p(t) + stirling_error(shape + step) - stirling_error(shape)
+
+
+def log_gamma_spectrum(shape: Real, steps: Array) -> Array:
+    """`log_gamma_ratio` for imaginary steps, to about 1e-16 of a step: the log of E (G / shape)^step, for a gamma G."""
+    if shape <= 15:
+        return np.asarray(special.loggamma(shape + steps) - special.gammaln(shape) - steps * np.log(shape))
+    errors = _stirling_series(moved := shape + steps) - _stirling_series(shape)
+    return np.asarray((moved - 0.5) * special.log1p(steps / shape) - steps + errors)
 
 
 def _log1p_remainder(t: Real) -> Real:
