@@ -165,6 +165,7 @@ def spend(parameter, data):
     return np.where(values > 0, np.log(p) + stats.gamma(1.5, scale=1 / rate).logpdf(values), np.log1p(-p))
 
 
+INTEGRATED = ("weibull", "hierarchical-binomial", "hierarchical-poisson", "hierarchical-normal")
 MODELS = {
     "beta-binomial": plain(BETA, {"values": SEEN}, beta, stats.bernoulli),
     "gamma-poisson": Model(

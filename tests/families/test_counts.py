@@ -4,17 +4,18 @@ import numpy as np
 import pytest
 
 from tests.calls import ask, close_to, error_of, leaves, refused, upload
-from tests.families.models import MODELS
+from tests.families.models import INTEGRATED, MODELS
 
 TIMES = [3, 1, 0, 12, 2, 5]
 UNIFORM = {"name": "uniform"}
+COLUMNS = {"values", "y", "exposures", "observed", "successes", "trials", "standard_errors"}
 
 
 def written_out(data, times):
     def repeated(name, value):
         if isinstance(value, dict) and name in ("x", "values"):
             return {key: repeated("y", column) for key, column in value.items()}
-        return np.repeat(value, times).tolist() if name in ("values", "y", "exposures", "observed") else value
+        return np.repeat(value, times).tolist() if name in COLUMNS else value
 
     return {name: repeated(name, value) for name, value in data.items()}
 
@@ -32,7 +33,7 @@ def test_repeats_equal_the_values_written_out(name):
 @pytest.mark.parametrize("name", MODELS)
 def test_repeats_may_be_huge_or_all_zero_but_must_pair_up(name):
     prior, data = MODELS[name].prior, MODELS[name].data
-    most = 10**5 if name == "weibull" else 10**11  # its quadrature refuses a peak that is narrower than rounding
+    most = 10**5 if name in INTEGRATED else 10**11  # quadrature refuses a peak that is narrower than rounding
     ask(name, prior=prior, data=data | {"repeats": [most] * 6})
     unseen = ask(name, prior=prior, data=data | {"repeats": [0] * 6}, include=["evidence", "checks"])
     assert leaves(unseen["posterior"]["params"]) == close_to(leaves(unseen["prior"]["params"]))

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from tests.calls import ask, close_to, leaves, refused
-from tests.families.models import MODELS, part_of, sample
+from tests.families.models import INTEGRATED, MODELS, part_of, sample
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if name != "weibull"])
+@pytest.mark.parametrize("name", [name for name in MODELS if name not in INTEGRATED])
 def test_the_faded_density_is_a_weighted_geometric_mean(name):
     model = MODELS[name]
     learnt, toward = (
@@ -23,10 +23,11 @@ def test_the_faded_density_is_a_weighted_geometric_mean(name):
     assert leaves(answer["posterior"]) == close_to(leaves(expected), rel=1e-9)
 
 
-def test_a_belief_with_an_integrated_shape_cannot_fade():
-    model = MODELS["weibull"]
+@pytest.mark.parametrize("name", INTEGRATED)
+def test_a_belief_with_an_integrated_parameter_cannot_fade(name):
+    model = MODELS[name]
     forget = {"keep": 0.9, "toward": model.prior}
-    assert refused("weibull", prior=model.prior, data=model.data, forget=forget)[0] == "#/forget"
+    assert refused(name, prior=model.prior, data=model.data, forget=forget)[0] == "#/forget"
 
 
 def test_names_are_matched_and_a_named_target_has_the_priors_categories():

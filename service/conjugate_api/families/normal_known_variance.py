@@ -95,6 +95,7 @@ class NormalKnownVarianceFamily(ScalarFamily[NormalKnownVarianceData]):
     example_groups = {
         "valley": {"known_sd": 15, "n": 50, "mean": 30.8},
         "ridge": {"known_sd": 15, "n": 40, "mean": 26.1},
+        "coast": {"known_sd": 15, "n": 45, "mean": 36.4},
     }
     example_plan = {
         "rule": {"direction": "above", "threshold": 27, "probability": 0.975},
