@@ -31,6 +31,7 @@ if __name__ == "__main__":
                 print(*each["successes"], *each["trials"], file=peer.stdin, flush=True)
             theirs.append(np.mean([float(peer.stdout.readline()) for _ in range(5)]))
             bodies = [{"prior": {"name": "reference"}, "data": each} for each in data]
-            ours.append(seconds_each(server, [encode("/v1/hierarchical-binomial/update", each) for each in bodies], 1))
+            requests = [encode("/v1/hierarchical-binomial/update", each) for each in bodies]
+            ours.append(seconds_each(server, iter(requests), 1))
     ours, theirs = median(ours[1:]), median(theirs[1:])
     print(f"conjugate-api {duration(ours)}; PyMC with nutpie {duration(theirs)}; ratio {theirs / ours:.1f}")

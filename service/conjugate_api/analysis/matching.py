@@ -103,8 +103,8 @@ def _beta_from_guess(low: Point, high: Point) -> Shapes | None:
         a, b = np.exp(log_shapes)
         return np.array([_beta_miss((a, b), low), _beta_miss((a, b), high)])
 
-    start: NDArray[np.float64] = np.log(guess)
-    found = optimize.root(misses, start, tol=1e-12, options={"maxfev": 40})
+    # SciPy's type stubs misspell `maxfev`.
+    found = optimize.root(misses, np.log(guess), tol=1e-12, options={"maxfev": 40})  # type: ignore[call-overload]
     a, b = np.exp(found.x)
     # Between points that are close together, a small miss at each could hide a large one in the spread.
     return (a, b) if abs(found.fun).max() < 1e-12 * min(1, special.logit(high[0]) - special.logit(low[0])) else None
