@@ -44,6 +44,7 @@ class Family(ABC, Generic[B, D]):
     at: Real = NAN  # the share or the value that it is asked at
     several_parameters: ClassVar[bool] = True
     most_rows: ClassVar[Mapping[str, int]] = {}  # in a batch, for a quantity that needs an integral for each row
+    comparison_cost: ClassVar[int] = 1  # the mixture components that one belief counts as, in a comparison's limits
     has_series: ClassVar[bool] = True  # where it has a batch
     study: ClassVar[Study | None] = None  # for `plan`
     rows_as_units: ClassVar[type[Units] | None] = None  # where a batch's rows can be one population: `empirical`

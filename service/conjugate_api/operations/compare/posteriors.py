@@ -47,7 +47,7 @@ class Comparison:
                 "data",
             )
         sizes = {name: component_count(each.posterior) for name, each in inferences.items()}
-        _limit_work(request, sizes, signed=bool(marginals[name].support[0] < 0))
+        _limit_work(request, sizes, family.comparison_cost, signed=bool(marginals[name].support[0] < 0))
         check_thresholds(marginals[name], request.thresholds)
         check_differences(marginals[name], request.difference_thresholds, "difference_thresholds")
         highest = request.best == "highest"
@@ -75,17 +75,13 @@ def infer_groups(
     return inferences
 
 
-def _limit_work(request: CompareRequest, sizes: dict[str, int], *, signed: bool) -> None:
-    total = sum(sizes.values())
-    require(
-        total <= limits.COMPARED_COMPONENTS,
-        f"hold over {limits.COMPARED_COMPONENTS:,} mixture components in all",
-        "groups",
-    )
+def _limit_work(request: CompareRequest, sizes: dict[str, int], cost: int, *, signed: bool) -> None:
+    total, most = sum(sizes.values()), limits.COMPARED_COMPONENTS // cost
+    require(total <= most, f"hold over {most:,} mixture components in all, where a plain belief is one", "groups")
     if request.control is not None:
         points = 20 + len(request.difference_thresholds or ()) + len(request.ratio_thresholds or ())
         if signed:  # its ratio needs the tails at every node
             points += 30 + len(request.ratio_thresholds or ())
-        work = (total + (len(sizes) - 2) * sizes[request.control]) * points
+        work = (total + (len(sizes) - 2) * sizes[request.control]) * points * cost
         advice = "use fewer groups, mixture components, or difference and ratio thresholds"
         require(work <= limits.CONTRAST_WORK, f"are too much work against a control: {advice}", "groups")
