@@ -16,6 +16,11 @@ import psutil
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
+CHROMIUM_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 SLOW_PLAN = {
     "prior": {"name": "uniform"},
     "rule": {"direction": "above", "threshold": 0.3, "probability": 0.9},

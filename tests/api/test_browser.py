@@ -7,13 +7,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from conjugate_api.families import BY_MEASUREMENT, FAMILIES
-from tests.servers import serve
+from tests.servers import CHROMIUM_OFFLINE, serve
 
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 expect.set_options(timeout=60_000)
 
 
@@ -24,7 +19,7 @@ COUNTS = {"name": "counts.csv", "mimeType": "text/csv", "buffer": b"group,events
 def page(program):
     chromium, faults = program("chromium"), []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_OFFLINE)
         opened = browser.new_page()
         opened.on("pageerror", lambda error: faults.append(error))
         yield opened
