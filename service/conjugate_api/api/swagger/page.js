@@ -1,10 +1,13 @@
 // Swagger UI shows one family at a time: the time that it takes to open an operation grows with its document.
-const DEFAULT_FAMILY = "beta-binomial";
-const chosenFamily = () => location.hash.match(/^#\/([\w-]+)/)?.[1] ?? DEFAULT_FAMILY;
+const FIRST_FAMILY = document.documentElement.dataset.firstFamily;
+const chosenFamily = () => location.hash.match(/^#\/([\w-]+)/)?.[1] ?? FIRST_FAMILY;
+const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([key, item]) => [key, change(item)]));
+let shownFamily = chosenFamily();
+let shownDocument;
 
 async function fetchDocument(family) {
   const response = await fetch(`openapi/${family}.json`);
-  return response.ok || family === DEFAULT_FAMILY ? response.json() : fetchDocument(DEFAULT_FAMILY);
+  return response.ok || family === FIRST_FAMILY ? response.json() : fetchDocument(FIRST_FAMILY);
 }
 
 // By itself, Swagger UI shows an SVG as source code, and offers no way to save a picture.
@@ -53,40 +56,54 @@ function tableInputs({ React }) {
   return { wrapComponents: { JsonSchema_string } };
 }
 
-// Swagger UI's resolver is made for any document, and takes most of the time to open an operation.
-// These documents refer only to their own schemas.
-function localReferences() {
-  async function resolveSubtree(spec, path) {
-    function resolve(node, within) {
-      if (node === null || typeof node !== "object") return node;
-      if (Array.isArray(node)) return node.map((item) => resolve(item, within));
-      const { $ref, ...rest } = node;
-      const name = $ref?.split("/").pop();
-      if (!name) return Object.fromEntries(Object.entries(rest).map(([key, item]) => [key, resolve(item, within)]));
-      if (within.includes(name)) return { type: "object", title: name, ...rest };
-      return resolve({ ...spec.components.schemas[name], ...rest }, [...within, name]);
+// Swagger UI reads all that it is given before it draws. So it gets an outline, and each operation when that is opened.
+function outline({ paths, components, ...rest }) {
+  const heading = ({ tags, summary, operationId, security }) => ({ tags, summary, operationId, security });
+  const { securitySchemes } = components;
+  return { ...rest, paths: mapValues(paths, (methods) => mapValues(methods, heading)), components: { securitySchemes } };
+}
+
+// Swagger UI's own resolver is made for any document, and is slow. These documents refer only to their own schemas.
+function resolved(node, within = []) {
+  if (node === null || typeof node !== "object") return node;
+  if (Array.isArray(node)) return node.map((item) => resolved(item, within));
+  const { $ref, ...rest } = node;
+  const name = $ref?.split("/").pop();
+  if (!name) return mapValues(rest, (item) => resolved(item, within));
+  if (within.includes(name)) return { type: "object", title: name, ...rest };
+  return resolved({ ...shownDocument.components.schemas[name], ...rest }, [...within, name]);
+}
+
+function operationsOnDemand() {
+  async function resolveSubtree(_, path) {
+    const spec = resolved(path.reduce((node, key) => node?.[key], shownDocument));
+    for (const [status, response] of Object.entries(spec?.responses ?? {})) {
+      if (status !== "200" && status !== "422") delete response.content; // every error has the same schema
     }
-    return { errors: [], spec: resolve(path.reduce((node, key) => node?.[key], spec), []) };
+    return { errors: [], spec };
   }
   return { fn: { resolveSubtree } };
 }
+
+// The page has its own header.
+const noIntroduction = () => ({ components: { InfoContainer: () => null } });
 
 function markChosen(family) {
   for (const link of document.querySelectorAll("body > nav a")) link.ariaCurrent = link.hash === `#/${family}`;
 }
 
-let shownFamily = chosenFamily();
-const firstDocument = fetchDocument(shownFamily); // it is made while Swagger UI loads
+const firstDocument = fetchDocument(shownFamily); // it arrives while Swagger UI loads
 
 addEventListener("DOMContentLoaded", async () => {
   const menu = document.querySelector("body > nav details");
   const narrow = matchMedia("(max-width: 899px)");
   menu.open = !narrow.matches || !location.hash;
   markChosen(shownFamily);
+  shownDocument = await firstDocument;
   const ui = SwaggerUIBundle({
     dom_id: "#swagger-ui",
-    spec: await firstDocument,
-    plugins: [showAndSave, tableInputs, localReferences],
+    spec: outline(shownDocument),
+    plugins: [showAndSave, tableInputs, operationsOnDemand, noIntroduction],
     deepLinking: true,
     defaultModelsExpandDepth: -1,
     displayRequestDuration: true,
@@ -98,8 +115,10 @@ addEventListener("DOMContentLoaded", async () => {
     const family = chosenFamily();
     if (family === shownFamily) return;
     markChosen((shownFamily = family));
-    const spec = await fetchDocument(family);
-    if (family === shownFamily) ui.specActions.updateSpec(JSON.stringify(spec));
+    const fetched = await fetchDocument(family);
+    if (family !== shownFamily) return;
+    shownDocument = fetched;
+    ui.specActions.updateSpec(JSON.stringify(outline(fetched)));
   }
   addEventListener("hashchange", showChosen);
   menu.addEventListener("click", (event) => {
