@@ -25,7 +25,7 @@ from conjugate_api.numerics.elementwise import (
 from conjugate_api.numerics.special import incomplete_beta
 from conjugate_api.numerics.special.beta_comparison import beta_exceeds
 from conjugate_api.numerics.special.incomplete_beta import log_kernel, split_logit
-from conjugate_api.numerics.special.saddle_point import log_beta_peak, log_fit, log_poisson_peak
+from conjugate_api.numerics.special.saddle_point import log_beta_peak, log_poisson_peak, log_table_fit
 
 FEW = frozenset(range(200))  # counts of successes that are quicker to sum over than to find by a continued fraction
 
@@ -50,17 +50,9 @@ class Binomial(ScalarLikelihood[Beta]):
         return log_kernel(self.successes, self.failures, parameter, 1 - parameter)
 
     def log_evidence_from(self, prior: Beta, posterior: Beta) -> Real:
-        # At the posterior's mean no large terms cancel, and all four counts miss their fits by the same amount.
-        a, b, alpha, beta = prior.alpha, prior.beta, posterior.alpha, posterior.beta
-        whole = alpha + beta
-        excess = (self.successes * b - self.failures * a) / whole
-        cells = (
-            log_fit(a, excess, alpha, a + b, whole)
-            + log_fit(b, -excess, beta, a + b, whole)
-            + log_fit(self.successes, -excess, alpha, self.size, whole)
-            + log_fit(self.failures, excess, beta, self.size, whole)
-        )
-        return log_beta_peak(a, b) - log_beta_peak(alpha, beta) + cells
+        # At the posterior's mean no large terms cancel.
+        fit = log_table_fit(prior.alpha, prior.beta, self.successes, self.failures)
+        return log_beta_peak(prior.alpha, prior.beta) - log_beta_peak(posterior.alpha, posterior.beta) + fit
 
     @property
     def has_peak(self) -> Mask:

@@ -34,9 +34,26 @@ def _log_distant_fit(count: Real, total: Real, part: Real, whole: Real) -> Real:
     return count * log_share
 
 
+def log_table_fit(a: Real, b: Real, c: Real, d: Real) -> Real:
+    """The sum of `log_fit` over the table with rows (a, b) and (c, d), fitted with both rows in the same proportion."""
+    top, bottom, left, right = a + b, c + d, a + c, b + d
+    whole = top + bottom
+    excess = (c * b - d * a) / whole
+    shortfall = -excess
+    return (
+        log_fit(a, excess, left, top, whole)
+        + log_fit(b, shortfall, right, top, whole)
+        + log_fit(c, shortfall, left, bottom, whole)
+        + log_fit(d, excess, right, bottom, whole)
+    )
+
+
 def stirling_error(x: Real) -> Real:
     """log Γ(x) less Stirling's approximation to it."""
-    if type(x) is np.ndarray:  # the series for every element costs less than picking out the large ones
+    if type(x) is np.ndarray:
+        if x.min(initial=np.inf) > 200:  # the third term is below 3e-15
+            return (1 / 12 - 1 / 360 / (x * x)) / x
+        # The series for every element costs less than picking out the large ones.
         return patch(_stirling_series(x), x <= 15, _stirling_difference, x)
     return _stirling_series(x) if x > 15 else _stirling_difference(x)
 

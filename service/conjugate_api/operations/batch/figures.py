@@ -55,9 +55,9 @@ class RowFigures:
             RowsPosterior, ({"params": params} if (params := self.params.params) else {}) | (self.described or {})
         )
 
-    def add(self, rows: Indices) -> Inference:
+    def add(self, rows: Indices, inference: Inference | None = None) -> Inference:
         """Whatever may refuse a row comes first, so that a skipped row has no figures."""
-        request, further, inference = self.request, self.further, self.infer_rows(rows)
+        request, further, inference = self.request, self.further, inference or self.infer_rows(rows)
         marginal = inference.marginal(self.quantity)
         check_thresholds(marginal, checked(request.thresholds, rows, "thresholds"))
         if request.predict:

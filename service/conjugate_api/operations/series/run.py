@@ -1,20 +1,21 @@
 """`series`: each step's posterior is the next step's prior."""
 
 from collections.abc import Sequence
+from functools import partial, reduce
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from conjugate_api.errors import Refusal, require
 from conjugate_api.families.base import Family
-from conjugate_api.numerics.elementwise import every
+from conjugate_api.numerics.elementwise import ZERO, every
 from conjugate_api.operations.batch.column_tree import only_row
 from conjugate_api.operations.batch.csv import rows_csv
 from conjugate_api.operations.batch.figures import RowFigures, chunks
 from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
 from conjugate_api.operations.batch.run import RowCautions, Rows, assemble, count_and_locate
 from conjugate_api.operations.batch.sizes import check_sizes
-from conjugate_api.operations.common.diagnostics import CONFLICT, CONFLICT_SURPRISE, beyond_chance, conflict
+from conjugate_api.operations.common.diagnostics import CONFLICT, CONFLICT_SHIFT, CONFLICT_SURPRISE, beyond_chance
 from conjugate_api.operations.common.inference import stays_improper
 from conjugate_api.operations.series.answer import SeriesAnswer, SeriesParts
 from conjugate_api.operations.series.changes import check_questions, describe_segments, find_changes
@@ -75,7 +76,9 @@ def update_steps(
     result.answer = cast(SeriesAnswer, {**result.answer, **parts})
     _warn_of_surprises(result, steps, [segment["first"] for segment in parts.get("segments", ())[1:]])
     cautioned.warn(result, "steps")
-    if not changes and (unanswered := np.isin(np.arange(count), steps.rows) & ~figures.answered).any():
+    unanswered = ~figures.answered
+    unanswered[row_filter.skipped] = False
+    if not changes and unanswered.any():
         message = (
             f"In {result.name(unanswered, 'steps')} the figures are null: the belief is improper, or {OUT_OF_RANGE}."
         )
@@ -93,12 +96,10 @@ def _in_order(steps: Steps, figures: RowFigures, cautioned: RowCautions, row_fil
         raise Refusal(f"give a last posterior that is improper, or {OUT_OF_RANGE}", "data")
     refusing = RowFilter(False, row_filter.locate_error)  # a step that later ones rest on can no longer be skipped
     for chunk in chunks(steps.rows):
-        inference = figures.infer_rows(chunk)
-        sound, foreseen = np.broadcast_arrays(inference.posterior.in_range, inference.prior.proper, chunk)[:2]
-        cautioned.add(chunk, steps.from_prior(steps.at(chunk), inference), sound)
-        for rows in (chunk[sound & foreseen], chunk[sound & ~foreseen]):
-            if rows.size or not chunk.size:
-                refusing.run(rows, figures.add)
+        pooled, each = steps.pooled_and_own(steps.at(chunk))
+        sound = np.broadcast_to(each.posterior.in_range, chunk.shape)
+        cautioned.add(chunk, pooled, sound)
+        refusing.run(chunk[sound], partial(figures.add, inference=each if sound.all() else None))
     # A skipped row passes on the belief that came to it.
     skipped = row_filter.skipped
     skipped = skipped[np.broadcast_to(figures.infer_rows(skipped).posterior.in_range, skipped.shape)]
@@ -117,9 +118,9 @@ def _with_changes(
     mean[steps.rows], sd[steps.rows] = found.mean, found.sd
     change_probability[steps.rows[1:]] = found.change_probability[1:]
     figures.described = {"mean": mean, "sd": sd}
-    each = steps.inference(steps.at(steps.rows))
+    pooled, each = steps.pooled_and_own(steps.at(steps.rows))
     figures.further["surprise"][steps.rows] = each.likelihood.surprise(each.prior)
-    cautioned.add(steps.rows, steps.from_prior(steps.at(steps.rows), each))
+    cautioned.add(steps.rows, pooled)
     return steps, {"segments": segments, "change_probability": change_probability}
 
 
@@ -128,11 +129,12 @@ def _warn_of_surprises(result: Rows, steps: Steps, changes: list[int]) -> None:
     surprise = result.answer["surprise"].copy()
     surprise[changes] = np.nan
     surprising = np.flatnonzero(surprise < CONFLICT_SURPRISE)
-    if surprising.size:
-        # As in an update, a vague belief may be surprised and yet do no harm.
-        surprise[surprising] = np.where(conflict(steps.inference(steps.at(surprising)))[1], surprise[surprising], 1)
-        if beyond_chance(surprise, CONFLICT_SURPRISE):
-            flagged = surprise < CONFLICT_SURPRISE
-            advice = SEGMENT_ADVICE if "segments" in result.answer else SURPRISE_ADVICE
-            where = f"In {result.name(flagged, 'steps')} the surprise is below {CONFLICT_SURPRISE}"
-            result.warn(CONFLICT, f"{where}, beyond what chance explains. {advice}", flagged)
+    # As in an update, a vague belief may be surprised and yet do no harm.
+    each = steps.inference(steps.at(surprising))
+    shift = reduce(np.fmax, (check.shift for check in each.likelihood.prior_checks(each.prior, each.posterior)), ZERO)
+    surprise[surprising] = np.where(shift > CONFLICT_SHIFT, surprise[surprising], 1)
+    if beyond_chance(surprise, CONFLICT_SURPRISE):
+        flagged = surprise < CONFLICT_SURPRISE
+        advice = SEGMENT_ADVICE if "segments" in result.answer else SURPRISE_ADVICE
+        where = f"In {result.name(flagged, 'steps')} the surprise is below {CONFLICT_SURPRISE}"
+        result.warn(CONFLICT, f"{where}, beyond what chance explains. {advice}", flagged)

@@ -70,19 +70,17 @@ class Steps:
 
     def inference(self, steps: Indices | int) -> Inference:
         """Each step's update, from the belief just before it."""
-        likelihood, earlier, start = self.likelihood[steps], self.remembered[steps - 1], self._faded_prior(steps)
+        return self.pooled_and_own(steps)[1]
+
+    def pooled_and_own(self, steps: Indices | int) -> tuple[Inference, Inference]:
+        """Each step's posterior, twice: the faded prior with all that is remembered, and the step's own update."""
+        own, earlier, remembered = self.likelihood[steps], self.remembered[steps - 1], self.remembered[steps]
+        start = self.prior
         if forget := self.request.forget:
-            earlier = earlier.scaled(forget.keep)
-        before, after = earlier.update(start), self.remembered[steps].update(start)
-        return Inference(self.family, take(self.data, steps), True, likelihood, self.request.prior, before, after)
-
-    def from_prior(self, steps: Indices, each: Inference) -> Inference:
-        """The same posteriors as `each`, as single updates of the prior with all that is remembered."""
-        return replace(each, likelihood=self.remembered[steps], prior=self._faded_prior(steps))
-
-    def _faded_prior(self, steps: Indices | int) -> Belief:
-        forget = self.request.forget
-        return forget.faded(self.prior, self.likelihood[steps], steps * 1.0) if forget else self.prior
+            start, earlier = forget.faded(start, own, steps * 1.0), earlier.scaled(forget.keep)
+        data, form = take(self.data, steps), self.request.prior
+        pooled = Inference(self.family, data, True, remembered, form, start, remembered.update(start))
+        return pooled, replace(pooled, likelihood=own, prior=earlier.update(start))
 
 
 def require_same_constants(data: Data, holds: bool, reason: str) -> None:
