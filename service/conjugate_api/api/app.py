@@ -61,7 +61,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         unauthorised = openapi.problem_response("The bearer token is missing or wrong.")
         app.include_router(router, dependencies=[token_check(settings.tokens)], responses={401: unauthorised})
     else:
-        app.include_router(router)
+        app.routes.extend(router.routes)  # with nothing to add to them, `include_router` would only match each twice
     app.include_router(service)
     app.include_router(pages)
     app.routes[:] = app.routes[built_in:] + app.routes[:built_in]  # they are tried in order, so the busiest go first

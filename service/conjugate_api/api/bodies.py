@@ -37,17 +37,22 @@ def check_size(size: int, limit: int) -> None:
 
 
 def parse_json(body: bytes) -> object:
-    for mark, (most, what) in MOST_PUNCTUATION.items():
-        if len(body) > 2 * most and body.count(mark) > most:
-            raise Rejection(413, f"The JSON holds more than {most:,} {what}. Send less in one request.")
-    if len(body) > 2 * MOST_KEYS and any(islice(_KEY_END.finditer(body), MOST_KEYS, None)):
-        raise Rejection(413, f"The JSON holds more than {MOST_KEYS:,} keys. Send less in one request.")
+    if len(body) > 2 * MOST_KEYS:
+        _check_counts(body)
     body = body.removeprefix(b"\xef\xbb\xbf")
     try:
         # A repeated key would silently drop a group or a column.
         return jiter.from_json(body, catch_duplicate_keys=True, cache_mode="keys")
     except ValueError as error:
         raise Rejection(400, f"The request is not valid UTF-8 JSON: {syntax_advice(body, str(error))}") from None
+
+
+def _check_counts(body: bytes) -> None:
+    for mark, (most, what) in MOST_PUNCTUATION.items():
+        if len(body) > 2 * most and body.count(mark) > most:
+            raise Rejection(413, f"The JSON holds more than {most:,} {what}. Send less in one request.")
+    if any(islice(_KEY_END.finditer(body), MOST_KEYS, None)):
+        raise Rejection(413, f"The JSON holds more than {MOST_KEYS:,} keys. Send less in one request.")
 
 
 def parse_form(content_type: str, body: bytes) -> dict[str, object]:

@@ -9,6 +9,7 @@ from typing import Any, cast
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, FastAPI, Request, Response
+from starlette.types import Scope
 
 from conjugate_api.api import openapi
 from conjugate_api.api.bodies import check_size
@@ -43,7 +44,7 @@ def _endpoint(family: Family, operation: Operation[Any]) -> Callable[[Request], 
         request.scope["conjugate_api.labels"] = family.name, operation.path
         try:
             executor = _executor(request.app)
-            return await executor.respond(request, *_read_job(request, family, operation, executor.max_body))
+            return await executor.respond(request, *_read_job(request.scope, family, operation, executor.max_body))
         except Rejection as rejection:
             return as_response(rejection.reply)
         except Refusal as refusal:
@@ -57,9 +58,10 @@ def _endpoint(family: Family, operation: Operation[Any]) -> Callable[[Request], 
 
 def _executor(app: FastAPI) -> Executor:
     """An app that only includes the router gets one with the environment's settings."""
-    state = app.state
-    if not (executor := getattr(state, "conjugate_api_executor", None)):
-        executor = state.conjugate_api_executor = Executor(Settings())
+    try:
+        executor: Executor = app.state["conjugate_api_executor"]
+    except KeyError:
+        executor = app.state["conjugate_api_executor"] = Executor(Settings())
     return executor
 
 
@@ -69,29 +71,33 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     _executor(app).processes.close()
 
 
-def _read_job(request: Request, family: Family, operation: Operation[Any], max_body: int) -> tuple[Job, bytes | None]:
+def _read_job(scope: Scope, family: Family, operation: Operation[Any], max_body: int) -> tuple[Job, bytes | None]:
     """The job, and its body if that is in the URL."""
-    headers, formats, body = dict(request.scope["headers"]), list(operation.formats), None
+    headers, (output_format, *others), body = dict(scope["headers"]), operation.formats, None
     check_size(int(headers.get(b"content-length", 0)), max_body)
-    output_format = (
-        formats[0] if len(formats) == 1 else _accepted(headers.get(b"accept", b"").decode("latin-1"), formats)
-    )
-    if request.scope["query_string"] or request.method != "POST":
-        # Latin-1 maps bytes to characters one to one, so the request's own UTF-8 passes through.
-        query = dict(parse_qsl(request.scope["query_string"].decode("latin-1"), encoding="latin-1"))
-        output_format = cast(Format, query.pop("format", output_format))
-        require(output_format in formats, f"must be {' or '.join(formats)}", "format")
-        if request.method != "POST":
-            require("request" in query, "is required in the query string: the POST body's JSON, URL-encoded", "request")
-            body = query.pop("request").encode("latin-1")
-        # Any other parameter is left to a host's dependencies, unless it is an option that would be ignored.
-        for name in query.keys() & operation.request.model_fields:
-            raise Refusal("is not a query parameter here. Options go in the request itself", name)
+    if others:
+        output_format = _accepted(headers.get(b"accept", b"").decode("latin-1"), list(operation.formats))
+    if scope["query_string"] or scope["method"] != "POST":
+        output_format, body = _read_query(scope, operation, output_format)
     encoding = headers.get(b"content-encoding", b"identity").lower()
     if encoding not in (b"identity", b"gzip", b"x-gzip"):
         raise Rejection(415, "The only Content-Encoding that is read is gzip.")
     content_type = headers.get(b"content-type", b"").decode("latin-1")
     return Job(family.name, operation.path, output_format, content_type, max_body * (encoding != b"identity")), body
+
+
+def _read_query(scope: Scope, operation: Operation[Any], accepted: Format) -> tuple[Format, bytes | None]:
+    # Latin-1 maps bytes to characters one to one, so the request's own UTF-8 passes through.
+    query, body = dict(parse_qsl(scope["query_string"].decode("latin-1"), encoding="latin-1")), None
+    output_format = cast(Format, query.pop("format", accepted))
+    require(output_format in operation.formats, f"must be {' or '.join(operation.formats)}", "format")
+    if scope["method"] != "POST":
+        require("request" in query, "is required in the query string: the POST body's JSON, URL-encoded", "request")
+        body = query.pop("request").encode("latin-1")
+    # Any other parameter is left to a host's dependencies, unless it is an option that would be ignored.
+    for name in query.keys() & operation.request.model_fields:
+        raise Refusal("is not a query parameter here. Options go in the request itself", name)
+    return output_format, body
 
 
 def _accepted(accept: str, formats: list[Format]) -> Format:

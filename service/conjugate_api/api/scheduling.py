@@ -1,14 +1,11 @@
 """What a request costs: whether the event loop may answer it, and how much of the queue it takes if not."""
 
-import math
-import time
-
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from conjugate_api.api.jobs import Job, perform
 from conjugate_api.api.problems import Reply
 from conjugate_api.families.base import Family
-from conjugate_api.numerics.time_limit import OutOfTime, deadline
+from conjugate_api.numerics.time_limit import OutOfTime, time_limit
 from conjugate_api.operations.base import Request
 from conjugate_api.operations.update.request import UpdateRequest
 
@@ -28,7 +25,7 @@ def attempt_on_loop(job: Job, body: bytes) -> Reply | None:
     except OutOfTime:
         return None
     finally:
-        deadline.set(math.inf)
+        time_limit.lift()
 
 
 def _start_clock(family: Family, request: Request) -> None:
@@ -39,7 +36,7 @@ def _start_clock(family: Family, request: Request) -> None:
             raise OutOfTime
         if draws and (draws.n > 3000 or family.several_parameters):
             raise OutOfTime
-    deadline.set(time.thread_time() + LOOP_SECONDS)
+    time_limit.start(LOOP_SECONDS)
 
 
 class _PlanSizes(BaseModel, defer_build=True):

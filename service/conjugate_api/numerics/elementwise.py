@@ -79,6 +79,6 @@ def branch(condition: Mask, if_true: Callable[..., Real], if_false: Callable[...
 def apply(function: Callable[[Real], T], points: Sequence[float]) -> Sequence[T]:
     """The function at each point: one by one for a few, as an array for many."""
     if len(points) < 12:
-        return [function(point) for point in points]
+        return list(map(function, points))
     results: list[T] = np.array(function(np.array(points))).T.tolist()
     return results

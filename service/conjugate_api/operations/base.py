@@ -75,14 +75,13 @@ class Operation(Generic[R]):
     examples: Callable[[Family], Examples]
     serves: Callable[[Family], bool] = lambda _: True
 
-    # Infinities and NaNs are part of the arithmetic, and stand for figures that do not exist.
-    @np.errstate(all="ignore")
     def validate(self, family: Family, fields: object) -> R:
         request = validate(self.request.for_family(family), fields)
         if request.quantity is not None:
             _check_priors(request, request.quantity)
         return request
 
+    # Infinities and NaNs are part of the arithmetic, and stand for figures that do not exist.
     @np.errstate(all="ignore")
     def run(self, family: Family, request: R, output_format: Format) -> Answer | bytes:
         try:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -33,13 +34,22 @@ class Domain:
     advice: str = ""  # the way out, for a finite number that breaks the rule
     text_advice: str = ""
 
-    def holds(self, x: Real) -> Mask:
-        above = x >= self.low if "[" in self.closed else x > self.low
-        below = x <= self.high if "]" in self.closed else x < self.high
-        if self.whole:
-            return above & below & (x == np.floor(x) if type(x) is np.ndarray else x % 1 == 0)
-        return above & below | (x != x) if self.blanks else above & below
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        """The least and the greatest double that belong."""
+        return (
+            self.low if "[" in self.closed else math.nextafter(self.low, self.high),
+            self.high if "]" in self.closed else math.nextafter(self.high, self.low),
+        )
 
+    def holds(self, x: Real) -> Mask:
+        least, greatest = self.ends
+        inside = (x >= least) & (x <= greatest)
+        if self.whole:
+            return inside & (x == np.floor(x))
+        return inside | (x != x) if self.blanks else inside
+
+    @np.errstate(invalid="ignore")  # an infinity is left as it is, for `holds` to refuse
     def rounded(self, x: R) -> R:
         """Where whole numbers are wanted, those that miss by only a rounding error are made whole."""
         if not self.whole:
@@ -62,10 +72,15 @@ class Domain:
         return {bool: ", not true or false", type(None): ", not null"}.get(type(sent), "")
 
     def number(self, sent: object) -> float:
-        x = self._float(sent)
-        if x != x or not (self.holds(x) or self.holds(x := self.rounded(x))):
-            raise Refusal(self.complaint_about(sent))
-        return np.float64(x)
+        x, (least, greatest) = self._nearest_whole(sent) if self.whole else sent, self.ends
+        if (type(x) is float or type(x) is int) and least <= x <= greatest:
+            return np.float64(x)
+        raise Refusal(self.complaint_about(sent))
+
+    def _nearest_whole(self, sent: object) -> float:
+        """NaN if there is none near."""
+        x = float(self.rounded(self._float(sent)))
+        return x if x.is_integer() else math.nan
 
     def array(self, sent: list[object]) -> Array:
         """Whatever is not a number becomes NaN, which is a blank."""

@@ -47,7 +47,8 @@ class Beta(Conjugate):
         return incomplete_beta.tails(self.alpha, self.beta, x, 1 - x)
 
     def inverse(self, below: Real, above: Real) -> Real:
-        return incomplete_beta.quantile(self.alpha, self.beta, below, above)
+        x = incomplete_beta.checked_quantile(self.alpha, self.beta, below)
+        return incomplete_beta.solved_quantile(self.alpha, self.beta, below, above) if x is None else x
 
     def log_density(self, x: Real) -> Real:
         a, b = self.alpha, self.beta

@@ -101,27 +101,25 @@ def split_logit(u: Real) -> tuple[Real, Real]:
     return special.expit(u), special.expit(-u)
 
 
-def _checked_quantile(a: Real, b: Real, p: Real) -> Real | None:
+def checked_quantile(a: Real, b: Real, p: Real) -> Real | None:
     """For one number SciPy's inverse is the quickest, but at a shape of exactly 1000, for one, it is far off."""
     if type(a) is ndarray or type(b) is ndarray or type(p) is ndarray:
         return None
     a, b, p = float(a), float(b), float(p)
     if 1e-4 < p < 0.9999 and a + b < LARGE_SHAPE:
         x = betaincinv(a, b, p)
-        if absolute(betainc(a, b, x) - p) < 1e-10 * p * (1 - p) * (a if a < 1 else 1):
-            return np.float64(x)
+        if abs(betainc(a, b, x) - p) < 1e-10 * p * (1 - p) * (a if a < 1 else 1):
+            return ONE * x
     return None
 
 
-def quantile(a: Real, b: Real, below: Real, above: Real) -> Real:
-    if (x := _checked_quantile(a, b, below)) is not None:
-        return x
+def solved_quantile(a: Real, b: Real, below: Real, above: Real) -> Real:
     u = _logit(a, b, below, above)
     return where(u < -FLOOR, np.exp(u), 1 / (1 + np.exp(-u)))
 
 
 def logit_quantile(a: Real, b: Real, below: Real, above: Real) -> Real:
-    if (x := _checked_quantile(a, b, below)) is not None and 1e-200 < x < 0.9999:
+    if (x := checked_quantile(a, b, below)) is not None and 1e-200 < x < 0.9999:
         return np.log(x / (1 - x))
     return _logit(a, b, below, above)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from conjugate_api.distributions.base import Belief, Distribution
-from conjugate_api.errors import Path, Refusal, require, within
+from conjugate_api.errors import Path, Refusal, require
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.numerics.elementwise import NAN, ZERO, Real, every, where
@@ -91,9 +91,11 @@ def infer(
 ) -> Inference:
     """With `improper`, too few data may leave an improper prior improper, as a study that is still to run can."""
     data = data or family.data_form()
-    with within(*data_path):
+    try:
         reduced = data.reduced(prior)
         likelihood = reduced.weighted_likelihood()
+    except Refusal as refusal:
+        raise refusal.under(*data_path) from None
     return _join(
         family, reduced, data.has_observations, likelihood, prior, forget, prior_path, data_path, improper=improper
     )
@@ -111,12 +113,16 @@ def _join(
     *,
     improper: bool = False,
 ) -> Inference:
-    with within(*prior_path):
+    try:
         prior = form.build(likelihood)
+    except Refusal as refusal:
+        raise refusal.under(*prior_path) from None
     if forget:
         prior = forget.faded(prior, likelihood)
-    with within(*data_path):
+    try:
         posterior = likelihood.update(prior) if observed else prior
+    except Refusal as refusal:
+        raise refusal.under(*data_path) from None
     if not every(fits := posterior.in_range):
         if improper and not (prior.proper or posterior.proper):
             return Inference(

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import cast
 
 from conjugate_api.analysis.highest_density import highest_density_region
-from conjugate_api.distributions.base import Belief, Distribution, Params
+from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.undefined import UNDEFINED
 from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import Tails, apply, every
 from conjugate_api.numerics.time_limit import check_time
-from conjugate_api.operations.common.answers import Description, Exceedance, Marginal, Summary
+from conjugate_api.operations.common.answers import Description, Exceedance, Marginal, QuantileValue, Summary
 from conjugate_api.operations.common.inference import Inference
 
 
@@ -47,18 +47,19 @@ def exceedance(thresholds: Sequence[float], tails: Sequence[Tails]) -> list[Exce
 
 def describe(distribution: Distribution, asked: Questions) -> Description:
     distribution, thresholds, ps = defined(distribution), asked.thresholds, asked.quantiles
-    answer = cast(Description, moments_and_interval(distribution, asked.level))
-    answer["exceedance"] = exceedance(thresholds, apply(distribution.tails, thresholds)) if thresholds else []
-    values = zip(ps, apply(distribution.quantile, ps), strict=True) if ps else ()
-    answer["quantiles"] = [{"p": p, "value": float(value)} for p, value in values]
+    answer: Description = {
+        **moments_and_interval(distribution, asked.level),
+        "exceedance": exceedance(thresholds, apply(distribution.tails, thresholds)) if thresholds else [],
+        "quantiles": _quantiles(distribution, ps) if ps else [],
+    }
     if asked.hdi:
         region = highest_density_region(distribution, asked.level)
         answer["hdi"] = [{"lower": float(low), "upper": float(high)} for low, high in region] if region else None
     return answer
 
 
-def _summary(belief: Belief, params: Params, described: Description) -> Summary:
-    return cast(Summary, {"distribution": belief.name, "params": params, **described})
+def _quantiles(distribution: Distribution, ps: Sequence[float]) -> list[QuantileValue]:
+    return [{"p": p, "value": float(x)} for p, x in zip(ps, apply(distribution.quantile, ps), strict=True)]
 
 
 def prior_marginal(inference: Inference, quantity: str) -> Distribution:
@@ -71,12 +72,13 @@ def prior_marginal(inference: Inference, quantity: str) -> Distribution:
 
 def summarise_prior(inference: Inference, quantity: str, asked: Questions) -> Summary:
     prior, marginal = inference.prior, prior_marginal(inference, quantity)
-    return _summary(prior, inference.prior_form.params_of(prior), describe(marginal, asked))
+    return {"distribution": prior.name, "params": inference.prior_form.params_of(prior), **describe(marginal, asked)}
 
 
 def summarise_posterior(inference: Inference, quantity: str, asked: Questions) -> Summary:
     family, posterior = inference.family, inference.posterior
-    answer = _summary(posterior, posterior.params, described := describe(inference.marginal(quantity), asked))
+    described = describe(inference.marginal(quantity), asked)
+    answer: Summary = {"distribution": posterior.name, "params": posterior.params, **described}
     if family.several_parameters:
         chosen = cast(Marginal, {key: value for key, value in described.items() if key in Marginal.__annotations__})
         marginals = answer["marginals"] = dict.fromkeys(family.quantities_of(posterior), chosen)
