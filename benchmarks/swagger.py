@@ -11,16 +11,21 @@ from playwright.sync_api import sync_playwright
 from benchmarks.load import duration, table
 from tests.servers import CHROMIUM_OFFLINE, ROOT, serve
 
-STEPS = ["First load: new server, empty cache", "Open an operation", "Another reader: empty cache", "Later load"]
+LOADS = ["First load (new server, empty cache)", "Another reader (empty cache)", "Later load"]
+STEPS = [f"{load}: {shown}" for load in LOADS for shown in ("families listed", "Swagger UI drawn")]
+STEPS.append("Open an operation")
 SETTLE = 2  # seconds without work before each step, so that no start-up or earlier step is timed with it
 OPERATION = "#operations-beta-binomial-beta_binomial_update"
-# Both times are the page's own, since Playwright polls too slowly. A timer set in a frame runs after that is painted.
+# The times are the page's own, since Playwright polls too slowly. A timer set in a frame runs after that is painted.
 WATCH = """
 window.painted = (test) => new Promise((resolve) => {
   const look = () => (test() ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look));
   requestAnimationFrame(look);
 });
-window.loaded = painted(() => document.querySelector(".opblock-tag"));
+window.loaded = Promise.all([
+  painted(() => document.body?.innerText.includes("gamma-poisson")),
+  painted(() => document.querySelector(".opblock-tag")),
+]);
 """
 OPEN = """async (block) => {
   const started = performance.now();
@@ -31,12 +36,12 @@ OPEN = """async (block) => {
 
 
 def load(context, server):
-    """A new tab, and the seconds until Swagger UI has drawn its document there."""
+    """A new tab, and the seconds until it lists the families, and until Swagger UI has drawn its document."""
     page = context.new_page()
     page.add_init_script(WATCH)
     time.sleep(SETTLE)
     page.goto(f"{server.url}/docs", wait_until="commit")
-    return page, page.evaluate("loaded") / 1000
+    return page, [ms / 1000 for ms in page.evaluate("loaded")]
 
 
 def open_operation(page):
@@ -54,7 +59,7 @@ def one_round(browser, checkout):
         with browser.new_context() as context:
             page, another = load(context, server)
             page.close()
-            return first, opening, another, load(context, server)[1]
+            return *first, *another, *load(context, server)[1], opening
 
 
 def main(other, rounds=7):

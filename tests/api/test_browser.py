@@ -66,6 +66,10 @@ def test_examples_run_unedited_and_a_token_serves_every_family(page):
         first = toggle(page, "update", "beta-binomial")
         answer = json.loads(execute(first).locator(".highlight-code code").inner_text())
         assert list(answer)[:3] == ["explanation", "warnings", "posterior"]
+        documented = first.locator('.responses-table:not(.live-responses-table) [data-code="200"]')
+        expect(documented.locator(".highlight-code")).to_have_count(0)  # no invented answer stands beside the real one
+        documented.get_by_text("Its fields").click()
+        expect(documented).to_contain_text("log_marginal_likelihood")
         pick(page, "gamma-poisson")
         for operation in ("plot", "plot_by_url", "compare_plot"):
             expect(execute(toggle(page, operation)).locator("img")).to_have_js_property("naturalWidth", 800)
@@ -87,6 +91,8 @@ def test_a_table_comes_only_from_the_readers_file_or_pasted_cells(page, server):
     expect(field(block, "file")).to_have_value("")
     expect(execute(block, 422)).to_contain_text("file")
 
+    field(block, "text").fill("group\tevents\texposure\nfen\t7\t3\nFen\t1\t3")
+    expect(execute(block, 422)).to_contain_text("differs only in case")  # the form does not choose `labels`
     field(block, "text").fill("group\tevents\texposure\nfen\t7\t3\nbog\t1\t3")
     field(block, "prior").fill('{"shape": 100, "rate": 1}')
     expect(execute(block)).to_contain_text("107")
@@ -123,11 +129,23 @@ def test_pictures_show_and_save_in_the_format_that_either_menu_picks(page, serve
 def test_a_slip_in_the_json_gets_the_place_and_the_right_form(page, server):
     page.goto(f"{server.url}/docs")
     block = toggle(page, "update", "beta-binomial")
-    for typed, advice in [("25%", "0.25, not 25%"), (".25", "0.25, not .25"), ("0.1 0.2", "A comma goes between")]:
+    slips = {"25%": "0.25, not 25%", ".25": "0.25, not .25", "0.1 0.2": "A comma goes between", "jeffreys": "quotes"}
+    for typed, advice in slips.items():
         block.locator("textarea").fill(f'{{"prior": {{"name": "uniform"}},\n"thresholds": [{typed}]}}')
         reply = execute(block, 400)
         expect(reply).to_contain_text("line 2")
         expect(reply).to_contain_text(advice)
+    block.locator("textarea").fill('{"prior": {"name": "uniform"}, "title": "Clicks"}')
+    expect(execute(block, 422)).to_contain_text("it belongs in `figure`")
+
+
+def test_the_families_can_be_read_and_picked_before_swagger_ui_arrives(page, server):
+    waiting = []
+    page.route("**/swagger-ui-bundle.js", lambda route: waiting.append(route))
+    page.goto(f"{server.url}/docs", wait_until="commit")
+    pick(page, "weibull")
+    waiting[0].continue_()
+    expect(toggle(page, "update", "weibull").locator("textarea")).to_contain_text('"observed"')
 
 
 def test_a_phone_shows_every_family_in_its_group_and_needs_no_sideways_scrolling(page, server):

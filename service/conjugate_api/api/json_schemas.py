@@ -118,7 +118,8 @@ def _as_text_fields(form: JsonSchemaValue, example: Fields) -> None:
     for name, field in form["properties"].items():
         text, value = {"type": "string", "description": field["description"]}, example.get(name, "")
         if choices := field.get("enum") or ("const" in field and [field["const"]]):
-            form["properties"][name] = text | {"enum": choices, "examples": choices[:1]}
+            # Only a default is filled in: to leave out a field such as `labels` is a choice of its own.
+            form["properties"][name] = text | {"enum": choices, "examples": field.get("examples", [""])}
         elif name == "file":
             field["examples"] = [""]
         elif name == "text":  # filled in, it would stand in for a file that the reader forgot to choose

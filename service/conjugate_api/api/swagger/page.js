@@ -1,4 +1,4 @@
-// Swagger UI shows one family at a time: the time that it takes to open an operation grows with its document.
+// Swagger UI shows one family at a time, from that family's own document.
 const FIRST_FAMILY = document.documentElement.dataset.firstFamily;
 const chosenFamily = () => location.hash.match(/^#\/([\w-]+)/)?.[1] ?? FIRST_FAMILY;
 const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([key, item]) => [key, change(item)]));
@@ -85,6 +85,24 @@ function operationsOnDemand() {
   return { fn: { resolveSubtree } };
 }
 
+// Swagger UI invents a sample of each answer. It is slow to draw, and its numbers could be taken for a result.
+function schemasForSamples({ React }) {
+  const h = React.createElement;
+
+  function Fields(props) {
+    const [open, setOpen] = React.useState(false);
+    const onToggle = (event) => setOpen(event.target.open);
+    const schema = open && h(props.getComponent("ModelWrapper"), { ...props, expandDepth: 1 });
+    return h("details", { className: "fields", onToggle }, h("summary", null, "Its fields"), schema);
+  }
+
+  const modelExample = (Original) => (props) => {
+    if (!props.specPath.includes("responses")) return h(Original, props);
+    return props.schema?.has("properties") ? h(Fields, props) : null;
+  };
+  return { wrapComponents: { modelExample } };
+}
+
 // The page has its own header.
 const noIntroduction = () => ({ components: { InfoContainer: () => null } });
 
@@ -103,7 +121,7 @@ addEventListener("DOMContentLoaded", async () => {
   const ui = SwaggerUIBundle({
     dom_id: "#swagger-ui",
     spec: outline(shownDocument),
-    plugins: [showAndSave, tableInputs, operationsOnDemand, noIntroduction],
+    plugins: [showAndSave, tableInputs, operationsOnDemand, schemasForSamples, noIntroduction],
     deepLinking: true,
     defaultModelsExpandDepth: -1,
     displayRequestDuration: true,
