@@ -1,6 +1,6 @@
 """Prior and data in, posterior out: the step that every operation starts with."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -73,8 +73,9 @@ class Inference:
         """The same data under the family's `jeffreys` or `reference` prior, if that gives a proper posterior."""
         if (form := default_prior(self.prior_form)) is None:
             return None
+        likelihood = self.likelihood.widened_to(self.prior)
         try:
-            return replace(self, likelihood=self.likelihood.widened_to(self.prior)).under(form, ())
+            return _join(self.family, self.data, self.observed, likelihood, form, None, (), ())
         except Refusal:
             return None
 
