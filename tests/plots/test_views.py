@@ -49,6 +49,36 @@ def test_new_units_are_averaged_over_the_sizes_of_those_seen():
     assert panel.bands[0].y[1] == 310 / 400
 
 
+@pytest.mark.parametrize(("n", "drawn"), [(1, True), (5, False)])
+def test_the_histogram_stays_when_one_value_is_predicted(n, drawn):
+    panel = panel_of("normal", "predictive", prior=REFERENCE, data={"values": [1, 2, 4]}, predict={"n": n})
+    assert bool(panel.bands) == drawn
+
+
+def test_the_examples_show_each_view_where_it_is_expected():
+    def views(name):
+        return {each["figure"]["view"] for each in PLOT.examples(FAMILIES[name]).values() if "figure" in each}
+
+    assert views("weibull") == {"predictive", "survival"}
+    assert views("linear-regression") == {"regression", "side_by_side"}
+    assert views("hierarchical-normal") == {"predictive", "shrinkage"}
+
+
+def test_a_regression_has_its_outcome_named_and_its_years_written_as_years():
+    figure = {"view": "regression", "y_label": "First flowers"}
+    found = texts(
+        send("linear-regression", "plot", FAMILIES["linear-regression"].first_example | {"figure": figure}, "svg")
+    )
+    assert {"First flowers", "2020"} <= set(found)
+
+
+def test_a_comparison_gives_each_groups_probability_above_a_threshold():
+    groups = {"a": {"prior": {"alpha": 1, "beta": 1}}, "b": {"prior": {"alpha": 2, "beta": 1}}}
+    request = {"groups": groups, "control": "a", "thresholds": [0.5], "difference_thresholds": [0]}
+    found = texts(send("beta-binomial", "compare/plot", request, "svg"))
+    assert {"Threshold 0.5: a 50.0%, b 75.0% above", "Threshold 0: b 66.7% above"} <= set(found)
+
+
 def test_censored_times_get_no_histogram():
     data = {"values": [1, 2, 3], "observed": [1, 1, 0]}
     assert not panel_of("gamma-exponential", "predictive", prior=JEFFREYS, data=data).bands

@@ -14,7 +14,7 @@ from conjugate_api.plots.ticks import ticks
 
 
 def to_pixels(values: ArrayLike, span: Sequence[float], start: float, end: float) -> Array:
-    """Data to pixels. A pole ends just off the panel."""
+    """Data to pixels. An infinite value ends just off the panel."""
     share = (np.asarray(values, float) - span[0]) / (span[1] - span[0])
     return np.asarray(start + (end - start) * share.clip(-2, 3))
 

@@ -46,9 +46,8 @@ class Canvas:
         if self._svg is None:
             self._renderer = RendererAgg(width, height, 72)  # type: ignore[no-untyped-call]
         else:
-            self._renderer = RendererSVG(
-                width, height, self._svg, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
-            )  # type: ignore[no-untyped-call]
+            no_metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
+            self._renderer = RendererSVG(width, height, self._svg, metadata=no_metadata)  # type: ignore[no-untyped-call]
         self._flip = Affine2D().scale(1, -1).translate(0, height)
         self.fill([0, width, width, 0], [0, 0, height, height], "#ffffff")
 
@@ -66,7 +65,7 @@ class Canvas:
         return context
 
     def stroke(self, x: ArrayLike, y: ArrayLike, pen: Pen, clip: Box | None = None) -> None:
-        """A NaN lifts the pen."""
+        """A NaN breaks the line."""
         self._renderer.draw_path(self._context(pen, clip), Path(np.column_stack([x, y])), self._flip)
 
     def segments(self, ends: Sequence[Real], pen: Pen, clip: Box | None = None) -> None:

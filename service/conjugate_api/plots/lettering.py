@@ -55,11 +55,9 @@ def drawable(text: str) -> bool:
 
 def printable(text: str) -> str:
     """Control characters have no glyph, and are not allowed in XML."""
-    return (
-        text
-        if text.isprintable()
-        else "".join(" " if unicodedata.category(c) in ("Cc", "Cn", "Cs") else c for c in text)
-    )
+    if text.isprintable():
+        return text
+    return "".join(" " if unicodedata.category(c) in ("Cc", "Cn", "Cs") else c for c in text)
 
 
 @lru_cache(maxsize=1024)

@@ -24,8 +24,10 @@ SETTINGS: dict[RcKeyType, object] = {
     "path.simplify_threshold": 1 / 9,
     "path.snap": True,
     "agg.path.chunksize": 0,
+    "svg.fonttype": "none",  # text stays text
+    "svg.hashsalt": "conjugate-api",  # ids are the same each time
+    "svg.id": None,
 }
-SETTINGS |= {"svg.fonttype": "none", "svg.hashsalt": "conjugate-api", "svg.id": None}  # real text, and repeatable ids
 NO_GLYPH = (
     "Some characters are drawn as boxes, since no font on the server has them. Ask for SVG, which keeps them as text."
 )
@@ -50,7 +52,9 @@ def _draw(chart: Chart, image_format: str) -> Canvas:
         title, _ = canvas.fit(chart.title, styles.TITLE, width - 2 * margin, bold=True)
         canvas.write(title, margin, top + 15 * zoom, styles.TITLE, bold=True)
         top += 28 * zoom
-    notes = [*chart.warnings, *[NO_GLYPH] * (image_format == "png" and not all(map(lettering.drawable, _texts(chart))))]
+    notes = list(chart.warnings)
+    if image_format == "png" and not all(map(lettering.drawable, _texts(chart))):
+        notes.append(NO_GLYPH)
     room = height - top - margin / 2 - _draw_warnings(canvas, notes, margin)
     ticks_width = max(y_ticks_width(canvas, panel) for panel in chart.panels) if shared else 0
     for panel, need in zip(chart.panels, needs, strict=True):

@@ -1,3 +1,5 @@
+"""Where an axis has its ticks, and how they are written."""
+
 import math
 from collections.abc import Sequence
 
@@ -15,12 +17,13 @@ def ticks(span: Sequence[float], most: float) -> list[tuple[float, str]]:
     step, largest = values[1] - values[0], max(abs(low), abs(high))
     last_place, first_place = math.floor(math.log10(step) + 0.01), math.floor(math.log10(largest))
     plain = 1e-4 <= largest < 1e7 or (largest >= 1e7 and first_place - last_place > 3)
+    separator = "," if largest >= 10_000 else ""  # so that a year has none
 
     def label(value: float) -> str:
         if abs(value) < step / 2:
             return "0"
         if plain and largest < 1e16:
-            return f"{value:,.{max(0, -last_place)}f}".replace("-", "\N{MINUS SIGN}")
+            return f"{value:{separator}.{max(0, -last_place)}f}".replace("-", "\N{MINUS SIGN}")
         mantissa, exponent = f"{value:.{max(0, first_place - last_place)}e}".split("e")
         return f"{mantissa}e{int(exponent)}".replace("-", "\N{MINUS SIGN}")
 

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import AfterValidator, Field
 
 from conjugate_api import limits
+from conjugate_api.distributions.base import Distribution
 from conjugate_api.errors import require
-from conjugate_api.numerics.elementwise import Tails
 from conjugate_api.operations.common.answers import ModelWarning
 from conjugate_api.operations.common.wording import chance
 from conjugate_api.plots.chart import Chart, Mark, Panel
@@ -40,6 +40,7 @@ class Figure(Model):
     )
     title: Label | None = optional("The title.")
     x_label: Label | None = optional("The x axis's label, such as the quantity with its unit.")
+    y_label: Label | None = optional("The y axis's label, such as a regression's outcome.")
     x_range: AxisRange = optional("[low, high], in the x axis's unit. The default keeps the posterior readable.")
     y_range: AxisRange = optional("[low, high], in the y axis's unit.")
     width: Maybe[Pixels] = optional("In pixels; 800 by default. Text and lines scale with the picture.")
@@ -61,6 +62,7 @@ class Figure(Model):
         """The panels as a chart, with the caller's choices applied to the first."""
         require(self.view == view, "is only for the `plot` operation", "figure", "view")
         first.x_label = first.x_label if self.x_label is None else self.x_label
+        first.y_label = first.y_label if self.y_label is None else self.y_label
         first.x_range, first.y_range = self.x_range or first.x_range, self.y_range or first.y_range
         notes = [f"Warning, {warning['code']}: {warning['message']}" for warning in warnings]
         width, height = (int(side) if side else None for side in (self.width, self.height))
@@ -70,12 +72,16 @@ class Figure(Model):
 DEFAULT_FIGURE = Figure.model_construct()
 
 
-def threshold_marks(thresholds: Sequence[float] | None, tails: Callable[[float], Tails] | None = None) -> list[Mark]:
-    """With `tails`, each shows the probability above it. Many thresholds share one legend entry."""
+def chance_above(distribution: Distribution) -> Callable[[float], str]:
+    return lambda value: chance(distribution.tails(value)[1])
+
+
+def threshold_marks(thresholds: Sequence[float] | None, above: Callable[[float], str] | None = None) -> list[Mark]:
+    """`above` words the probability above a value. Many thresholds share one legend entry."""
 
     def label(value: float) -> str:
         if len(thresholds or ()) > 3:
             return "Thresholds"
-        return f"Threshold {value:.6g}" + (f": {chance(tails(value)[1])} above" if tails else "")
+        return f"Threshold {value:.6g}" + (f": {above(value)} above" if above else "")
 
     return [Mark(value, label(value), "threshold") for value in thresholds or ()]

@@ -1,3 +1,5 @@
+"""A forest plot: an estimate and an interval for each of many names."""
+
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,17 +9,15 @@ from conjugate_api.plots.chart import Forest, Mark, Panel
 
 
 def forest_panel(x_label: str, legend: str, names: Sequence[str], columns: Array, marks: list[Mark]) -> Panel:
-    """The highest estimate comes first. `columns` holds the estimates, the lower ends, the upper ends and
-    perhaps the unpooled estimates.
-    """
-    order = np.argsort(-columns[0], kind="stable")
+    """`columns` holds the estimates, the lower ends, the upper ends and perhaps the unpooled estimates."""
+    order = np.argsort(-columns[0], kind="stable")  # the highest estimate comes first
     columns = columns[:, order]
     drawable = np.where(abs(columns) < 1e280, columns, np.nan)
     seen = drawable[~np.isnan(drawable)]
     low, high = (seen.min(), seen.max()) if seen.size else (0.0, 1.0)
     widths = (drawable[2] - drawable[1])[~np.isnan(drawable.sum(axis=0))]
     if widths.size:
-        # A few endless intervals run off the axis, so that the rest stay readable.
+        # A few very wide intervals run off the axis, so that the rest stay readable.
         reach = 4 * np.quantile(widths, 0.75, method="lower")
         usual = drawable[0][drawable[2] - drawable[1] <= 30 * reach]
         low, high = max(low, usual.min() - reach), min(high, usual.max() + reach)

@@ -6,7 +6,7 @@ from conjugate_api.analysis.contrasts import Difference
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.operations.common.curves import NEAR, Span, axis_top, central, density, grid, view
-from conjugate_api.operations.common.figure import DEFAULT_FIGURE, Figure, threshold_marks
+from conjugate_api.operations.common.figure import DEFAULT_FIGURE, Figure, chance_above, threshold_marks
 from conjugate_api.operations.common.forest import forest_panel
 from conjugate_api.operations.common.legends import curve_label
 from conjugate_api.operations.common.wording import chance, percent, rounded
@@ -23,16 +23,20 @@ def compare_plot(family: Family, request: CompareRequest) -> Chart:
     comparison, figure = Comparison.of(family, request), request.figure or DEFAULT_FIGURE
     few = len(request.groups) <= MOST_OVERLAID
     label = family.axis_label(comparison.quantity)
-    marks = threshold_marks(request.thresholds) + figure.own_marks()
-    panels = [
-        _overlay(comparison, request, figure, label, marks) if few else _forest(comparison, request, label, marks)
-    ]
+    panels = [(_overlay if few else _forest)(comparison, request, figure, label)]
     if (control := request.control) is not None:
         baseline = comparison.marginals[control]
         differences = {
             name: Difference(comparison.marginals[name], baseline) for name in request.groups if name != control
         }
-        marks = [Mark(0, "No difference", "own"), *threshold_marks(request.difference_thresholds)]
+
+        def above(gap: float) -> str:
+            return ", ".join(f"{name} {chance(each.at(np.float64(gap)).above)}" for name, each in differences.items())
+
+        marks = [
+            Mark(0, "No difference", "own"),
+            *threshold_marks(request.difference_thresholds, above if few else None),
+        ]
         draw = _overlay_differences if few else _forest_of_differences
         panels.append(draw(differences, request, f"{figure.x_label or label}: difference from {control}", marks))
     return figure.chart(
@@ -40,7 +44,11 @@ def compare_plot(family: Family, request: CompareRequest) -> Chart:
     )
 
 
-def _overlay(comparison: Comparison, request: CompareRequest, figure: Figure, label: str, marks: list[Mark]) -> Panel:
+def _overlay(comparison: Comparison, request: CompareRequest, figure: Figure, label: str) -> Panel:
+    def above(value: float) -> str:
+        return ", ".join(f"{name} {chance_above(comparison.marginals[name])(value)}" for name in request.groups)
+
+    marks = threshold_marks(request.thresholds, above) + figure.own_marks()
     chances, first = comparison.chances, next(iter(comparison.inferences.values()))
     forms = {repr(group.prior or request.prior) for group in request.groups.values()}
     shared = first.prior.proper and len(forms) == 1
@@ -91,7 +99,8 @@ def _difference_grid(difference: Difference, *points: float) -> Array:
     return np.unique([*x, *(point for point in points if x[0] < point < x[-1])])
 
 
-def _forest(comparison: Comparison, request: CompareRequest, label: str, marks: list[Mark]) -> Panel:
+def _forest(comparison: Comparison, request: CompareRequest, figure: Figure, label: str) -> Panel:
+    marks = threshold_marks(request.thresholds) + figure.own_marks()
     chances, marginals = comparison.chances, comparison.marginals
     names = [f"{name} ({chance(chances[name])})" for name in marginals]
     rows = [(each.quantile(0.5), *each.interval(request.level)) for each in marginals.values()]

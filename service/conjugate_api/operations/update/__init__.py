@@ -5,6 +5,7 @@ from conjugate_api.operations.update.answer import UpdateAnswer
 from conjugate_api.operations.update.chart import plot
 from conjugate_api.operations.update.request import UpdateRequest
 from conjugate_api.operations.update.run import update
+from conjugate_api.operations.update.views import view_examples
 
 UPDATE = Operation(
     path="update",
@@ -27,8 +28,11 @@ UPDATE = Operation(
 PLOT = Operation(
     path="plot",
     summary="Draw the prior, likelihood and posterior",
-    description="The same request as `update`, as a picture. The GET form can be the `src` of an image.",
+    description=(
+        "The same request as `update`, as a picture. The last examples choose other pictures, with `figure.view`. "
+        "The GET form can be the `src` of an image."
+    ),
     request=UpdateRequest,
     formats=pictures(plot),
-    examples=lambda family: family.examples,
+    examples=lambda family: {**family.examples, **view_examples(family)},
 )

@@ -7,7 +7,7 @@ from conjugate_api.errors import require
 from conjugate_api.families.base import Family, Profile
 from conjugate_api.operations.common.curves import FAR, NEAR, Span, axis_top, bulk, density, grid, peak, view
 from conjugate_api.operations.common.diagnostics import diagnose
-from conjugate_api.operations.common.figure import DEFAULT_FIGURE, threshold_marks
+from conjugate_api.operations.common.figure import DEFAULT_FIGURE, chance_above, threshold_marks
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.legends import curve_label
 from conjugate_api.operations.common.summary import prior_marginal
@@ -70,7 +70,7 @@ def plot(family: Family, request: UpdateRequest) -> Chart:
     if figure.view == "posterior":
         panel = _posterior_panel(inference, quantity, alternatives, request)
     else:
-        panel = VIEWS[figure.view](inference, quantity, request)
+        panel = VIEWS[figure.view].panel(inference, quantity, request)
     panel.marks += figure.own_marks()
     return figure.chart("", panel, warnings=diagnose(inference), view=figure.view)
 
@@ -101,8 +101,7 @@ def _posterior_panel(
         for index, (name, other) in enumerate(alternatives.items()):
             label = curve_label(f"Posterior, {name}", other.marginal(quantity))
             panel.lines.append(Line(label, x, curves["alternatives"][name], index + 2))
-    panel.marks = [mark for mark in marks if np.isfinite(mark.value)] + threshold_marks(
-        request.thresholds, posterior.tails
-    )
+    panel.marks = [mark for mark in marks if np.isfinite(mark.value)]
+    panel.marks += threshold_marks(request.thresholds, chance_above(posterior))
     panel.y_range = (0, axis_top(panel.lines))
     return panel

@@ -1,7 +1,10 @@
 """The pictures that `figure.view` chooses in place of the posterior's density."""
 
 from collections.abc import Callable
+from typing import NamedTuple, cast
 
+from conjugate_api.families.base import Examples, Family, Fields
+from conjugate_api.families.linear_regression import LinearRegressionData
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.update.request import UpdateRequest
 from conjugate_api.operations.update.views.predictive import predictive_panel
@@ -11,10 +14,40 @@ from conjugate_api.operations.update.views.side_by_side import side_by_side_pane
 from conjugate_api.operations.update.views.survival import survival_panel
 from conjugate_api.plots.chart import Panel
 
-VIEWS: dict[str, Callable[[Inference, str, UpdateRequest], Panel]] = {
-    "predictive": predictive_panel,
-    "survival": survival_panel,
-    "regression": regression_panel,
-    "side_by_side": side_by_side_panel,
-    "shrinkage": shrinkage_panel,
+
+class View(NamedTuple):
+    title: str  # of its example
+    panel: Callable[[Inference, str, UpdateRequest], Panel]
+    has_example: Callable[[Family], bool]
+
+
+def _is_regression(family: Family) -> bool:
+    return family.data_form is LinearRegressionData
+
+
+VIEWS = {
+    "predictive": View("What new data should look like", predictive_panel, lambda family: not _is_regression(family)),
+    "survival": View(
+        "The share that lies beyond each value",
+        survival_panel,
+        lambda family: "share_above" in family.population_quantities,
+    ),
+    "regression": View("The fitted line, with its bands", regression_panel, _is_regression),
+    "side_by_side": View(
+        "All estimates side by side", side_by_side_panel, lambda family: any("<" in name for name in family.quantities)
+    ),
+    "shrinkage": View(
+        "Each unit before and after shrinkage", shrinkage_panel, lambda family: family.unit_prior_form is not None
+    ),
 }
+
+
+def view_examples(family: Family) -> Examples:
+    """One for each view that suits the family, on raw values if an example has them."""
+    raw = (each for each in family.examples.values() if "values" in cast(Fields, each.get("data", {})))
+    request = {name: value for name, value in next(raw, family.first_example).items() if name in ("prior", "data")}
+    return {
+        view.title: {**request, "figure": {"view": name, "title": view.title}}
+        for name, view in VIEWS.items()
+        if view.has_example(family)
+    }

@@ -7,7 +7,7 @@ from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.errors import NumericalError, require
 from conjugate_api.numerics.elementwise import ZERO, Array, Real
 from conjugate_api.operations.common.curves import central
-from conjugate_api.operations.common.figure import threshold_marks
+from conjugate_api.operations.common.figure import DEFAULT_FIGURE, chance_above, threshold_marks
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.predictive import predictive
 from conjugate_api.operations.common.wording import chance, percent, rounded
@@ -24,9 +24,7 @@ def predictive_panel(inference: Inference, quantity: str, request: UpdateRequest
     prediction = request.predict or inference.family.prediction_form()
     new_data, values = _new_data_and_values(inference, quantity, prediction)
     at_zero = float(new_data.tails(ZERO)[0]) if new_data.support[0] == 0 and not new_data.discrete else 0.0
-    low, high = (
-        _span(new_data, values, at_zero) if not (request.figure and request.figure.x_range) else request.figure.x_range
-    )
+    low, high = (request.figure or DEFAULT_FIGURE).x_range or _span(new_data, values, at_zero)
     if new_data.discrete:
         step = np.ceil((high - low + 1) / 80)
         edges = bins = np.floor(low) - 0.5 + step * np.arange(np.ceil((high - low + 1) / step) + 1)
@@ -53,7 +51,7 @@ def predictive_panel(inference: Inference, quantity: str, request: UpdateRequest
         label = f"The {repeats.sum():,.0f} values sent" + f" ({beyond:,.0f} off scale)" * bool(beyond)
         panel.bands.append(Band(label, *_steps(bins, counts / repeats.sum() / np.diff(bins)), "data"))
     panel.y_range = (0, 1.08 * max(curve.y.max() for curves in (panel.lines, panel.bands) for curve in curves) or 1)
-    panel.marks = threshold_marks(prediction.thresholds, new_data.tails)
+    panel.marks = threshold_marks(prediction.thresholds, chance_above(new_data))
     return panel
 
 
@@ -64,9 +62,8 @@ def row_repeats(data: Data, values: Array) -> Array:
 def _new_data_and_values(inference: Inference, quantity: str, asked: Prediction) -> tuple[Distribution, Array | None]:
     """The values are given only where they are draws of what is predicted. Censored times are not."""
     data, weights, predictions = inference.data, [1.0], [asked]
-    own_size = asked.model_fields_set - {"thresholds", "quantiles", "at"}
     censored = (observed := getattr(data, "observed", None)) is not None and not np.all(observed)
-    comparable = data.sample_size > 0 and not own_size and not censored
+    comparable = data.sample_size > 0 and not _has_own_size(asked, data) and not censored
     for field, column in asked.size_columns.items():
         if comparable and (sizes := getattr(data, column)) is not None:
             chosen, weights = _typical_sizes(sizes, data, max(MOST_SIZES // inference.prior_form.component_count, 4))
@@ -74,6 +71,13 @@ def _new_data_and_values(inference: Inference, quantity: str, asked: Prediction)
     parts = [predictive(inference, quantity, prediction) for prediction in predictions]
     require(parts[0].proper, "needs the family's known constant in `data`", "figure", "view")
     return parts[0] if len(parts) == 1 else Mixture(weights, parts), data.outcomes if comparable else None
+
+
+def _has_own_size(asked: Prediction, data: Data) -> bool:
+    """Whether the prediction is for another size than that of each value: 1, unless the data have a column of sizes."""
+    sizes = asked.model_fields_set - {"thresholds", "quantiles", "at"}
+    varied = {field for field, column in asked.size_columns.items() if getattr(data, column) is not None}
+    return any(field in varied or getattr(asked, field) != 1 for field in sizes)
 
 
 def _typical_sizes(sizes: Real, data: Data, most: int) -> tuple[list[float], list[float]]:

@@ -6,12 +6,13 @@ from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.joint.coefficients import Coefficients
 from conjugate_api.errors import Refusal
 from conjugate_api.families.linear_regression import LinearRegressionData
+from conjugate_api.operations.common.figure import DEFAULT_FIGURE
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.wording import percent
 from conjugate_api.operations.update.request import UpdateRequest
 from conjugate_api.plots.chart import Band, Line, Panel, Points, Style
 
-MOST_POINTS = 5000  # more would only paint the panel
+MOST_POINTS = 5000  # more would merge into a solid patch
 
 
 def regression_panel(inference: Inference, quantity: str, request: UpdateRequest) -> Panel:
@@ -24,15 +25,11 @@ def regression_panel(inference: Inference, quantity: str, request: UpdateRequest
     x, place = data.x[name], belief.terms.index(name)
     # The other predictors are held at their means, and each point is moved to where it would be there.
     centre = np.array([data.x[term].mean() if term in data.x else 1.0 for term in belief.terms])
-    others = [
-        (mu, data.x[term])
-        for term, mu in zip(belief.terms, belief.plain.mu, strict=True)
-        if term in data.x.keys() - {name}
-    ]
-    y = data.y - sum(mu * (column - column.mean()) for mu, column in others)
+    others = {belief.terms.index(term): column for term, column in data.x.items() if term != name}
+    y = data.y - sum(belief.plain.mu[index] * (others[index] - centre[index]) for index in sorted(others))
 
     margin = 0.08 * float(np.ptp(x)) or max(1e-3 * abs(float(x[0])), 1)
-    span = request.figure.x_range if request.figure and request.figure.x_range else (x.min() - margin, x.max() + margin)
+    span = (request.figure or DEFAULT_FIGURE).x_range or (x.min() - margin, x.max() + margin)
     rows = np.tile(centre, (100, 1))
     along = rows[:, place] = np.linspace(span[0], span[1], len(rows))
     line, level = belief.mean_value(rows), percent(request.level)

@@ -1,4 +1,4 @@
-"""Each unit's estimate from its own data, and its posterior once the other units are heard."""
+"""Each unit's estimate from its own data, and its posterior given all the units."""
 
 import numpy as np
 
@@ -36,5 +36,5 @@ def shrinkage_panel(inference: Inference, quantity: str, request: UpdateRequest)
     marks = [Mark(centre, f"The population's mean, {rounded(centre)}", "own"), *threshold_marks(request.thresholds)]
     columns = np.array([rows.mean, *rows.interval(request.level), units.plain(units.values, units.sizes).best_fit])
     return forest_panel(
-        "Each unit's own value", f"Posterior mean and {percent(request.level)} interval", names, columns, marks
+        "Each unit's true value", f"Posterior mean and {percent(request.level)} interval", names, columns, marks
     )

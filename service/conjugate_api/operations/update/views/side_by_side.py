@@ -13,13 +13,15 @@ from conjugate_api.plots.chart import Mark, Panel
 
 def side_by_side_panel(inference: Inference, quantity: str, request: UpdateRequest) -> Panel:
     family, kind = inference.family, _kind(quantity)
-    # Only the quantities that the caller named are of one kind.
+    # The family's own quantities, such as an intercept or the noise, are on other scales than those the caller named.
     names = [name for name in family.quantities_of(inference.posterior) if name not in family.quantities]
     names = [name for name in names if _kind(name) == kind] or names
     require(bool(names), "needs a family with categories, predictors or variables", "figure", "view")
     marginals = [inference.marginal(name) for name in names]
     columns = np.array([(each.quantile(0.5), *each.interval(request.level)) for each in marginals]).T
-    marks = threshold_marks(request.thresholds) + [Mark(0, "Zero", "own")] * bool(marginals[0].support[0] < 0)
+    marks = threshold_marks(request.thresholds)
+    if marginals[0].support[0] < 0 and 0 not in (request.thresholds or ()):
+        marks.append(Mark(0, "Zero", "own"))
     label = family.axis_label(names[0]).split(" of ")[0]
     return forest_panel(label, f"Median and {percent(request.level)} interval", names, columns, marks)
 

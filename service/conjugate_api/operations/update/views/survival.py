@@ -5,7 +5,7 @@ import numpy as np
 from conjugate_api.errors import NumericalError, require
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.operations.common.curves import central
-from conjugate_api.operations.common.figure import threshold_marks
+from conjugate_api.operations.common.figure import DEFAULT_FIGURE, chance_above, threshold_marks
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.predictive import predictive
 from conjugate_api.operations.common.wording import percent
@@ -27,7 +27,7 @@ def survival_panel(inference: Inference, quantity: str, request: UpdateRequest) 
     values = data.sample if data.sample_size else None
     if values is not None and start == 0:  # far past the longest time, the curve is only extrapolation
         end = np.clip(end, values.max(), 3 * values.max()) or end
-    start, end = request.figure.x_range if request.figure and request.figure.x_range else (start, end)
+    start, end = (request.figure or DEFAULT_FIGURE).x_range or (start, end)
     if not 1e-290 < end - start < 1e300:
         raise NumericalError("the lifetimes are beyond what a picture can show")
     # A curve from 0 can fall steeply at first, so the times crowd there.
@@ -36,11 +36,8 @@ def survival_panel(inference: Inference, quantity: str, request: UpdateRequest) 
     def interval(time: float) -> tuple[Real, Real]:
         if time <= lifetime.support[0]:
             return 1.0, 1.0
-        return (
-            family.asked_for("share_above", time)
-            .marginal(inference.posterior, "share_above", data)
-            .interval(request.level)
-        )
+        share = family.asked_for("share_above", time).marginal(inference.posterior, "share_above", data)
+        return share.interval(request.level)
 
     lower, upper = np.array([interval(time) for time in times]).T
     panel = Panel("Time or value", "Share that lies beyond it", (start, end), (0, 1.02))
@@ -51,7 +48,7 @@ def survival_panel(inference: Inference, quantity: str, request: UpdateRequest) 
         panel.lines.insert(
             0, Line("The data alone (Kaplan-Meier)", np.append(min(start, x[0]), x), np.append(1, y), "data")
         )
-    panel.marks = threshold_marks(request.predict.thresholds if request.predict else None, lifetime.tails)
+    panel.marks = threshold_marks(request.predict.thresholds if request.predict else None, chance_above(lifetime))
     return panel
 
 
