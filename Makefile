@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test bench bench-experiments openapi pictures pin
+.PHONY: run test bench bench-experiments bench-mcmc openapi pictures pin
 
 run: .venv/service.installed
 	$(BIN)/conjugate-api serve
@@ -17,9 +17,12 @@ test: .venv/dev.installed
 bench: .venv/bench.installed
 	$(BIN)/python -m benchmarks.headline
 
-# gbstats needs NumPy 1, so it has its own environment.
+# gbstats and PyMC each hold NumPy back, so they have environments of their own.
 bench-experiments: .venv/bench.installed .venv-gbstats/installed
 	$(BIN)/python -m benchmarks.experiments .venv-gbstats/bin/python
+
+bench-mcmc: .venv/bench.installed .venv-mcmc/installed
+	$(BIN)/python -m benchmarks.mcmc .venv-mcmc/bin/python
 
 openapi: .venv/service.installed
 	$(BIN)/conjugate-api openapi > openapi/openapi.json
@@ -32,13 +35,14 @@ pin:
 	$(PIN) pyproject.toml --extra telemetry -c requirements/dev.txt -o requirements/service.txt
 	$(PIN) pyproject.toml --group bench -c requirements/dev.txt -o requirements/bench.txt
 	$(PIN) --group gbstats -o requirements/gbstats.txt
+	$(PIN) --group mcmc -o requirements/mcmc.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv-gbstats/installed: requirements/gbstats.txt
-	$(PYTHON) -m venv .venv-gbstats
-	.venv-gbstats/bin/python -m pip install --quiet -r $<
+.venv-%/installed: requirements/%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet -r $<
 	touch $@
 
 .venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/python

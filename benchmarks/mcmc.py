@@ -1,6 +1,6 @@
-"""Eight arms over HTTP, beside PyMC with nutpie: `python -m benchmarks.mcmc PEER_PYTHON`.
+"""Eight arms over HTTP, beside PyMC with nutpie: `make bench-mcmc`.
 
-The peer has an environment of its own, from requirements/mcmc.txt. It is timed in its process, already compiled.
+The peer is compiled once, and timed in its own process, with its four chains on every core. Both get the same data.
 """
 
 import subprocess
@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.load import duration, encode, seconds_each
 from tests.servers import ROOT, serve
 
-ROUNDS = 5
+ROUNDS, FITS = 5, 10
 rng = np.random.default_rng(0)
 
 
@@ -26,12 +26,12 @@ if __name__ == "__main__":
     ours, theirs = [], []
     with serve() as server, subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
         for _ in range(1 + ROUNDS):  # the first round warms both up
-            data = [arms() for _ in range(200)]
-            for each in data[:5]:
+            data = [arms() for _ in range(FITS)]
+            for each in data:
                 print(*each["successes"], *each["trials"], file=peer.stdin, flush=True)
-            theirs.append(np.mean([float(peer.stdout.readline()) for _ in range(5)]))
-            bodies = [{"prior": {"name": "reference"}, "data": each} for each in data]
-            requests = [encode("/v1/hierarchical-binomial/update", each) for each in bodies]
-            ours.append(seconds_each(server, iter(requests), 1))
+            theirs.append(median(float(peer.stdout.readline()) for _ in data))
+            bodies = ({"prior": {"name": "reference"}, "data": each} for each in data)
+            requests = iter([encode("/v1/hierarchical-binomial/update", each) for each in bodies])
+            ours.append(median(seconds_each(server, requests, 0) for _ in data))
     ours, theirs = median(ours[1:]), median(theirs[1:])
     print(f"conjugate-api {duration(ours)}; PyMC with nutpie {duration(theirs)}; ratio {theirs / ours:.1f}")
