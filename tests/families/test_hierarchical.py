@@ -179,6 +179,23 @@ def test_many_rows_with_no_spread_stay_within_a_thousandth_of_their_width():
         assert low < 0.975 < high
 
 
+def test_rows_with_no_spread_are_exact_up_to_a_thousand():
+    successes = np.random.default_rng(4).binomial(300, 0.2, 200)
+    data = {"successes": successes.tolist(), "trials": 300}
+    end = ask("beta-binomial", "batch", prior=EMPIRICAL, data=data)["posterior"]["interval"]["lower"][0]
+    values, repeats = np.unique(successes, return_counts=True)
+    kernel = binomial_kernel({"successes": values, "trials": 300, "repeats": repeats})
+    mean, spread, masses = grid(kernel, closing_in([0.185, 0.215], end), [0, 0.01, 0.07], order=24)
+    size = spread**-2 - 1
+    a, b = mean * size + successes[0], (1 - mean) * size + 300 - successes[0]
+    assert (masses * special.betainc(a, b, end)).sum() == pytest.approx(0.025, abs=1e-6)
+
+
+def test_a_pole_too_high_to_round_is_the_mode():
+    prior = {"mean": {"alpha": 98.56493352847649, "beta": 0.39269461626824886}}
+    assert ask("hierarchical-binomial", prior=prior, quantity="new_unit")["posterior"]["mode"] == 1
+
+
 def test_too_little_data_is_refused_with_its_cause():
     assert "one event" in refused("hierarchical-poisson", prior=REFERENCE, data={"values": [0, 0]})[1]
     assert (

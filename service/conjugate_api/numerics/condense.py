@@ -18,6 +18,8 @@ def condense(values: Array, *weights: Array) -> tuple[Array, ...]:
     """
     values, index = np.unique(values, return_inverse=True)
     columns = [np.bincount(index, column, values.size).astype(float) for column in weights]
+    if values.size <= _ORDER:
+        return values, *columns
     logs = np.log(values)
     bins, starts = np.unique(np.floor(logs), return_index=True)
     if values.size <= bins.size * _ORDER:

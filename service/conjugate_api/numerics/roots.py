@@ -10,11 +10,14 @@ from conjugate_api.numerics.elementwise import EPSILON, Mask, Real, Tails, absol
 from conjugate_api.numerics.time_limit import check_time
 
 
-def solve(function: Callable[[Real], tuple[Real, Real]], start: Real, low: Real, high: Real) -> Real:
+def solve(
+    function: Callable[[Real], tuple[Real, Real]], start: Real, low: Real, high: Real, last_step: float = 1e-6
+) -> Real:
     """The root in [low, high] of a rising function, which returns its value and its slope.
 
     Newton's method, with bisection wherever that strays or stalls. The value should be of order 1
-    over the root's natural scale, as a log probability is. Where it is NaN, so is the root.
+    over the root's natural scale, as a log probability is. Where it is NaN, so is the root. Newton's error squares,
+    so about the square of `last_step` is left.
     """
     stride: Real = np.inf
     done: Mask = np.False_
@@ -25,8 +28,7 @@ def solve(function: Callable[[Real], tuple[Real, Real]], start: Real, low: Real,
         low, high = where(value < 0, x, low), where(value > 0, x, high)
         step = value / slope
         size, miss, target = absolute(step), absolute(value), x - step
-        # Newton's error squares, so a miss of 1e-6 leaves about 1e-12 after the step.
-        close = (miss < 1e-6) & (size < 1e-6) & (slope < np.inf)
+        close = (miss < last_step) & (size < last_step) & (slope < np.inf)
         trusted = close | ((low < target) & (target < high) & (size < 0.8 * stride))
         if type(close) is not np.ndarray and close:
             return target

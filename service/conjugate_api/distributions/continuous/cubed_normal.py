@@ -2,7 +2,7 @@ import numpy as np
 from scipy import special
 
 from conjugate_api.distributions.base import Distribution
-from conjugate_api.numerics.elementwise import Real, Tails, absolute, where
+from conjugate_api.numerics.elementwise import Real, Tails, absolute, swap, where
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 
 
@@ -22,11 +22,12 @@ class CubedNormal(Distribution):
 
     def tails(self, x: Real) -> Tails:
         score, _ = self._score_and_root(x)
-        return special.ndtr(score), special.ndtr(-score)
+        tail = special.ndtr(-absolute(score))
+        return swap(score > 0, tail, 1 - tail)
 
     def inverse(self, below: Real, above: Real) -> Real:
         root = 1 + self.skew / 6 * (special.ndtri(below) - self.skew / 6)
-        return self.location + 2 * self.scale / self.skew * (root**3 - 1)
+        return self.location + 2 * self.scale / self.skew * (root * root * root - 1)
 
     def log_density(self, x: Real) -> Real:
         score, root = self._score_and_root(x)

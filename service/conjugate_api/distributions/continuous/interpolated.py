@@ -8,6 +8,7 @@ from typing import cast
 import numpy as np
 from numpy.polynomial import chebyshev
 from scipy import special
+from scipy.interpolate import PPoly
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.errors import NumericalError
@@ -22,13 +23,12 @@ from conjugate_api.numerics.integration.quadrature import (
     Panels,
     subdivided,
 )
+from conjugate_api.numerics.piecewise import with_straight_tails
 from conjugate_api.numerics.roots import invert_tails
 from conjugate_api.numerics.time_limit import check_time
 
 DEPTH = 32.0  # how far below its peak a log density is followed by default: to tails of about 1e-14
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, ORDER - 1)).T
-_TO_SLOPE = np.pad(chebyshev.chebder(np.eye(ORDER), axis=1), [(0, 0), (0, 1)])
-_DEGREES = np.arange(ORDER)
 _STEPS = np.append(np.arange(0.4, 4, 0.4), 4 * 1.2 ** np.arange(27))  # along the axis, to where sinh nears 1e200
 _SCORES = np.linspace(-6.5, 6.5, 4001)  # many draws are read off the quantiles at these normal scores, to 1e-6 sd
 _TOLERANCE = 1e-7  # on the last terms of a panel's series: a tenth of the accuracy promised
@@ -57,16 +57,14 @@ class Interpolated(Distribution):
             logs = np.reshape(log_density(self._from_axis(s.ravel())), s.shape)
             return np.asarray(np.fmax(logs + self._log_slope(s), -1e300))
 
-        edges, series = _fit(on_axis, depth, max(_TOLERANCE, 10 * float(noise)))
-        self._edges, self._series, self._half = edges, series, np.diff(edges) / 2
+        self._edges, series, top = _fit(on_axis, depth, max(_TOLERANCE, 10 * float(noise)))
+        self._curve = with_straight_tails(self._edges, series)
         # Quadrature has finer panels than the series, on which the density itself is a polynomial.
-        self._panels = Panels(subdivided(edges.tolist(), 2))
-        logs = self._evaluate(series, self._panels.nodes)
-        top = logs.max()
-        masses = np.exp(logs - top) * self._panels.half
-        self.log_total = float(top + np.log(total := self._panels.total(masses)))
-        series[:, 0] -= self.log_total
-        self._masses = masses / total
+        self._panels = Panels(subdivided(self._edges.tolist(), 2))
+        masses = np.exp(self._curve(self._panels.nodes)) * self._panels.half
+        total = self._panels.total(masses)
+        self._masses, self._log_area = masses / total, np.log(total)
+        self.log_total = float(top + self._log_area)
         sums = self._masses @ WEIGHTS
         self._before, self._after = np.append(0, sums.cumsum()), np.append(sums[::-1].cumsum()[::-1], 0)
 
@@ -79,26 +77,17 @@ class Interpolated(Distribution):
     def _log_slope(self, s: Real) -> Real:
         return cast(Real, np.log(self.width * np.cosh(s)))
 
-    def _evaluate(self, series: Array, s: Real) -> Array:
-        panel = self._edges[1:-1].searchsorted(s)
-        y = clip((s - self._edges[panel]) / self._half[panel] - 1, -1, 1)
-        if np.size(s) > 150:  # Clenshaw's loop costs less than the cosines
-            return chebyshev.chebval(y, series.T[:, panel], tensor=False)
-        return cast(Array, (series[panel] * np.cos(np.multiply.outer(np.arccos(y), _DEGREES))).sum(axis=-1))
+    def _log_density_on_axis(self, s: Real) -> Real:
+        return cast(Real, self._curve(s) - self._log_area)
 
     @cached_property
-    def _slopes(self) -> Array:
-        return np.asarray(self._series @ _TO_SLOPE / self._half[:, None])
+    def _slope(self) -> PPoly:
+        return self._curve.derivative()
 
     @cached_property
     def _rates(self) -> Array:
         """How fast each tail falls past the panels."""
-        return np.fmax(self._evaluate(self._slopes, self._edges[[0, -1]]) * [1, -1], 0.1)
-
-    def _log_density_on_axis(self, s: Real) -> Real:
-        inner = clip(s, self._edges[0], self._edges[-1])
-        logs = self._evaluate(self._series, inner)
-        return logs - where(s < inner, *self._rates) * absolute(s - inner) if np.count_nonzero(s != inner) else logs
+        return np.abs(self._slope(self._edges[[0, -1]] + [-1, 1]))
 
     def log_density(self, x: Real) -> Real:
         s = self._to_axis(x)
@@ -106,7 +95,7 @@ class Interpolated(Distribution):
 
     def score(self, x: Real) -> Real:
         s = self._to_axis(x)
-        return cast(Real, (self._evaluate(self._slopes, s) - np.tanh(s)) / (self.width * np.cosh(s)))
+        return cast(Real, (self._slope(s) - np.tanh(s)) / (self.width * np.cosh(s)))
 
     def _tails_on_axis(self, s: Real) -> Tails:
         edges = self._panels.edges
@@ -115,14 +104,14 @@ class Interpolated(Distribution):
         start, end = where(upper, inner, edges[panel]), where(upper, edges[panel + 1], inner)
         half = np.asarray((end - start) / 2)
         nodes = np.asarray(start)[..., None] + half[..., None] * FROM_START
-        inside = half * (np.exp(self._evaluate(self._series, nodes)) @ WEIGHTS)
+        inside = half * (np.exp(self._log_density_on_axis(nodes)) @ WEIGHTS)
         beyond = where(upper, *self._beyond[::-1]) * np.exp(-where(upper, *self._rates[::-1]) * absolute(s - inner))
         small = clip(inside + where(upper, self._after[panel + 1], self._before[panel]) + beyond, 0, 1)
         return swap(upper, small, 1 - small)
 
     @cached_property
     def _beyond(self) -> Array:
-        return np.asarray(np.exp(self._evaluate(self._series, self._edges[[0, -1]])) / self._rates)
+        return np.asarray(np.exp(self._log_density_on_axis(self._edges[[0, -1]])) / self._rates)
 
     def tails(self, x: Real) -> Tails:
         below, above = self._tails_on_axis(self._to_axis(x))
@@ -224,8 +213,8 @@ def _first_edges(log_density: Callable[[Array], Array], depth: float) -> tuple[A
     return np.unique([s[0], *s[peak % 4 :: 4][1 if peak % 4 == 1 else 0 :].clip(s[0], s[-1]), s[-1]]), logs.max()
 
 
-def _fit(log_density: Callable[[Array], Array], depth: float, tolerance: float) -> tuple[Array, Array]:
-    """Edges, and each panel's series. A panel is halved until its series has converged."""
+def _fit(log_density: Callable[[Array], Array], depth: float, tolerance: float) -> tuple[Array, Array, float]:
+    """Edges, each panel's series less the top, and that top. A panel is halved until its series has converged."""
     edges, top = _first_edges(log_density, depth)
     starts, ends, settled = edges[:-1], edges[1:], list[Array]()
     while starts.size:
@@ -249,4 +238,5 @@ def _fit(log_density: Callable[[Array], Array], depth: float, tolerance: float) 
     if not high.size:
         raise NumericalError("a density's peak was lost")
     table = table[high[0] : high[-1] + 1]
-    return np.append(table[:, 0], table[-1, 1]), table[:, 3:]
+    table[:, 3] -= top
+    return np.append(table[:, 0], table[-1, 1]), table[:, 3:], top

@@ -53,7 +53,7 @@ def column_quantile(
         doubt < RULES_AGREE * below * above
     )
     if (left := ~settled).any():
-        rest, low, high = _rows_of((whole, low, high), left)
+        rest, low, high = rows_of((whole, low, high), left)
         u[left] = invert_tails(rest.tails, rest.log_density, target, u[left], low, high)
     return u
 
@@ -66,13 +66,13 @@ def _mass(length: Real, start: MixtureValues, log_middle: Real, end: MixtureValu
     return (4 * simpson + hermite) / 5, absolute(simpson - hermite)
 
 
-def _rows_of(part: T, rows: Flags) -> T:
+def rows_of(part: T, rows: Flags) -> T:
     """A distribution, or anything within one, with only these rows of each column."""
     if isinstance(part, np.ndarray) and part.shape == rows.shape:
         return cast(T, part[rows])
     if isinstance(part, list | tuple):
-        return cast(T, [_rows_of(item, rows) for item in part])
+        return cast(T, [rows_of(item, rows) for item in part])
     if isinstance(part, Distribution | LogitKernel):
         part = copy(part)
-        vars(part).update({name: _rows_of(value, rows) for name, value in vars(part).items()})
+        vars(part).update({name: rows_of(value, rows) for name, value in vars(part).items()})
     return part

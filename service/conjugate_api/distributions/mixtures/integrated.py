@@ -22,7 +22,6 @@ from conjugate_api.numerics.elementwise import INFINITY, NAN, Array, Indices, Re
 from conjugate_api.numerics.integration.even_sums import log_even_sums
 from conjugate_api.numerics.integration.log_integrals import log_integrals
 from conjugate_api.numerics.integration.quadrature import Breakpoints
-from conjugate_api.numerics.roots import bracketed_root
 
 # A spacing that passes the even rule's check, in widths of the integrand and on the linked scale.
 _PER_WIDTH, _LONGEST_SPACING = 0.35, 0.03
@@ -129,15 +128,18 @@ class Integrated(Unlinked):
         if min(heights[0], heights[-1]) > heights.min() + _LEVEL or np.ptp(heights) < _LEVEL:  # U-shaped, or flat
             return NAN if best in (0, points.size - 1) or np.ptp(heights) < _LEVEL else self._peak(points, best)
         ends = [
-            end for end, height in zip(self.support, heights[[0, -1]], strict=True) if height > heights[best] - _LEVEL
+            end for end, height in zip(self.support, heights[[0, -1]], strict=True) if heights[best] - height < _LEVEL
         ]
         return ends[0] if ends else self._peak(points, best)
 
     def _peak(self, points: Array, best: int) -> Real:
-        low, high = points[best - 1], points[best + 1]
-        if not log_height_slope(self, low) > 0 > log_height_slope(self, high):  # level to the last digit
+        """Where the slope falls through 0. The grid is so fine that it is straight in between, to 1e-8 of an sd."""
+        grid = np.linspace(points[best - 1], points[best + 1], 500)
+        slopes = np.asarray(log_height_slope(self, grid))
+        if not slopes[0] > 0 > slopes[-1]:  # level to the last digit
             return self.link.inverse(points[best])
-        return self.link.inverse(bracketed_root(lambda u: log_height_slope(self, u), low, high, 1e-7 * (high - low)))
+        after = int((slopes < 0).argmax())
+        return self.link.inverse(np.interp(0, slopes[[after, after - 1]], grid[[after, after - 1]]))
 
     def turning_points(self) -> None:
         """It has no highest-density region: most of these densities have a pole too faint to resolve."""

@@ -1,12 +1,11 @@
 """A new unit's distribution as a conjugate prior, or a mixture of a few."""
 
-from collections.abc import Callable
-from typing import cast
+from operator import itemgetter
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
-from scipy.optimize import approx_fprime, least_squares
+from scipy.optimize import least_squares
 
 from conjugate_api.distributions.base import Conjugate, Distribution
 from conjugate_api.distributions.mixtures.mixture import MixtureBelief
@@ -19,6 +18,7 @@ MOST_PARTS = 6  # each costs two more fits, and slows every update that takes th
 CLOSE = 0.002  # the promised gap between the two cdfs
 _AIM = 0.001  # at the points fitted, which leaves room for those between
 _POOR = 0.1  # a gap at which one part's fit has more likely strayed than converged
+_STEP = 1e-3  # for slopes. A smaller one would be lost in the rounding of a mean that is far from zero
 _SCORES = np.linspace(-3.5, 3.5, 71)
 
 
@@ -34,18 +34,30 @@ class ConjugateFit:
     def _parts(self, parts: Array) -> Conjugate:
         return self.units.conjugate(self.centre + self.scale * parts[..., 1], np.exp(parts[..., 2]))
 
-    def _gaps(self, flat: Array) -> Array:
+    def _cdfs(self, parts: Array) -> Array:
+        """At each point, along a new first axis."""
         check_time()
+        points = self.points.reshape(-1, *[1] * (parts.ndim - 1))
+        return np.asarray(self._parts(parts).linked.tails(points)[0])
+
+    def _gaps(self, flat: Array) -> Array:
         parts = flat.reshape(-1, 3)
-        below = self._parts(parts).linked.tails(self.points[:, None])[0]
-        return np.nan_to_num(below @ special.softmax(parts[:, 0]) - self.levels, nan=1.0)
+        return np.nan_to_num(self._cdfs(parts) @ special.softmax(parts[:, 0]) - self.levels, nan=1.0)
 
     def _slopes(self, flat: Array) -> Array:
-        """A smaller step would be lost in the rounding of a mean that is far from zero."""
-        return np.asarray(approx_fprime(flat, cast(Callable[[Array], NDArray[np.float64]], self._gaps), 1e-3))
+        """Each part's cdf moves with its own mean and dispersion alone, so one step in each serves all parts."""
+        parts = flat.reshape(-1, 3)
+        weights, cdfs = special.softmax(parts[:, 0]), self._cdfs(parts[:, None] + np.diag([0, _STEP, _STEP]))
+        slopes = (cdfs - cdfs[..., :1]) / _STEP
+        slopes[..., 0] = cdfs[..., 0] - (cdfs[..., 0] @ weights)[:, None]
+        return np.nan_to_num(slopes * weights[:, None]).reshape(self.points.size, -1)
 
     def _fitted(self, start: Array) -> tuple[float, Array]:
-        fit = least_squares(self._gaps, start.ravel(), self._slopes, ftol=1e-3, gtol=1e-12, max_nfev=60)
+        """The greatest gap, and the parts. Levenberg-Marquardt is the quicker method, but strays with several parts."""
+        method: Literal["lm", "trf"] = "lm" if len(start) == 1 else "trf"
+        fit = least_squares(
+            self._gaps, start.ravel(), self._slopes, method=method, x_scale=1.0, ftol=1e-3, gtol=1e-12, max_nfev=60
+        )
         return abs(fit.fun).max(), fit.x.reshape(-1, 3)
 
     def _one_part(self) -> tuple[float, Array]:
@@ -56,19 +68,28 @@ class ConjugateFit:
             u = link.forward(new_unit.mean)
             log_dispersion = np.log(new_unit.sd / width(u)) - link.log_jacobian(u)
             fits.append(self._fitted(np.array([[0, (u - self.centre) / self.scale, log_dispersion]])))
-        return min(fits, key=lambda fit: fit[0])
+        return min(fits, key=itemgetter(0))
 
     def nearest(self) -> Conjugate:
         return self._parts(self._one_part()[1][0])
 
+    def _one_more(self, parts: Array) -> tuple[float, Array]:
+        """With a wider part, or else the heaviest split in two. For the last part allowed, any may be split."""
+        starts = [np.vstack([parts, parts[parts[:, 2].argmax()] + [-1, 0, 0.8]])]
+        for split in np.argsort(-parts[:, 0])[: None if len(parts) + 1 == MOST_PARTS else 1]:
+            halves = parts[split] + [[-0.7, -0.4, -0.2], [-0.7, 0.4, -0.2]]
+            starts.append(np.vstack([np.delete(parts, split, axis=0), halves]))
+        fits = []
+        for start in starts:
+            fits.append(self._fitted(start))
+            if fits[-1][0] <= _AIM:
+                break
+        return min(fits, key=itemgetter(0))
+
     def mixture(self) -> MixtureBelief[Conjugate]:
-        """Parts are added until it is close enough: each time a wider one, or else the heaviest split in two."""
         gap, parts = self._one_part()
         while gap > _AIM and len(parts) < MOST_PARTS:
-            wider = np.vstack([parts, parts[parts[:, 2].argmax()] + [-1, 0, 0.8]])
-            split = np.vstack([parts, parts[heaviest := int(parts[:, 0].argmax())]])
-            split[[heaviest, -1]] += [[-0.7, -0.4, -0.2], [-0.7, 0.4, -0.2]]
-            gap, parts = min(map(self._fitted, (wider, split)), key=lambda fit: fit[0])
+            gap, parts = self._one_more(parts)
         parts = parts[np.argsort(-parts[:, 0])]
         mixture = MixtureBelief(list(special.softmax(parts[:, 0])), [self._parts(part) for part in parts])
         if not (gap < 0.9 * CLOSE and mixture.in_range):

@@ -1,6 +1,7 @@
 """Units that are counts: successes from a beta population, and events from a gamma one."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from typing import cast
 
@@ -11,51 +12,61 @@ from conjugate_api.distributions.base import Conjugate, Distribution
 from conjugate_api.distributions.continuous.beta import Beta, LogitBeta
 from conjugate_api.distributions.continuous.gamma import Gamma, LogGamma
 from conjugate_api.distributions.links import LOG, LOGIT
+from conjugate_api.distributions.mixtures.node_mixture import log_sums, mixed_log_density
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.gamma import Poisson
 from conjugate_api.likelihoods.hierarchical.units import Units
 from conjugate_api.numerics.condense import condense
-from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Mask, Real, branch, clip
+from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Indices, Mask, Real, branch, clip
+from conjugate_api.numerics.multisets import LogMultisets
+from conjugate_api.numerics.peaks import LogDensities
 from conjugate_api.numerics.special.incomplete_beta import log_kernel, split_logit
-from conjugate_api.numerics.special.saddle_point import log_beta_peak
+from conjugate_api.numerics.special.saddle_point import log_beta_peak, log_gamma_peak
 from conjugate_api.numerics.time_limit import check_time
 
 _CHUNK = 16_384  # numbers at a time, so that the temporaries stay in the processor's cache
-_FEW = 60  # distinct units. Up to here, each by itself costs no more than the condensed sums
-# Past this total the condensed sums, which cancel, may be rounded by 1e-6. So more units are then taken one by one.
-_HUGE_TOTAL, _FEW_HUGE = 1e8, 1_000
+_CONDENSED = 100  # about the most terms in a condensed sum
+# The sums cancel terms as large as the lesser of the total count and the shapes' total. Past this they would be rounded
+# by 1e-8, so up to that many distinct units are then taken one by one.
+_HUGE, _MOST_ONE_BY_ONE = 2e7, 1_000
+_WIDEST_RANGE = 600.0  # of linked means, whose exponentials must not overflow
 _LEAST_DISPERSION = 1e-11  # no count can tell less from none, and a greater shape would be lost in rounding
-_SMALL = 1e4  # below this a log-gamma is rounded by under 1e-10, so its differences need no care
 
-
-def _log_multisets(shape: Real, count: Real) -> Real:
-    """log(Γ(shape + count) / (Γ(shape) · count!)), for a count above 0, with no large terms that cancel."""
-    return (
-        log_beta_peak(shape, count) + shape * np.log1p(count / shape) + count * np.log1p(shape / count) - np.log(count)
-    )
+Pair = tuple[Real, Real]
 
 
 class CountUnits(Units):
-    def log_likelihood(self, u: Array, dispersion: Array) -> Array:
-        """The log probability of all the counts, at points whose two coordinates broadcast."""
-        u, dispersion = np.broadcast_arrays(u, np.fmax(dispersion, _LEAST_DISPERSION))
-        n = self.values.size
-        one_by_one = n <= _FEW or (n <= _FEW_HUGE and self.total > _HUGE_TOTAL)
-        logs, step = np.zeros(u.size), _CHUNK // (max(n, 1) if one_by_one else 100)
-        for start in range(0, u.size * (n > 0), step):
-            check_time()
-            some = (each.flat[start : start + step][:, None] for each in (u, dispersion))
-            logs[start : start + step] = (
-                self.each_log_probability(*some) @ self.weights if one_by_one else self._summed(*some)
-            )
-        return logs.reshape(u.shape)
+    def log_likelihood(self, dispersion: Array) -> LogDensities:
+        """At each of these dispersions, the log probability of all the counts as a function of the linked mean."""
+        dispersion, n = np.fmax(dispersion, _LEAST_DISPERSION), self.values.size
+        shape = dispersion**-2
+        one_by_one = (np.fmin(self.total, self.count * shape) > _HUGE) & (n <= _MOST_ONE_BY_ONE)
+        constants = np.where(one_by_one, 0, self._sum_free_of_mean(shape))
+        step = _CHUNK // max(n if one_by_one.any() else min(n, _CONDENSED), 1)
+
+        def logs(rows: Indices, u: Array) -> Array:
+            rows, u = rows.repeat(u.shape[1]), (u + np.zeros((rows.size, 1)))
+            found = constants[rows]
+            for start in range(0, rows.size, step):
+                check_time()
+                run = slice(start, start + step)
+                some = rows[run]
+                found[run] += branch(one_by_one[some], self._one_by_one, self._sum, u.ravel()[run], shape[some])
+            return found.reshape(u.shape)
+
+        return logs
 
     @abstractmethod
-    def each_log_probability(self, u: Real, dispersion: Real) -> Array: ...
+    def _sum_free_of_mean(self, shape: Array) -> Real:
+        """The terms of the log likelihood that depend on the shape alone, which is 1 / dispersion²."""
 
     @abstractmethod
-    def _summed(self, u: Array, dispersion: Array) -> Real:
-        """The same total, from condensed sums."""
+    def _sum(self, u: Array, shape: Array) -> Real:
+        """Its other terms."""
+
+    @abstractmethod
+    def _one_by_one(self, u: Array, shape: Array) -> Real:
+        """The whole log likelihood, with no large terms that cancel."""
 
     @property
     @abstractmethod
@@ -79,12 +90,29 @@ class CountUnits(Units):
     def linked_conjugate(cls, u: Real, dispersion: Real) -> Distribution:
         return cls.conjugate(u, dispersion).linked
 
+    @classmethod
+    def mixed_log_density(cls, log_weights: Array, u: Array, dispersion: Array) -> Callable[[Array], Array]:
+        """Of a linked parameter, in a mixture of these populations."""
+        shape = dispersion**-2
+        if shape.max() > _HUGE or np.ptp(u) > _WIDEST_RANGE:
+            return mixed_log_density(log_weights, cls.linked_conjugate(u, dispersion))
+        statistics, parameters, constants = cls._exponential_family(u, shape)
+        coefficients = np.array([*parameters, constants + log_weights])
+        return lambda x: log_sums(lambda x: np.hstack([*statistics(x), np.ones_like(x)]) @ coefficients, x, u.size)
+
+    @staticmethod
+    @abstractmethod
+    def _exponential_family(u: Array, shape: Array) -> tuple[Callable[[Array], Pair], Pair, Real]:
+        """Each population's linked log density, as statistics(x) · parameters + a constant: a product of matrices."""
+
     @property
     def with_events(self) -> float:
         return float(self.weights @ (self.values > 0))
 
-    def _condensed(self, counts: Array) -> tuple[Array, ...]:
-        return condense(counts[counts > 0], self.weights[counts > 0])
+
+def _shapes(u: Real, size: Real) -> Pair:
+    success, failure = split_logit(u)
+    return clip(success * size, 1e-140, 1e140), clip(failure * size, 1e-140, 1e140)
 
 
 class BinomialUnits(CountUnits):
@@ -108,8 +136,13 @@ class BinomialUnits(CountUnits):
 
     @staticmethod
     def conjugate(u: Real, dispersion: Real) -> Beta:
-        success, failure = split_logit(u)
-        return Beta(clip(success / dispersion**2, 1e-140, 1e140), clip(failure / dispersion**2, 1e-140, 1e140))
+        return Beta(*_shapes(u, dispersion**-2))
+
+    @staticmethod
+    def _exponential_family(u: Array, shape: Array) -> tuple[Callable[[Array], Pair], Pair, Real]:
+        a, b = _shapes(u, shape)
+        constants = log_beta_peak(a, b) + a * np.log1p(b / a) + b * np.log1p(a / b)
+        return lambda x: (special.log_expit(x), special.log_expit(-x)), (a, b), constants
 
     @staticmethod
     def matching(mean: Real, sd: Real) -> Beta:
@@ -148,40 +181,28 @@ class BinomialUnits(CountUnits):
     def pooled(self) -> Real:
         return np.log((self.weights @ self.values + 0.5) / (self.weights @ (self.sizes - self.values) + 0.5))
 
-    def each_log_probability(self, u: Real, dispersion: Real) -> Array:
-        population, successes, failures = self.conjugate(u, dispersion), self.values, self.sizes - self.values
-        a, b = np.asarray(population.alpha), np.asarray(population.beta)
-        logs, small = np.empty((a.size, successes.size)), (a + b).ravel() + self.sizes.max() < _SMALL
-        if small.any():
-            after = special.gammaln(a[small] + successes) + special.gammaln(b[small] + failures)
-            before = special.betaln(a[small], b[small]) + special.gammaln((a + b)[small] + self.sizes)
-            logs[small] = after - before - self._rows.log_peak
-        if not small.all():  # likelihood · prior / posterior, at the posterior's mean
-            a, b = a[~small], b[~small]
-            x, y = (a + successes) / (a + b + self.sizes), (b + failures) / (a + b + self.sizes)
-            peaks = log_beta_peak(a, b) - log_beta_peak(a + successes, b + failures)
-            logs[~small] = peaks + log_kernel(a, b, x, y) + log_kernel(successes, failures, x, y)
-        return np.asarray(logs + self._log_peaks)
-
     @cached_property
-    def _rows(self) -> Binomial:
-        return self.plain(self.values, self.sizes)
+    def _multisets(self) -> list[LogMultisets]:
+        """Of the successes, the failures and the trials."""
+        return [LogMultisets(counts, self.weights) for counts in (self.values, self.sizes - self.values, self.sizes)]
+
+    def _sum_free_of_mean(self, shape: Array) -> Real:
+        return -self._multisets[2](shape)
+
+    def _sum(self, u: Array, shape: Array) -> Real:
+        alpha, beta = _shapes(u, shape)
+        return self._multisets[0](alpha) + self._multisets[1](beta)
+
+    def _one_by_one(self, u: Array, shape: Array) -> Real:
+        """Likelihood · prior / posterior, at the posterior's mean."""
+        (a, b), successes, failures = _shapes(u[:, None], shape[:, None]), self.values, self.sizes - self.values
+        x, y = (a + successes) / (a + b + self.sizes), (b + failures) / (a + b + self.sizes)
+        peaks = log_beta_peak(a, b) - log_beta_peak(a + successes, b + failures) + self._log_peaks
+        return np.asarray(peaks + log_kernel(a, b, x, y) + log_kernel(successes, failures, x, y)) @ self.weights
 
     @cached_property
     def _log_peaks(self) -> Real:
-        return self._rows.log_total_peak
-
-    @cached_property
-    def _sums(self) -> list[tuple[Array, ...]]:
-        return [self._condensed(counts) for counts in (self.values, self.sizes - self.values, self.sizes)]
-
-    def _summed(self, u: Array, dispersion: Array) -> Real:
-        population = self.conjugate(u, dispersion)
-        shapes = population.alpha, population.beta, population.alpha + population.beta
-        successes, failures, trials = (
-            _log_multisets(shape, counts) @ weights for shape, (counts, weights) in zip(shapes, self._sums, strict=True)
-        )
-        return successes + failures - trials
+        return self.plain(self.values, self.sizes).log_total_peak
 
 
 class PoissonUnits(CountUnits):
@@ -208,13 +229,16 @@ class PoissonUnits(CountUnits):
     def conjugate(u: Real, dispersion: Real) -> Gamma:
         return Gamma(dispersion**-2, np.exp(clip(-u - 2 * np.log(dispersion), -700, 700)))
 
-    def pooled_surprise(self, mean_prior: Conjugate) -> Real:
-        """As if the units were alike. It allows for the steps between small counts."""
-        return self.plain(self.weights @ self.values, self.weights @ self.sizes).surprise(cast(Gamma, mean_prior))
-
     @classmethod
     def linked_conjugate(cls, u: Real, dispersion: Real) -> Distribution:
         return LogGamma(dispersion**-2, u + 2 * np.log(dispersion), ONE)
+
+    @staticmethod
+    def _exponential_family(u: Array, shape: Array) -> tuple[Callable[[Array], Pair], Pair, Real]:
+        """Measured from the narrowest population, where the terms that cancel are largest."""
+        origin = u[shape.argmax()]
+        constants = log_gamma_peak(shape) + shape * (1 + origin - u)
+        return lambda x: (x - origin, np.exp(np.fmin(x - origin, 700))), (shape, -shape * np.exp(origin - u)), constants
 
     @staticmethod
     def matching(mean: Real, sd: Real) -> Gamma:
@@ -249,23 +273,28 @@ class PoissonUnits(CountUnits):
     def pooled(self) -> Real:
         return np.log((self.total + 0.5) / (self.weights @ self.sizes))
 
-    def each_log_probability(self, u: Real, dispersion: Real) -> Array:
-        def of_events(count: Real, shape: Real, log_odds: Real) -> Real:
-            return LogitBeta(count, shape).log_density(log_odds) - np.log(count)
-
-        def of_none(_: Real, shape: Real, log_odds: Real) -> Real:
-            return shape * special.log_expit(-log_odds)
-
-        log_odds = u + 2 * np.log(dispersion) + np.log(self.sizes)
-        seen = np.broadcast_to(self.values > 0, np.shape(log_odds))
-        return np.asarray(branch(seen, of_events, of_none, self.values, dispersion**-2, log_odds))
+    @cached_property
+    def _multisets(self) -> LogMultisets:
+        return LogMultisets(self.values, self.weights)
 
     @cached_property
-    def _sums(self) -> tuple[Array, ...]:
-        return *self._condensed(self.values), *condense(self.sizes, self.weights, self.weights * self.values)
+    def _by_exposure(self) -> tuple[Array, Array, Array]:
+        """Log exposures, with the units and the events at each."""
+        exposures, units, events = condense(self.sizes, self.weights, self.weights * self.values)
+        return np.log(exposures), units, events
 
-    def _summed(self, u: Array, dispersion: Array) -> Real:
-        counts, weights, exposures, units, events = self._sums
-        shape, log_odds = dispersion**-2, u + 2 * np.log(dispersion) + np.log(exposures)
-        waiting = shape[:, 0] * (special.log_expit(-log_odds) @ units)
-        return cast(Real, _log_multisets(shape, counts) @ weights + special.log_expit(log_odds) @ events + waiting)
+    def _sum_free_of_mean(self, shape: Array) -> Real:
+        return self._multisets(shape)
+
+    def _sum(self, u: Array, shape: Array) -> Real:
+        """Σ events · log expit(z) + shape · log expit(-z), at the log odds z. The two share their costly part."""
+        log_exposures, units, events = self._by_exposure
+        log_odds = np.add.outer(u - np.log(shape), log_exposures)
+        shared = np.log1p(np.exp(-abs(log_odds)))
+        return (np.minimum(log_odds, 0) - shared) @ events - shape * ((np.maximum(log_odds, 0) + shared) @ units)
+
+    def _one_by_one(self, u: Array, shape: Array) -> Real:
+        log_odds, seen = np.add.outer(u - np.log(shape), np.log(self.sizes)), self.values > 0
+        of_events = LogitBeta(self.values[seen], shape[:, None]).log_density(log_odds[:, seen])
+        of_none = shape * (special.log_expit(-log_odds[:, ~seen]) @ self.weights[~seen])
+        return np.asarray((of_events - np.log(self.values[seen])) @ self.weights[seen] + of_none)

@@ -11,13 +11,13 @@ from conjugate_api.distributions.continuous.interpolated import Interpolated
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.distributions.mixtures.integrated import Integrated
-from conjugate_api.distributions.mixtures.node_mixture import NodeMixture
+from conjugate_api.distributions.mixtures.node_mixture import heaviest, mixed_log_density, mixed_moments
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.likelihoods.hierarchical.posterior import Posterior
 from conjugate_api.likelihoods.hierarchical.units import Units
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
 from conjugate_api.numerics.condense import condense
-from conjugate_api.numerics.elementwise import INFINITY, NAN, ONE, ZERO, Array, Indices, Real
+from conjugate_api.numerics.elementwise import INFINITY, NAN, ONE, ZERO, Array, Real
 from conjugate_api.numerics.peaks import Peaks
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 
@@ -98,10 +98,11 @@ class NormalPosterior(Posterior[NormalUnits]):
         return self._given(self.slices.dispersion)[0]
 
     def _marginal(self, sds: Real, heavy: bool) -> Integrated:
-        mixture = NodeMixture(self.slices.weights, Normal(self._means.mean, sds))
-        typical = int(self.slices.weights.argmax())
-        table = Interpolated(mixture.log_densities, np.take(self._means.mean, typical), np.take(sds, typical))
-        moments = mixture.mean + self.origin, mixture.sd
+        weights, means = self.slices.weights, self._means.mean
+        log_density, typical = mixed_log_density(np.log(weights), Normal(means, sds)), weights.argmax()
+        table = Interpolated(log_density, np.take(means, typical), np.take(sds, typical))
+        mean, sd = mixed_moments(weights, means, sds)
+        moments = mean + self.origin, sd
         return Integrated(table.shifted(self.origin), IDENTITY, *(self.existing(*moments, NAN) if heavy else moments))
 
     @cached_property
@@ -119,10 +120,6 @@ class NormalPosterior(Posterior[NormalUnits]):
         chunks = np.array_split(dispersion, 1 + dispersion.size // 2000)
         return self.origin + np.concatenate([self._given(chunk)[0].draw(rng, chunk.size) for chunk in chunks])
 
-    @property
-    def node_weights(self) -> Array:
-        return self.slices.weights
-
     def unit_moments(self, dispersion: Array) -> Callable[[ScalarLikelihood[Any]], tuple[Real, Real]]:
         mean = self._given(dispersion)[0]
 
@@ -133,5 +130,7 @@ class NormalPosterior(Posterior[NormalUnits]):
 
         return moments
 
-    def given_nodes(self, rows: ScalarLikelihood[Any], nodes: Indices) -> Distribution:
-        return Normal(*self.unit_moments(self.slices.dispersion[nodes])(rows))
+    def unit_mixture(self, tolerance: float) -> tuple[Array, Callable[[ScalarLikelihood[Any]], Distribution]]:
+        kept = heaviest(self.slices.weights, tolerance)
+        moments = self.unit_moments(self.slices.dispersion[kept])
+        return self.slices.weights[kept], lambda rows: Normal(*moments(rows))

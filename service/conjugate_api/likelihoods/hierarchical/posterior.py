@@ -13,7 +13,7 @@ from conjugate_api.distributions.mixtures.integrated import Integrated
 from conjugate_api.errors import NumericalError
 from conjugate_api.likelihoods.hierarchical.units import Units
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
-from conjugate_api.numerics.elementwise import INFINITY, Array, Indices, Real
+from conjugate_api.numerics.elementwise import INFINITY, Array, Real
 from conjugate_api.numerics.peaks import Peaks, find_peaks
 
 U = TypeVar("U", bound=Units)
@@ -62,18 +62,13 @@ class Posterior(ABC, Generic[U]):
     def draw_mean(self, dispersion: Array, rng: np.random.Generator) -> Array:
         """A linked mean for each dispersion."""
 
-    @property
-    @abstractmethod
-    def node_weights(self) -> Array:
-        """The probability of each quadrature node of `given_nodes`."""
-
     @abstractmethod
     def unit_moments(self, dispersion: Array) -> Callable[[ScalarLikelihood[Any]], tuple[Real, Real]]:
         """For some of these very units, which lie along the first axis: nearly their mean and sd at each dispersion."""
 
     @abstractmethod
-    def given_nodes(self, rows: ScalarLikelihood[Any], nodes: Indices) -> Distribution:
-        """The posteriors of some of these very units, which lie along the first axis, at each of these nodes."""
+    def unit_mixture(self, tolerance: float) -> tuple[Array, Callable[[ScalarLikelihood[Any]], Distribution]]:
+        """Weights, and such units' posteriors at nodes with those weights. Their mixture's cdf is about this close."""
 
     @cached_property
     def first_dispersion(self) -> float:
@@ -83,19 +78,26 @@ class Posterior(ABC, Generic[U]):
             float(pooled.width[0] / self.units.width(pooled.place[0])), self.half_normal or np.inf, float(self.widest)
         )
 
-    def _rough_log_density(self, linked_spread: Array) -> Array:
+    @cached_property
+    def scan(self) -> tuple[Array, Peaks]:
+        """Linked spreads over all the range that matters, and the mean's peak at each."""
+        ends = np.array([self.first_dispersion / 3, 3 * self.widest])
+        first, last = np.asarray(self.units.linked_spread(ends)[0])
+        if not last - first < 400:
+            raise NumericalError("the spread has too wide a range")
+        linked_spreads = np.arange(first, last + 1, 0.5)
+        return linked_spreads, self.mean_peaks(np.asarray(self.units.dispersion(linked_spreads)))
+
+    def _rough_log_density(self, linked_spread: Array, peaks: Peaks | None = None) -> Array:
         """By Laplace's approximation in the mean."""
-        peaks = self.mean_peaks(np.asarray(self.units.dispersion(linked_spread)))
+        peaks = peaks or self.mean_peaks(np.asarray(self.units.dispersion(linked_spread)))
         return peaks.height + np.log(peaks.width) + self.units.log_spread_prior(linked_spread, self.half_normal)
 
     @cached_property
     def spread_peak(self) -> tuple[float, float]:
         """Its place and width. One huge unit beside small ones can make two peaks, so the whole axis is scanned."""
-        first, last = self.units.linked_spread(np.array([self.first_dispersion / 3, 3 * self.widest]))[0]  # type: ignore[misc]
-        if not last - first < 400:
-            raise NumericalError("the spread has too wide a range")
-        scan = np.arange(first, last + 1, 0.5)
-        logs = np.nan_to_num(self._rough_log_density(scan), nan=-np.inf)
+        scan, peaks = self.scan
+        logs = np.nan_to_num(self._rough_log_density(scan, peaks), nan=-np.inf)
         best = int(logs.argmax())
         if 0 < best < scan.size - 1 and (bend := 2 * logs[best] - logs[best - 1] - logs[best + 1]) < 4:
             return scan[best], min(0.5 / max(bend, 0.1) ** 0.5, 1.0)
@@ -125,10 +127,13 @@ class Posterior(ABC, Generic[U]):
                 logs += self.log_evidence(different)[index]
             return logs
 
-        # A moment that barely exists lies far out in the tail.
+        return Interpolated(log_density, *self.spread_peak, self._depth, self.noise)
+
+    @property
+    def _depth(self) -> float:
+        """How far the spread's density is followed. A moment that barely exists lies far out in the tail."""
         order = max((order for order in (1, 2) if order < self.spread_moments), default=0)
-        depth = np.clip(18 / (1 - order / self.spread_moments), DEPTH, 150)
-        return Interpolated(log_density, *self.spread_peak, depth, self.noise)
+        return min(max(18 / (1 - order / self.spread_moments), DEPTH), 150)
 
     def existing(self, mean: Real, sd: Real, missing_mean: Real = INFINITY) -> tuple[Real, Real]:
         """The moments of a quantity whose tail is as heavy as the spread's."""
@@ -154,7 +159,8 @@ class Posterior(ABC, Generic[U]):
             linked_spread, slope = units.linked_spread(scale * np.sinh(t))
             weights = np.exp(table.log_density(linked_spread)) * slope * scale * np.cosh(t) * step
             if abs(weights.sum() - 1) < max(3e-8, self.noise):
-                return Slices(scale * np.sinh(t), weights / weights.sum(), t)
+                kept = weights > np.exp(-self._depth)
+                return Slices(scale * np.sinh(t[kept]), weights[kept] / weights.sum(), t[kept])
             step *= 0.7
         raise NumericalError("the slices do not sum to 1")
 

@@ -9,33 +9,23 @@ import numpy as np
 from conjugate_api import limits
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.cubed_normal import CubedNormal
-from conjugate_api.distributions.continuous.normal import Normal
-from conjugate_api.distributions.mixtures.node_mixture import NodeMixture
+from conjugate_api.distributions.mixtures.column_mixture import ColumnMixture
+from conjugate_api.distributions.mixtures.node_mixture import mixed_moments
 from conjugate_api.errors import Refusal
 from conjugate_api.likelihoods.hierarchical.posterior import Posterior
 from conjugate_api.likelihoods.hierarchical.units import Units, distinct
 from conjugate_api.numerics.elementwise import Array, Flags, Indices, Real, Tails
+from conjugate_api.numerics.integration.gauss_rules import gauss_rule
 
 _EXACT_ROWS = 1_000  # up to here, every node serves
 _CLOSE = 3e-4  # of an interval's width, in the rows tried: a third of what is promised past those rows
-_LEFT_OUT = 1e-8  # the probability of the lightest nodes together
+_TOLERANCE = 4e-7  # of the tail beyond the interval, or of 2.5%, for the error in a cdf from the nodes that are saved
+_LAST_STEP, _LAST_ROUGH_STEP = 2e-3, 1e-2  # of Newton's method. Their squares are well inside each promise
 _CONJUGATE_COST = 2  # of a node with an incomplete beta or gamma, against a nearly normal one, at the least
 _CHUNK = 65_536  # rows times nodes at a time
 
 Join = Callable[[Array, Real, Real], Distribution]  # from the spreads' weights, and the means and sds at them
 Rule = Callable[[Array, Array], Distribution]  # from units' values and sizes, to their posteriors
-
-
-def _gauss_rule(points: Array, weights: Array, order: int) -> tuple[Array, Array]:
-    """Gauss's rule for a discrete distribution, by Lanczos's method (Golub and Welsch 1969)."""
-    basis = [weights**0.5]
-    for _ in range(order - 1):
-        step = points * basis[-1]
-        for earlier in basis * 2:  # twice, or rounding would undo it
-            step = step - (step @ earlier) * earlier
-        basis.append(step / np.linalg.norm(step))
-    nodes, vectors = np.linalg.eigh((np.array(basis) * points) @ np.array(basis).T)
-    return nodes, vectors[0] ** 2
 
 
 class UnitPosteriors:
@@ -44,13 +34,10 @@ class UnitPosteriors:
     def __init__(self, posterior: Posterior[Any], rows: int, level: float) -> None:
         self.posterior, self.level = posterior, level
         self.units: Units = posterior.units
-        weights = posterior.node_weights
-        order = weights.argsort()
-        self.nodes = np.sort(order[weights[order].cumsum() > _LEFT_OUT])
-        self.weights = weights[self.nodes] / weights[self.nodes].sum()
-        self.rule, self.cost = (
-            self._cheapest_rule() if rows > _EXACT_ROWS else (self._exact, _CONJUGATE_COST * self.nodes.size)
-        )
+        weights, self._given_nodes = posterior.unit_mixture(_TOLERANCE * (1 - max(level, 0.95)) / 2)
+        self.weights = weights / weights.sum()
+        cheaper = self._cheapest_rule() if rows > _EXACT_ROWS else None
+        self.rule, self.cost = cheaper or (self._exact, _CONJUGATE_COST * weights.size)
         if self.cost * self.units.values.size > limits.EMPIRICAL_WORK:
             raise Refusal(
                 f"is limited to {limits.EMPIRICAL_WORK // self.cost:,} different rows when they say this little about "
@@ -62,12 +49,12 @@ class UnitPosteriors:
 
     def _exact(self, values: Array, sizes: Array) -> Distribution:
         rows = self.units.plain(values[:, None], sizes[:, None])
-        return NodeMixture(self.weights, self.posterior.given_nodes(rows, self.nodes))
+        return ColumnMixture(self.weights, self._given_nodes(rows), self.units.matching, _LAST_STEP)
 
     def _collapsed(self, order: int, join: Join) -> Rule:
         """At each of a few spreads, only a row's mean and sd are kept."""
         slices = self.posterior.slices
-        squares, weights = _gauss_rule(slices.axis**2, slices.weights, order)
+        squares, weights = gauss_rule(slices.axis**2, slices.weights, order)
         moments_given = self.posterior.unit_moments(
             slices.dispersion[0] / np.sinh(slices.axis[0]) * np.sinh(squares**0.5)
         )
@@ -75,16 +62,18 @@ class UnitPosteriors:
         return lambda values, sizes: join(weights, *moments_given(self.units.plain(values[:, None], sizes[:, None])))
 
     def _one_conjugate(self, weights: Array, means: Real, sds: Real) -> Distribution:
-        whole = NodeMixture(weights, Normal(means, sds))
-        return self.units.matching(whole.mean, whole.sd)
+        return self.units.matching(*mixed_moments(weights, means, sds))
+
+    def _cubed_normal(self, mean: Real, sd: Real) -> Distribution:
+        return CubedNormal(mean, sd, self.units.skewness(mean, sd))
 
     def _nearly_normal(self, weights: Array, means: Real, sds: Real) -> Distribution:
-        return NodeMixture(weights, CubedNormal(means, sds, self.units.skewness(means, sds)))
+        return ColumnMixture(weights, self._cubed_normal(means, sds), self._cubed_normal, _LAST_ROUGH_STEP)
 
     def _conjugates(self, weights: Array, means: Real, sds: Real) -> Distribution:
-        return NodeMixture(weights, self.units.matching(means, sds))
+        return ColumnMixture(weights, self.units.matching(means, sds), self.units.matching, _LAST_ROUGH_STEP)
 
-    def _cheapest_rule(self) -> tuple[Rule, int]:
+    def _cheapest_rule(self) -> tuple[Rule, int] | None:
         values, sizes = self.units.values, self.units.sizes
         spaced = np.linspace(0, values.size - 1, 10).astype(int)
         estimates = self.units.plain(values, sizes).best_fit
@@ -100,7 +89,7 @@ class UnitPosteriors:
                 gaps = abs(np.array(rule(values[tried], sizes[tried]).interval(self.level)) - exact)
                 if (gaps < _CLOSE * (exact[1] - exact[0])).all():
                     return rule, cost
-        return self._exact, _CONJUGATE_COST * self.nodes.size
+        return None
 
     def of(self, values: Array, sizes: Array) -> list[tuple[slice, Distribution]]:
         """For units with data, a run of them at a time."""

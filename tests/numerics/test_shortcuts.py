@@ -1,0 +1,38 @@
+"""Quick forms of long sums and series, against the long ones."""
+
+import mpmath
+import numpy as np
+import pytest
+from numpy.polynomial import chebyshev
+from scipy import special
+
+from conjugate_api.numerics.integration.gauss_rules import thinned
+from conjugate_api.numerics.multisets import LogMultisets
+from conjugate_api.numerics.piecewise import with_straight_tails
+
+
+@pytest.mark.parametrize("top", [30, 1e6])
+def test_multisets_keep_their_digits_at_any_shape(top):
+    counts, shapes = np.geomspace(1, top, 250).round() - 1, np.geomspace(1e-9, 1e15, 9)
+    with mpmath.workdps(40):
+        exact = [
+            float(mpmath.fsum(mpmath.log(mpmath.rf(shape, count) / mpmath.factorial(count)) for count in counts))
+            for shape in shapes
+        ]
+    assert LogMultisets(counts, np.ones(counts.size))(shapes) == pytest.approx(exact, rel=1e-13, abs=1e-9)
+
+
+def test_pieces_follow_their_series_and_then_its_tangents():
+    edges = np.array([-3, 0.5, 2])
+    series = [chebyshev.Chebyshev.interpolate(lambda x: x - np.exp(x), 23, edges[i : i + 2]).coef for i in (0, 1)]
+    curve, x = with_straight_tails(edges, np.array(series)), np.linspace(-9, 9, 200)
+    inner = x.clip(-3, 2)
+    assert curve(x) == pytest.approx(inner - np.exp(inner) + (1 - np.exp(inner)) * (x - inner), abs=1e-9)
+
+
+@pytest.mark.parametrize(("sd", "most_nodes"), [(0.05, 3), (0.4, 8), (5, 400)])
+def test_thinned_nodes_average_a_normal_cdf(sd, most_nodes):
+    scores, x = np.linspace(-8, 8, 400), np.linspace(-4, 4, 30)
+    nodes, weights = thinned(7 + sd * scores, special.softmax(-(scores**2) / 2), 1.0, 1e-8)
+    assert nodes.size <= most_nodes
+    assert special.ndtr(x[:, None] + 7 - nodes) @ weights == pytest.approx(special.ndtr(x / np.hypot(1, sd)), abs=1e-8)
