@@ -184,6 +184,26 @@ def test_long_changes_agree_with_unpruned_sums_in_high_precision(scale):
             assert answer["posterior"]["sd"][t] == pytest.approx(float(sd), rel=1e-8)
 
 
+@pytest.mark.parametrize("lengths", [[70, 60], [2, 3] * 20], ids=["long segments", "many changes in a block"])
+def test_normal_changes_agree_with_a_plain_recursion_over_the_predictive_densities(lengths):
+    rng = np.random.default_rng(3)
+    values = rng.normal(np.repeat(rng.normal(20, 10, len(lengths)), lengths))
+    n, (mu, kappa, shape, scale) = values.size, (prior := {"mu": 20, "kappa": 0.01, "shape": 4, "scale": 4}).values()
+    answer = ask("normal", "series", prior=prior, data={"n": 1, "mean": values.tolist()}, changes={"probability": 0.2})
+    weight = np.full((n + 1, n + 1), -np.inf)  # of values[i:j], in logs
+    for i in range(n):
+        gaps, seen = values[i:] - mu, np.arange(n - i)
+        sums, squares, k, a = gaps.cumsum() - gaps, (gaps**2).cumsum() - gaps**2, kappa + seen, shape + seen / 2
+        spread = np.sqrt((scale + (squares - sums**2 / k) / 2) / a * (1 + 1 / k))
+        weight[i, i + 1 :] = stats.t.logpdf(gaps, 2 * a, sums / k, spread).cumsum() + np.log(0.2 / 0.8)
+    forward, backward, best = np.zeros((3, n + 1))
+    for j in range(1, n + 1):
+        forward[j], best[j] = np.logaddexp.reduce(forward + weight[:, j]), np.max(best + weight[:, j])
+        backward[n - j] = np.logaddexp.reduce(weight[n - j] + backward)
+    np.testing.assert_allclose(answer["change_probability"][1:], np.exp(forward + backward - forward[n])[1:n], 1e-10)
+    assert sum(weight[each["first"], each["last"] + 1] for each in answer["segments"]) == pytest.approx(best[n])
+
+
 CHANGES = {"changes": {"probability": 0.1}}
 
 

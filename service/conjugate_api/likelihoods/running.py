@@ -30,6 +30,6 @@ def running_total(steps: L, count: int, keep: Real = 1.0) -> L:
 
 
 def _interleaved(parts: Sequence[Array]) -> Array:
-    column = np.empty(sum(part.size for part in parts))
+    column = np.empty((sum(map(len, parts)), *parts[0].shape[1:]))
     column[:1], column[1::2], column[2::2] = parts
     return column

@@ -8,17 +8,19 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg.blas import dtrsv
 
 from conjugate_api.distributions.base import Belief
 from conjugate_api.errors import NumericalError
 from conjugate_api.likelihoods.base import Likelihood
-from conjugate_api.likelihoods.running import joined
+from conjugate_api.likelihoods.running import joined, running_total
 from conjugate_api.numerics.elementwise import Array, Indices, Real
 from conjugate_api.operations.series.step_moments import StepMoments, weighted_powers
 
 MeanAndSd: TypeAlias = Callable[[Belief], tuple[Real, Real]]
 BLOCK = 48  # steps: enough to spread NumPy's overhead, while a table stays in the processor's cache
+# NumPy copies rows that are shorter than its buffer of 8,192 numbers, which triples the cost of a column plus a row.
+BUFFER = 128
 NEGLIGIBLE = 40.0  # in logs. Even 5,000 first steps that are dropped at this level hold under 1e-13 together.
 
 
@@ -32,21 +34,21 @@ class Partitions(NamedTuple):
 class ShortSegments:
     """Those that lie within one block, for all blocks at once."""
 
-    def __init__(self, steps: Likelihood, prior: Belief, mean_and_sd: MeanAndSd) -> None:
-        """`steps` has a row for each block."""
-        shape = (*np.shape(steps.size), BLOCK)
-        self.log_evidence, self.mean, self.sd = np.full(shape, -np.inf), np.zeros(shape), np.zeros(shape)
-        pooled, evidence, by_length = steps, np.asarray(steps.log_evidence(prior)), []
-        for extra in range(BLOCK):
-            belief, cells = pooled.update(prior), (slice(None), np.arange(extra, BLOCK), np.arange(BLOCK - extra))
-            self.log_evidence[cells], (self.mean[cells], self.sd[cells]) = evidence, mean_and_sd(belief)
-            by_length.append(pooled)
-            # By the chain rule, what `log_evidence` leaves out belongs to single steps, so is alike in all partitions.
-            pooled, following = pooled[:, :-1], steps[:, extra + 1 :]
-            evidence = evidence[:, :-1] + following.log_evidence(pooled.update(prior))
-            pooled = pooled + following
-        self.heads = joined(np.column_stack, [each[:, 0] for each in by_length])  # from the block's start to each step
-        self.tails = joined(np.column_stack, [each[:, -1] for each in by_length[::-1]])  # from each step to its end
+    def __init__(self, steps: Likelihood, numbers: Indices, prior: Belief, mean_and_sd: MeanAndSd) -> None:
+        """`numbers` has a row of steps for each block."""
+        # The axes are how many of the block's steps have passed, the block, and the segment's first step.
+        passed = np.arange(BLOCK + 1)
+        added = np.where(passed[:, None, None] > np.arange(BLOCK), numbers.T[passed - 1, :, None], 0)
+        pooled = running_total(steps[added], BLOCK + 1)
+        self.heads, self.tails = pooled[1:, :, 0], pooled[-1]  # from the block's start, and to its end
+
+        last, first = np.tril_indices(BLOCK)
+        before, after = (pooled[count, :, first].update(prior) for count in (last, last + 1))
+        # By the chain rule, what `log_evidence` leaves out belongs to single steps, so is alike in all partitions.
+        tables = np.zeros((3, BLOCK, BLOCK, len(numbers)))
+        tables[:, last, first] = np.broadcast_arrays(steps[numbers.T[last]].log_evidence(before), *mean_and_sd(after))
+        gains, self.mean, self.sd = np.moveaxis(tables, -1, 1)
+        self.log_evidence = np.where(np.tri(BLOCK, dtype=bool), gains.cumsum(axis=1), -np.inf)
 
 
 class Block(NamedTuple):
@@ -61,9 +63,11 @@ class Block(NamedTuple):
 def partitions(steps: Likelihood, count: int, prior: Belief, probability: float, mean_and_sd: MeanAndSd) -> Partitions:
     """`steps` has a step 0 with no data, and then the `count` steps."""
     numbers = np.arange(1, count + 1 + -count % BLOCK).reshape(-1, BLOCK)
-    short = ShortSegments(steps[np.where(numbers <= count, numbers, 0)], prior, mean_and_sd)
-    blocks, best_first = _forward(short, prior, np.log(probability) - np.log1p(-probability))
-    starts, moments = _backward(short, blocks, count, mean_and_sd)
+    short = ShortSegments(steps, np.where(numbers <= count, numbers, 0), prior, mean_and_sd)
+    with np.errstate():  # which restores the buffer's size
+        np.setbufsize(BUFFER)
+        blocks, best_first = _forward(short, prior, np.log(probability) - np.log1p(-probability))
+        starts, moments = _backward(short, blocks, count, mean_and_sd)
     if not np.isfinite(starts).all():
         raise NumericalError("no partition has evidence that a double can hold")
     likeliest, end = [], count
@@ -81,7 +85,7 @@ def _forward(short: ShortSegments, prior: Belief, log_odds: float) -> tuple[list
     firsts, carried, totals, bests = np.arange(0), short.tails[0, :0], np.empty(0), np.empty(0)
     total, best = np.zeros((2, BLOCK + 1))  # the same, for the steps before each of this block's
     for index, within in enumerate(short.log_evidence + log_odds):
-        heads, beliefs = short.heads[index], carried.update(prior)
+        heads, beliefs = short.heads[:, index], carried.update(prior)
         left_out = short.log_evidence[index, :, 0] - heads.log_evidence(prior)
         further = np.asarray(heads[:, None].log_evidence(beliefs))
         long, peak = _exp_by_row(further + totals)
@@ -89,10 +93,7 @@ def _forward(short: ShortSegments, prior: Belief, log_odds: float) -> tuple[list
         long_first, long_best = _best_by_row(further + bests, firsts)
         long_best += left_out
 
-        total[0], best[0] = total[-1], best[-1]
-        for last, row in enumerate(within):
-            total[last + 1] = np.logaddexp.reduce((total[:-1] + row)[: last + 1], initial=long_total[last])
-            best[last + 1] = np.maximum.reduce(best[:-1] + row, initial=long_best[last])
+        total, best = _summed(total[-1], long_total, within), _greatest(best[-1], long_best, within)
         long *= np.exp(peak + left_out - total[1:])[:, None]
         blocks.append(Block(np.exp(total[:-1] + within - total[1:, None]), long, firsts, beliefs))
         own_firsts = index * BLOCK + np.arange(BLOCK)
@@ -109,6 +110,25 @@ def _forward(short: ShortSegments, prior: Belief, log_odds: float) -> tuple[list
         kept = ~((totals + margin < total[-1]) & (bests + margin < best[-1]))
         firsts, carried, totals, bests = firsts[kept], carried[kept], totals[kept], bests[kept]
     return blocks, np.concatenate(best_first)
+
+
+def _greatest(before: float, long: Array, within: Array) -> Array:
+    """The log weight of the best partition of the steps before a block, and up to each of its steps."""
+    best = np.append(before, long)
+    for _ in range(BLOCK):  # each round allows one more change within the block
+        better = (best[:-1] + within).max(axis=1)
+        if not (better > best[1:]).any():
+            break
+        best[1:] = np.maximum(best[1:], better)
+    return best
+
+
+def _summed(before: float, long: Array, within: Array) -> Array:
+    """The same for all partitions together. In units of its greatest term, no sum can overflow."""
+    unit = _greatest(before, long, within)
+    equations = np.eye(BLOCK + 1)
+    equations[1:, :-1] -= np.exp(unit[:-1] + within - unit[1:, None])
+    return np.asarray(unit + np.log(dtrsv(equations, np.exp(np.append(before, long) - unit), lower=True)))
 
 
 def _exp_by_row(logs: Array) -> tuple[Array, Array]:
@@ -134,23 +154,24 @@ def _backward(
         start = index * BLOCK
         following = np.eye(BLOCK)
         following[:-1] -= block.short.T[1:]
-        ends = solve_triangular(following, starts[start + 1 : start + BLOCK + 1], check_finite=False)
+        ends = dtrsv(following, starts[start + 1 : start + BLOCK + 1])
         short_weights.append(ends[:, None] * block.short)
         starts[start : start + BLOCK] += ends @ block.short
         if block.firsts.size and (long_starts := ends @ block.long).any():
             starts[block.firsts] += long_starts
-            _add_long(moments, block, start, ends, *mean_and_sd(short.heads[index][:, None].update(block.beliefs)))
+            _add_long(moments, block, start, ends, *mean_and_sd(short.heads[:, index, None].update(block.beliefs)))
     _add_short(moments, np.array(short_weights[::-1]), short.mean, short.sd)
     return starts, moments
 
 
 def _add_long(moments: StepMoments, block: Block, start: int, ends: Array, mean: Real, sd: Real) -> None:
     """These segments all hold the block's first step, and share the centre of a likely one."""
-    firsts, last = block.firsts, (ends * block.long.sum(axis=1)).argmax()
-    centre = np.nan_to_num(np.broadcast_to(mean, block.long.shape)[last, block.long[last].argmax()], posinf=0)
+    firsts, last = block.firsts, (ends * block.long.max(axis=1)).argmax()
+    centre = np.broadcast_to(mean, block.long.shape)[last, block.long[last].argmax()]
+    centre = centre if np.isfinite(centre) else 0.0
     powers, by_first = weighted_powers(block.long, mean, sd, centre), np.zeros((3, start - firsts[0]))
     by_first[:, firsts - firsts[0]] = [ends @ power for power in powers]
-    by_last = ends * np.array([power.sum(axis=1) for power in powers])
+    by_last = ends * [power.sum(axis=1) for power in powers]
     holding = np.hstack([by_first.cumsum(axis=1), by_last[:, ::-1].cumsum(axis=1)[:, ::-1]])
     moments.add(np.arange(firsts[0], start + BLOCK), centre, holding)
 
