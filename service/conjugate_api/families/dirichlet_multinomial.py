@@ -59,14 +59,12 @@ class DirichletMultinomialData(CountedData[Multinomial]):
         if self.values is None:
             if self.fractional or not self.counts:
                 return data
-            return data.model_copy(
-                update={"counts": {name: whole(n, "counts", name) for name, n in self.counts.items()}}
-            )
+            rounded = {name: whole(n, "counts", name) for name, n in self.counts.items()}
+            return data.model_copy(update={"counts": rounded})
         self.require_paired("repeats", self.repeats)
         counts: defaultdict[str, float] = defaultdict(np.float64)
-        for name, times in (
-            Counter(self.values).items() if self.repeats is None else zip(self.values, self.repeats, strict=True)
-        ):
+        tally = Counter(self.values).items() if self.repeats is None else zip(self.values, self.repeats, strict=True)
+        for name, times in tally:
             counts[name] += times
         require(len(counts) <= limits.CATEGORIES, f"has over the limit of {limits.CATEGORIES:,} categories", "values")
         return data.model_copy(update={"counts": counts})

@@ -8,7 +8,7 @@ from conjugate_api.families.scalar import ITSELF, Power, ScalarFamily
 from conjugate_api.numerics.elementwise import ONE, Array
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Maybe, NonNegative
-from conjugate_api.schemas.prediction import NextValue
+from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.prior import MixturePrior
 from conjugate_api.schemas.scalar_priors import RateOrMeanForms, described_quantity
 
@@ -35,7 +35,9 @@ class GammaKnownShapeData(KnownShape):
         return self.values
 
 
-class GammaValuePrediction(NextValue[Gamma, GammaKnownShapeData]):
+class GammaValuePrediction(Prediction[Gamma, GammaKnownShapeData]):
+    """Predicts one further value."""
+
     def distribution(self, belief: Gamma, data: GammaKnownShapeData, quantity: str) -> Distribution:
         return GammaRatio(data.known_shape, belief.shape, belief.rate)
 

@@ -8,7 +8,7 @@ from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Maybe, NonNegative
-from conjugate_api.schemas.prediction import NextValue
+from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.prior import MixturePrior
 from conjugate_api.schemas.scalar_priors import GammaForms, described_quantity
 
@@ -37,7 +37,9 @@ class InverseGammaKnownShapeData(KnownShape):
         return 1 / self.values
 
 
-class InverseGammaValuePrediction(NextValue[Gamma, InverseGammaKnownShapeData]):
+class InverseGammaValuePrediction(Prediction[Gamma, InverseGammaKnownShapeData]):
+    """Predicts one further value."""
+
     def distribution(self, belief: Gamma, data: InverseGammaKnownShapeData, quantity: str) -> Distribution:
         return GammaRatio(belief.shape, data.known_shape, 1 / belief.rate)
 

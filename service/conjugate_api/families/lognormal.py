@@ -18,7 +18,7 @@ from conjugate_api.numerics.elementwise import NAN, ONE, Array, Real, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import POSITIVE, Finite, ListOf, Maybe, SampleSd
-from conjugate_api.schemas.prediction import NextValue
+from conjugate_api.schemas.prediction import Prediction
 
 HAS_LOG = replace(
     POSITIVE, advice="Only those have a log. If zeros mean that nothing was spent or happened, use the revenue family"
@@ -47,7 +47,9 @@ class LognormalData(MeanAndSd):
         yield checks.normality(self.normal_values, groups, "logs of the values")
 
 
-class LognormalPrediction(NextValue[NormalInverseGamma, LognormalData]):
+class LognormalPrediction(Prediction[NormalInverseGamma, LognormalData]):
+    """Predicts one further value."""
+
     def distribution(self, belief: NormalInverseGamma, data: LognormalData, quantity: str) -> Distribution:
         return LogStudentT(belief.mean_of_next(ONE))
 

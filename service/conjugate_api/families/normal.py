@@ -68,14 +68,9 @@ class MeanAndSd(TabularData[NormalSample]):
     def pool(self, rows: Columns, groups: Groups) -> Mapping[str, Array]:
         n, mean, sd = self._statistics(rows)
         total = groups.sum(n)
-        squares = groups.sum(np.maximum(n - 1, 0) * sd**2 + n * groups.centre(mean, n) ** 2)
-        return dict(
-            zip(
-                self.forms[0],
-                (total, groups.mean(mean, n), np.sqrt(squares / np.where(total > 1, total - 1, 1))),
-                strict=True,
-            )
-        )
+        deviations = groups.sum(np.maximum(n - 1, 0) * sd**2 + n * groups.centre(mean, n) ** 2)
+        pooled_sd = np.sqrt(deviations / np.where(total > 1, total - 1, 1))
+        return dict(zip(self.forms[0], (total, groups.mean(mean, n), pooled_sd), strict=True))
 
     def likelihood(self) -> NormalSample:
         n, mean, sd = self._statistics(self.sent())

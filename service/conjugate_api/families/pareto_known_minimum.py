@@ -16,7 +16,7 @@ from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Count, Maybe, NonNegative, Positive, PositiveValues
-from conjugate_api.schemas.prediction import NextValue
+from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.prior import MixturePrior
 from conjugate_api.schemas.scalar_priors import GammaForms, described_quantity
 
@@ -66,7 +66,9 @@ class ParetoKnownMinimumData(Totals[GammaRate]):
         yield checks.constant_hazard(self.transformed, 1, groups, message)
 
 
-class ParetoValuePrediction(NextValue[Gamma, ParetoKnownMinimumData]):
+class ParetoValuePrediction(Prediction[Gamma, ParetoKnownMinimumData]):
+    """Predicts one further value."""
+
     def distribution(self, belief: Gamma, data: ParetoKnownMinimumData, quantity: str) -> Distribution:
         return LogLomax(data.known_minimum, belief.shape, belief.rate)
 

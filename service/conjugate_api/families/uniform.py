@@ -11,7 +11,7 @@ from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Count, Maybe, NonNegative, NonNegativeValues, Positive, Shape
-from conjugate_api.schemas.prediction import NextValue
+from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.prior import MixturePrior, NamedPrior
 from conjugate_api.schemas.tabular import Columns, TabularData
 
@@ -62,7 +62,9 @@ class UniformData(TabularData[Maximum]):
         yield checks.uniformity(self.values, groups)
 
 
-class UniformValuePrediction(NextValue[Pareto, UniformData]):
+class UniformValuePrediction(Prediction[Pareto, UniformData]):
+    """Predicts one further value."""
+
     def distribution(self, belief: Pareto, data: UniformData, quantity: str) -> Distribution:
         return UniformUnderPareto(belief)
 

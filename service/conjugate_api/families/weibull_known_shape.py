@@ -135,12 +135,8 @@ class WeibullKnownShapeData(Lifetimes[Powers]):
         if self.values is None:
             return NAN
         k = self.known_shape
-        return cast(
-            Real,
-            self.likelihood().log_peak
-            + self.events * np.log(k)
-            + self.total_of(special.xlogy(self.counted * (k - 1), self.values)),
-        )
+        log_powers = self.total_of(special.xlogy(self.counted * (k - 1), self.values))
+        return cast(Real, self.likelihood().log_peak + self.events * np.log(k) + log_powers)
 
 
 class WeibullPrediction(Prediction[LifePower, WeibullKnownShapeData]):

@@ -44,10 +44,6 @@ class Prediction(Model, Generic[B, D]):
         return 0
 
 
-class NextValue(Prediction[B, D]):
-    """Predicts one further value."""
-
-
 class CountPrediction(Prediction[B, D]):
     at: list[Threshold] | None = optional("Counts whose exact probabilities are wanted.", max_length=limits.POINTS)
 

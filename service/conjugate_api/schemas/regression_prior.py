@@ -26,6 +26,10 @@ class CentredCoefficients(Model):
     mu: Vector = required("The coefficients' centre, from those origins.")
     root: Matrix = required("The upper Cholesky factor of the precision, from those origins.")
 
+    def checked(self, size: int) -> Centred:
+        origin, mu = vector(self.x_origin, size, "centred", "x_origin"), vector(self.mu, size, "centred", "mu")
+        return Centred(origin, self.y_origin, mu, np.triu(square(self.root, size, "centred", "root")))
+
 
 class RegressionPrior(NamedPrior[Regression]):
     """The noise variance is inverse-gamma. Given it, the coefficients are normal with it times precision⁻¹."""
@@ -52,36 +56,27 @@ class RegressionPrior(NamedPrior[Regression]):
         mu = vector(self.mu, size, "mu")
         sent: Params = {**self.sent(), **({"centred": vars(self.centred)} if self.centred else {})}
         if self.centred:
-            return self._from_centred(
-                self.centred, Coefficients(self.terms, self._centred(self.centred, size), variance, sent)
-            )
+            belief = Coefficients(self.terms, self.centred.checked(size), variance, sent)
+            edited = "no longer matches terms, mu and precision: if you have edited those, remove it"
+            require(self._agrees_with(belief) and _is_well_formed(belief), edited, "centred")
+            return belief
         order = sorted(range(size), key=[term != INTERCEPT for term in self.terms].__getitem__)
         root = np.linalg.cholesky(positive_definite(self.precision or [], size, "precision")[np.ix_(order, order)]).T
-        return Coefficients(
-            [self.terms[index] for index in order], Centred(np.zeros(size), ZERO, mu[order], root), variance, sent
-        )
+        terms = [self.terms[index] for index in order]
+        return Coefficients(terms, Centred(np.zeros(size), ZERO, mu[order], root), variance, sent)
 
-    def _centred(self, sent: CentredCoefficients, size: int) -> Centred:
-        origin, mu = vector(sent.x_origin, size, "centred", "x_origin"), vector(sent.mu, size, "centred", "mu")
-        return Centred(origin, sent.y_origin, mu, np.triu(square(sent.root, size, "centred", "root")))
+    def _agrees_with(self, belief: Coefficients) -> bool:
+        """Whether `mu` and `precision` are this belief's, to within their rounding."""
+        precision, centred = square(self.precision or [], len(belief.terms), "precision"), belief.centred
+        scales, slack = np.sqrt(belief.precision.diagonal()), 1e-9 * abs(belief.plain.mu)
+        slack[0] += 1e-12 * (abs(centred.x_origin) @ abs(centred.mu) + abs(centred.y_origin))
+        same_precision = (abs(precision - belief.precision) <= 1e-9 * np.outer(scales, scales)).all()
+        return bool(same_precision and (abs(self.mu - belief.plain.mu) <= slack).all())
 
-    def _from_centred(self, sent: CentredCoefficients, belief: Coefficients) -> Coefficients:
-        precision, scales = (
-            square(self.precision or [], len(belief.terms), "precision"),
-            np.sqrt(belief.precision.diagonal()),
-        )
-        slack = 1e-9 * abs(belief.plain.mu)
-        slack[0] += 1e-12 * (abs(sent.x_origin) @ abs(sent.mu) + abs(sent.y_origin))
-        agrees = (abs(precision - belief.precision) <= 1e-9 * np.outer(scales, scales)).all() and (
-            abs(self.mu - belief.plain.mu) <= slack
-        ).all()
-        placed = (
-            INTERCEPT not in belief.terms[1:] and sent.x_origin[0] == 0 and (belief.centred.root.diagonal() > 0).all()
-        )
-        placed = placed and (belief.terms[0] == INTERCEPT or not (sent.x_origin.any() or sent.y_origin))
-        require(
-            bool(agrees and placed),
-            "no longer matches terms, mu and precision: if you have edited those, remove it",
-            "centred",
-        )
-        return belief
+
+def _is_well_formed(belief: Coefficients) -> bool:
+    """Any intercept comes first, and only a model that has one can move its origin."""
+    centred, (first, *others) = belief.centred, belief.terms
+    if INTERCEPT in others or centred.x_origin[0] != 0 or not (centred.root.diagonal() > 0).all():
+        return False
+    return first == INTERCEPT or not (centred.x_origin.any() or centred.y_origin)

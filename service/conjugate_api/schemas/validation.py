@@ -45,15 +45,15 @@ def _complaint(fault: ErrorDetails, model: type[BaseModel]) -> str:
     if fault["type"] == "extra_forbidden":
         *parents, name = fault["loc"]
         known = list(_model_at(model, parents).model_fields)
-        if homes := " or ".join(_homes(model, str(name))):
-            advice = f": it belongs {homes}"
+        if places := " or ".join(_places_of(model, str(name))):
+            advice = f": it belongs {places}"
         else:
             advice = "".join(f" (did you mean {guess}?)" for guess in get_close_matches(str(name)[:100], known, 1))
         return f"is not a field here{advice}. The fields here are: {', '.join(known)}"
     return _rule(fault) + _right_form(fault, model)
 
 
-def _homes(model: type[BaseModel], name: str) -> Iterator[str]:
+def _places_of(model: type[BaseModel], name: str) -> Iterator[str]:
     """Where a request does have a field of this name: at its top level, or one level down."""
     if name in model.model_fields:
         yield "at the top level of the request"
@@ -75,11 +75,8 @@ def _right_form(fault: ErrorDetails, model: type[BaseModel]) -> str:
 def _rule(fault: ErrorDetails) -> str:
     if fault["type"] in _COMPLAINTS:
         return _COMPLAINTS[fault["type"]].format(**fault.get("ctx", {}))
-    return (
-        "should" + fault["msg"].partition(" should")[2]
-        if " should" in fault["msg"]
-        else f"is not valid: {fault['msg']}"
-    )
+    _, should, rule = fault["msg"].partition(" should")
+    return f"should{rule}" if should else f"is not valid: {fault['msg']}"
 
 
 def _model_at(model: type[BaseModel], path: Sequence[str | int]) -> type[BaseModel]:

@@ -132,13 +132,13 @@ class Trials(Study[CountArm]):
             inner = cutoffs.clip(1, np.maximum(sizes, 1))
             high, low = incomplete_beta.tails(inner, np.maximum(sizes - inner + 1, 1), truth, 1 - truth)
         else:
-            high = self._walk(belief, sizes, cutoffs).clip(0, 1)
+            high = self._upper_tails(belief, sizes, cutoffs).clip(0, 1)
             low = 1 - high
         sure = [cutoffs == 0, cutoffs > sizes]
         return np.select(sure, [0.0, 1.0], low), np.select(sure, [1.0, 0.0], high)
 
-    def _walk(self, belief: Conjugate, sizes: Array, cutoffs: Array) -> Array:
-        """Add one trial at a time. The cutoff stays or rises by 1, so the tail changes by one term, not a whole sum."""
+    def _upper_tails(self, belief: Conjugate, sizes: Array, cutoffs: Array) -> Array:
+        """By recurrence: with one more trial the cutoff stays or rises by 1, so the tail changes by one term."""
         start = min(cutoffs[0], 1)
         trials = np.arange(sizes[-1] + 1)
         path = np.floor(np.interp(trials, np.append(-1e-9, sizes), np.append(start, cutoffs)) + 0.5)
@@ -184,9 +184,8 @@ class Exposure(Study[CountArm]):
 
     def chances(self, belief: Conjugate, truth: float | None, sizes: Array, cutoffs: Array, today: Likelihood) -> Tails:
         if truth is None:
-            return per_component(belief, Gamma, lambda part: NegativeBinomial(part.shape, part.rate, sizes)).tails(
-                cutoffs - 1
-            )
+            events = per_component(belief, Gamma, lambda part: NegativeBinomial(part.shape, part.rate, sizes))
+            return events.tails(cutoffs - 1)
         high, low = incomplete_gamma.tails(np.maximum(cutoffs, 1), truth * sizes)
         return np.where(cutoffs > 0, low, 0.0), np.where(cutoffs > 0, high, 1.0)
 
@@ -207,10 +206,8 @@ class Measurements(Study[MeansArm]):
 
         def alone(part: Normal) -> Array:
             worth = today.size_of(part)
-            return (
-                rule.threshold
-                + ((rule.threshold - part.mean) * worth + rule.z * today.sd * np.sqrt(worth + sizes)) / sizes
-            )
+            excess = (rule.threshold - part.mean) * worth + rule.z * today.sd * np.sqrt(worth + sizes)
+            return rule.threshold + excess / sizes
 
         # A mixture's cutoff lies among those of its components.
         each = np.array([alone(part) for _, part in weighted_parts(rule.belief)])

@@ -10,20 +10,20 @@ from conjugate_api.tables.cells import UNCALCULATED, Cell, is_missing, key_of, r
 from conjugate_api.tables.header import Header
 from conjugate_api.tables.numbers import Wanted
 from conjugate_api.tables.source import NumberedRows, Row
-from conjugate_api.tables.totals import Clues, names_a_total
+from conjugate_api.tables.totals import LabelScan, names_a_total
 
 _CHUNK_CELLS = 8000  # unwanted columns are held only this long, which keeps wide files small
 
 
 class Body:
-    """Keeps the cells of the wanted columns and labels, and from the others only the clues to totals."""
+    """Keeps the cells of the wanted columns and labels, and from the others only what may mark a totals row."""
 
     def __init__(self, header: Header, wanted: Mapping[int, Wanted]) -> None:
         self.columns: dict[int, list[Cell]] = {place: [] for place in header.places.values()}
         self.lines = array("q")
         self.notes: list[int] = []  # the lines that hold a comment or a heading
         self.next_table: int | None = None  # its line
-        self.clues = Clues(wanted.keys())
+        self.label_scan = LabelScan(wanted.keys())
         self._wanted, self._header, self._delimiter = wanted, header.cells, header.source.delimiter
         self._read(_without_row_names(header))
 
@@ -63,7 +63,7 @@ class Body:
             columns = [chunk[place::width] for place in range(width)]
             for place, cells in self.columns.items():
                 cells += columns[place]
-            self.clues.gather(columns)
+            self.label_scan.gather(columns)
 
     def _wanted_cells(self, row: Row) -> Iterable[tuple[Wanted, Cell]]:
         return ((wanted, row[place]) for place, wanted in self._wanted.items() if place < len(row))

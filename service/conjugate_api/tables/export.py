@@ -36,9 +36,5 @@ def _as_text(label: object) -> object:
 
 def _digits(column: Array) -> list[str]:
     """The same digits as in JSON, and ten times faster than `repr`. A number that does not exist is empty."""
-    return (
-        orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
-        .decode()
-        .replace("null", "")
-        .split(",")
-    )
+    listed = orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    return listed[1:-1].replace("null", "").split(",")

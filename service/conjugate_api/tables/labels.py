@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -53,9 +53,7 @@ def combined(columns: Sequence[Labels]) -> Labels:
     for column in columns[1:]:
         found, numbers = np.unique(labels.index * len(column.names) + column.index, return_inverse=True)
         firsts, index = _in_order(numbers, found.size)
-        pairs: Iterable[tuple[int, int]] = zip(
-            labels.index[firsts].tolist(), column.index[firsts].tolist(), strict=True
-        )
+        pairs = zip(labels.index[firsts].tolist(), column.index[firsts].tolist(), strict=True)
         labels = Labels([f"{labels.names[left]} / {column.names[right]}" for left, right in pairs], index)
     return labels
 

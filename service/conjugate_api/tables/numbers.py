@@ -12,6 +12,7 @@ from conjugate_api.tables.cells import UNCALCULATED, Cell, DecimalMark, Merged, 
 
 _PLAIN = b"0123456789.eE+- "
 _EMPTY = -math.inf  # marks a missing value while a column is read; no cell reads as an infinity
+_OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 _SAMPLE = 1000  # cells of each column that show the file's decimal mark
 
 
@@ -63,7 +64,7 @@ def read_numbers(cells: list[Cell], wanted: Wanted, notation: Notation) -> tuple
         return numbers, np.zeros(len(cells), bool)
     distinct = set(cells)
     options = {cell: found for cell in distinct if isinstance(cell, str) and (found := readings(cell))}
-    marks = {sign: notation.stated or _decimal_mark(sign, options, wanted, notation) for sign in _SIGNS}
+    marks = {each: notation.stated or _decimal_mark(each, options, wanted, notation) for each in _OTHER}
     words = dict(wanted.words)
     if wanted.initials:
         keys = set(map(key_of, distinct))
@@ -94,39 +95,39 @@ def read_numbers(cells: list[Cell], wanted: Wanted, notation: Notation) -> tuple
     return np.where(empty, np.nan, numbers), empty
 
 
-_SIGNS: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}  # each with the other
-
-
 def _marks_shown(cells: Iterable[Mapping[DecimalMark, float]]) -> set[DecimalMark]:
+    """The decimal marks of the cells that can be read in only one way."""
     return {mark for found in cells if len(found) == 1 for mark in found}
 
 
 def _decimal_mark(
-    sign: DecimalMark, options: Mapping[str, Mapping[DecimalMark, float]], wanted: Wanted, notation: Notation
+    separator: DecimalMark, options: Mapping[str, Mapping[DecimalMark, float]], wanted: Wanted, notation: Notation
 ) -> DecimalMark | None:
-    """The decimal mark for cells such as 1,234 or 1.234, whose only sign is this one. None if nothing settles it."""
-    other, shown = _SIGNS[sign], _marks_shown(options.values())
-    if sign not in shown:
+    """The decimal mark for cells whose only separator is this one, such as 1,234. None if nothing settles it."""
+    other, shown = _OTHER[separator], _marks_shown(options.values())
+    if separator not in shown:
         # 1,234.5 proves that the column groups its digits. A stray 2.5 does not.
-        if any(sign in cell and list(found) == [other] for cell, found in options.items()):
+        if any(separator in cell and list(found) == [other] for cell, found in options.items()):
             return other
-        if wanted.counts and sign not in notation.shown and _groups_counts(sign, options.keys(), wanted, notation):
+        may_group = wanted.counts and separator not in notation.shown
+        if may_group and _groups_counts(separator, options.keys(), wanted, notation):
             return other
     shown = shown or set(notation.shown)
-    return sign if shown == {sign} or (not shown and sign == "." and notation.trusts_points(wanted)) else None
+    settled = shown == {separator} or (not shown and separator == "." and notation.trusts_points(wanted))
+    return separator if settled else None
 
 
-def _groups_counts(sign: DecimalMark, cells: Set[str], wanted: Wanted, notation: Notation) -> bool:
-    """Whether the sign separates thousands in a column of counts, which seldom has three decimals."""
-    if notation.delimiter == "," and (sign == "," or not notation.european):
-        return sign == ","
-    if all(text_of(cell).endswith(sign + "000") for cell in cells):
-        return _SIGNS[sign] in notation.shown
-    if sign == ",":
+def _groups_counts(separator: DecimalMark, cells: Set[str], wanted: Wanted, notation: Notation) -> bool:
+    """Whether the separator groups thousands in a column of counts, which seldom has three decimals."""
+    if notation.delimiter == "," and (separator == "," or not notation.european):
+        return separator == ","
+    if all(text_of(cell).endswith(separator + "000") for cell in cells):
+        return _OTHER[separator] in notation.shown
+    if separator == ",":
         return not (wanted.fractional and notation.european)
     if wanted.fractional:
         return "," in notation.shown
-    return notation.european or any(sign not in cell for cell in cells)
+    return notation.european or any(separator not in cell for cell in cells)
 
 
 def _plain_numbers(cells: list[Cell], trust_points: bool) -> Array | None:

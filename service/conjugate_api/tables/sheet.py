@@ -90,10 +90,8 @@ def read_sheet(file: File, wanted: Mapping[str, Wanted], group_by: Sequence[str]
         name: Labels.of(body.columns[header.places[path]]) for name, path in zip(group_by, label_paths, strict=True)
     }
     additive = [name for name, column in wanted.items() if column.additive] or list(wanted)
-    totals, lines = (
-        find_totals(body.clues, np.array([columns[name].numbers for name in additive])),
-        np.array(body.lines),
-    )
+    totals = find_totals(body.label_scan, np.array([columns[name].numbers for name in additive]))
+    lines = np.array(body.lines)
     warnings = dict(_warnings(source, body.next_table, lines[totals.doubtful]))
     sheet = Sheet(columns, labels, lines, totals.rows, body.notes, source.encoding, warnings)
     for name, column in labels.items():

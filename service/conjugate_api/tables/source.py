@@ -1,3 +1,5 @@
+"""A file as numbered rows, whatever its format."""
+
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 

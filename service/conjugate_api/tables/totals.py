@@ -21,14 +21,14 @@ _TOTAL = (
 )
 _AVERAGE = r"(?:mean|average|avg\.?|mittelwert|moyenne)"
 _STATISTIC = r"(?:median|min|max|minimum|maximum|count|n|sd|se|std|st\.? ?dev\.?|std\.? ?dev\.?|standard deviation)"
-# Each of the words above, but for the lesser statistics, holds one of these. Searching for them is far quicker.
+# Each word for a total or an average holds one of these. Searching for them is far quicker.
 _STEMS = (
     *("tota", "sum", "somme", "gesamt", "razem", "toplam", "all", "mean", "av", "mittelwert", "moyenne"),
     *("итого", "всего", "計", "计", "합계"),
 )
 _LONGEST_LABEL = 120  # longer text is no total's label, and would only slow the match
 _BLANKS = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
-_MOST_SUSPECTS = 20_000  # each is tested in a Python loop
+_MOST_CANDIDATES = 20_000  # each is tested in a Python loop
 _MOST_FOOTER_ROWS = 20
 _TOLERANCE = 1e-3  # exports round each row by itself
 _COINCIDENCE = 50  # two rows add up to a third by chance about once in the product of its numbers
@@ -64,8 +64,8 @@ def names_a_total(cell: Cell) -> bool:
     return _label(cell) >= Label.PLAIN
 
 
-class Clues:
-    """What the columns say about totals. They are seen a few rows at a time, and not kept."""
+class LabelScan:
+    """The words and blanks that may mark a totals row. It sees a few rows at a time, and keeps no column."""
 
     def __init__(self, number_places: Set[int]) -> None:
         self._number_places = number_places
@@ -103,45 +103,45 @@ class Totals(NamedTuple):
     doubtful: Indices  # rows that are kept as data, though they look like totals
 
 
-def find_totals(clues: Clues, numbers: Array) -> Totals:
+def find_totals(scan: LabelScan, numbers: Array) -> Totals:
     """`numbers` has a row for each column that a total would add up."""
     count = numbers.shape[1]
-    labels, unlabelled = _row_labels(clues, count)
+    labels, unlabelled = _row_labels(scan, count)
     totals = labels == Label.CERTAIN
     values = np.nan_to_num(numbers.T)
-    totals[_footer(clues, labels, np.asarray(np.isnan(numbers).all(axis=0))) :] = True
+    totals[_footer(scan, labels, np.asarray(np.isnan(numbers).all(axis=0))) :] = True
     # A total that heads its table may include rows that the report does not list.
     if count > 2 and labels[0] == Label.PLAIN and (values[0] >= values[labels < Label.NAMED].sum(axis=0)).all():
         totals[0] = True
     added = np.zeros(count, bool)
     added[list(_rows_that_add_up(numbers.T, labels, totals))] = True
-    for (_, text), rows in clues.rows_by_text.items():
+    for (_, text), rows in scan.rows_by_text.items():
         if _label(text) == Label.HINT and 1 < len(rows) < count and not added[rows].all():
             added[rows] = False  # a group with such a name, of which one row adds up by chance
     inner = np.flatnonzero(added[1:-1] & unlabelled[1:-1] & (labels[1:-1] == Label.HINT)) + 1
     if inner.size == added.sum() == 1 and not totals[inner[0] + 1 :].all():
-        added[inner] = False  # subtotals come in numbers
+        added[inner] = False  # a table with subtotals has more than one
     totals |= added
     return Totals(totals, _doubtful(values, labels, totals))
 
 
-def _row_labels(clues: Clues, count: int) -> tuple[Indices, Flags]:
+def _row_labels(scan: LabelScan, count: int) -> tuple[Indices, Flags]:
     """Each row's plainest label, and whether it lacks a label that its neighbours have."""
-    blanks = np.array(clues.blanks)
+    blanks = np.array(scan.blanks)
     around = np.pad(blanks, 2, "edge")
     unlabelled = blanks > np.minimum.reduce([around[:-4], around[1:-3], around[3:-1], around[4:]])
-    labels = unlabelled * np.where(blanks == clues.label_columns, Label.NAMED, Label.HINT)
-    for (_, text), rows in clues.rows_by_text.items():
+    labels = unlabelled * np.where(blanks == scan.label_columns, Label.NAMED, Label.HINT)
+    for (_, text), rows in scan.rows_by_text.items():
         if len(rows) < count:  # a word that every row has tells none of them apart
             labels[rows] = np.maximum(labels[rows], _label(text))
     return labels, unlabelled
 
 
-def _footer(clues: Clues, labels: Indices, without_numbers: Flags) -> int:
+def _footer(scan: LabelScan, labels: Indices, without_numbers: Flags) -> int:
     """Where the closing run of totals and statistics starts. These are taken at their word, since they may be stale."""
     count = start = labels.size
     for row in range(count - 1, 0, -1):
-        cells = clues.last_rows[row - count] if count - row <= len(clues.last_rows) else ()
+        cells = scan.last_rows[row - count] if count - row <= len(scan.last_rows) else ()
         statistic = _FOOTER.fullmatch(next(filter(None, map(key_of, cells)), ""))
         if labels[row] >= Label.PLAIN or (statistic and statistic[1]):
             start = row
@@ -151,11 +151,11 @@ def _footer(clues: Clues, labels: Indices, without_numbers: Flags) -> int:
 
 
 def _rows_that_add_up(numbers: Array, labels: Indices, known: Flags) -> Iterator[int]:
-    """Suspects that equal the sum of all other rows, of all above, or of the block just above or below."""
-    suspects = np.flatnonzero((labels > Label.NONE) & ~known)
-    if not suspects.size:
+    """Candidates that equal the sum of all other rows, of all above, or of the block just above or below."""
+    candidates = np.flatnonzero((labels > Label.NONE) & ~known)
+    if not candidates.size:
         return
-    suspects = np.union1d(suspects[:1], suspects[-_MOST_SUSPECTS:])
+    candidates = np.union1d(candidates[:1], candidates[-_MOST_CANDIDATES:])
     values = np.nan_to_num(numbers) * ~known[:, None]
     # The last column counts the rows that are not all 0.
     values = np.column_stack([values, values.any(axis=1)])
@@ -163,7 +163,7 @@ def _rows_that_add_up(numbers: Array, labels: Indices, known: Flags) -> Iterator
     everything = values[labels < Label.NAMED].sum(axis=0)
     boundaries = np.append(np.flatnonzero(known | (labels >= Label.NAMED)), len(labels))
     left_out, block_start = np.zeros(values.shape[1]), 0
-    for row in suspects.tolist():
+    for row in candidates.tolist():
         own, named, after = numbers[row], labels[row] >= Label.NAMED, boundaries.searchsorted(row, "right")
         sums = [running[row] - left_out, running[row] - running[block_start]]
         if named or row == 0:

@@ -32,9 +32,8 @@ def refuse_oversize(archive: ZipFile) -> None:
     """calamine allocates the rectangle that a sheet's values span, and copies a shared text into each cell."""
     advice = "delete the rows and columns that are not needed"
     unpacked = sum(member.file_size for member in archive.infolist())
-    require(
-        unpacked <= limits.WORKBOOK_BYTES, f"unpacks to over {limits.WORKBOOK_BYTES >> 20} MiB: save it as CSV", "file"
-    )
+    too_large = f"unpacks to over {limits.WORKBOOK_BYTES >> 20} MiB: save it as CSV"
+    require(unpacked <= limits.WORKBOOK_BYTES, too_large, "file")
     require(len(set(map(str.lower, archive.namelist()))) == len(archive.namelist()), "is a damaged workbook", "file")
     lengths = _shared_text_lengths(archive)
     longest = max(lengths, default=0)

@@ -30,12 +30,8 @@ def compare_plan_plot(family: Family, request: ComparePlanRequest) -> Chart:
         for index, (truths, chances) in enumerate(zip(cases, curves, strict=True))
     ]
     marks = [Mark(reaches, f"Reached at {reaches:,}", "prior")] if reaches else []
-    ratio = (
-        "each arm"
-        if request.control_ratio == 1
-        else f"{group}, with {request.control_ratio:.4g} times as much in {control}"
-    )
-    axis = f"Further {design.study.size_unit} in {ratio}"
+    unequal = f"{group}, with {request.control_ratio:.4g} times as much in {control}"
+    axis = f"Further {design.study.size_unit} in {'each arm' if request.control_ratio == 1 else unequal}"
     return success_chart(
         request, f"{group} - {control}", axis, lines, marks, warnings=group_warnings(design.inferences)
     )

@@ -69,7 +69,12 @@ def find_size(design: Design, request: ComparePlanRequest) -> int | None:
 def _reaching(chance: Callable[[int], float], target: float, max_size: int) -> int | None:
     """Grows a size until it reaches the target, and then closes in on a neighbouring pair that straddles it."""
     low, high, chances = 0, 1, {0: 0.0}
-    while chances.setdefault(high, chance(high)) < target:
+
+    def reaches(size: int) -> bool:
+        chances[size] = chance(size)
+        return chances[size] >= target
+
+    while not reaches(high):
         if high == max_size:
             return None
         low, high = high, min(GROWTH * high, max_size)
@@ -79,6 +84,6 @@ def _reaching(chance: Callable[[int], float], target: float, max_size: int) -> i
         start, end, wanted = special.ndtri([chances[low], chances[high], target])
         share = (wanted - start) / (end - start) if stalls < 3 and math.isfinite(end - start) else 0.5
         size = min(max(round((low**0.5 + share * (high**0.5 - low**0.5)) ** 2), low + 1), high - 1)
-        low, high = (size, high) if chances.setdefault(size, chance(size)) < target else (low, size)
+        low, high = (low, size) if reaches(size) else (size, high)
         stalls = stalls + 1 if high - low > width / 2 and stalls < 3 else 0
     return high

@@ -30,7 +30,7 @@ class Planner:
     study: Study
     inference: Inference
     quantity: str
-    goals: list[SuccessRule]
+    rules: list[SuccessRule]
     truth: float | None
     truths: list[float]
 
@@ -51,31 +51,31 @@ class Planner:
             require(low <= value <= high and absolute(change.parameter(value)) < np.inf, inside, *path)
             return cast(float, change.parameter(value))
 
-        wants_high, goals = (request.rule.direction == "above") == bool(change.power > 0), []
+        wants_high, rules = (request.rule.direction == "above") == bool(change.power > 0), []
         for path, each in request.rule.criteria.items():
             require(low < each.threshold < high, inside, *path, "threshold")
-            goals.append(
+            rules.append(
                 SuccessRule(belief, parameter(each.threshold, *path, "threshold"), each.probability, wants_high)
             )
         truth = None if request.true_value is None else parameter(request.true_value, "true_value")
         truths = [parameter(value, "true_values", index) for index, value in enumerate(request.true_values or ())]
         request.check_belief(
-            met=all(map(study.needs_no_evidence, goals)), has_chance=bool(belief.proper or truths) or truth is not None
+            met=all(map(study.needs_no_evidence, rules)), has_chance=bool(belief.proper or truths) or truth is not None
         )
-        return cls(study, inference, quantity, goals, truth, truths)
+        return cls(study, inference, quantity, rules, truth, truths)
 
     def curves(self, sizes: Array, truths: Sequence[float | None], field: str) -> tuple[Array, Array]:
         """The probabilities of success, with a row for each truth (None is the average), and the boundaries."""
-        study, today, goals = self.study, self.inference.likelihood, self.goals
-        belief, wants_high, met = goals[0].belief, goals[0].wants_high, all(goal.met for goal in goals)
+        study, today, rules = self.study, self.inference.likelihood, self.rules
+        belief, wants_high, met = rules[0].belief, rules[0].wants_high, all(rule.met for rule in rules)
         sizes, positions = np.unique(sizes, return_inverse=True)
-        most = limits.PLAN_WORK // (component_count(belief) * len(goals))
+        most = limits.PLAN_WORK // (component_count(belief) * len(rules))
         require(study.work(sizes) <= most, f"must be at most {most:,} with this prior and rule", field)
         some, defined = sizes > 0, np.array([truth is not None or belief.proper for truth in truths])
         chances = np.full((len(truths), sizes.size), float(met))
         boundaries = np.full(sizes.size, study.empty_result if met else np.nan)
         if some.any():
-            cutoffs = strictest([study.cutoffs(goal, sizes[some], today) for goal in goals], wants_high)
+            cutoffs = strictest([study.cutoffs(rule, sizes[some], today) for rule in rules], wants_high)
             boundaries[some] = study.boundaries(sizes[some], cutoffs, wants_high)
             for row in np.flatnonzero(defined).tolist():
                 chances[row, some] = study.chances(belief, truths[row], sizes[some], cutoffs, today)[wants_high]
@@ -104,7 +104,7 @@ def plan(family: Family, request: PlanRequest) -> PlanAnswer:
     planner, sizes, field = Planner.of(family, request), request.sizes, "sizes"
     if sizes is None:
         sizes, field = np.unique(np.ceil(np.linspace(0, request.max_size, LISTED_SIZES + 1)[1:])), "max_size"
-    chances, boundaries = planner.curves(sizes, [planner.truth, planner.goals[0].threshold, *planner.truths], field)
+    chances, boundaries = planner.curves(sizes, [planner.truth, planner.rules[0].threshold, *planner.truths], field)
     answer: PlanAnswer = {
         "family": family.name,
         "quantity": planner.quantity,

@@ -1,4 +1,4 @@
-"""The second step: the rows that obey the same rules as a JSON request."""
+"""A table's rows that obey the same rules as a JSON request."""
 
 from collections import Counter
 from functools import partial
@@ -31,8 +31,8 @@ class FileFilter(RowFilter):
     def readable_rows(self) -> Indices:
         """Those whose every cell obeys its own field's rule."""
         rows = np.flatnonzero(~self.sheet.left_out)
-        for name in self.sheet.columns:
-            if self.skip:
+        if self.skip:
+            for name in self.sheet.columns:
                 self._refuse_other_coding(name, rows)
         for name in self.sheet.columns:
             rows, _ = self.run(rows, partial(self._check_column, name))
@@ -50,15 +50,14 @@ class FileFilter(RowFilter):
 
     def _refuse_other_coding(self, name: str, rows: Indices) -> None:
         """Skipping is for stray rows. To skip every cell of one kind would bias the rest."""
-        domain, cells, numbers = self.domains[name], self.sheet.columns[name].cells, getattr(self.data, name)[rows]
+        domain, cells, column = self.domains[name], self.sheet.columns[name].cells, getattr(self.data, name)
+        numbers = column[rows]
         sound = np.asarray(domain.holds(numbers))
         bad = rows[~sound].tolist()
         if not bad:
             return
         firsts = {cells[row]: row for row in reversed(bad)}
-        if doubtful := [
-            row for cell, row in firsts.items() if np.isnan(getattr(self.data, name)[row]) and doubt_about(cell)
-        ]:
+        if doubtful := [row for cell, row in firsts.items() if np.isnan(column[row]) and doubt_about(cell)]:
             raise self._locate(Refusal(domain.complaint, name), min(doubtful))
         fractions = (numbers % 1 > 0) & domain.whole
         kinds = ["fraction" if part else key_of(cells[row]) for row, part in zip(bad, fractions[~sound], strict=True)]

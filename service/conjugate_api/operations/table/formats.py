@@ -46,9 +46,5 @@ def table_plot(family: Family, request: TableRequest) -> Chart:
     if codes := [warning["code"] for warning in answer["warnings"]]:
         legend += f". Warnings: {', '.join(codes)}"
     marks = threshold_marks(request.shared_thresholds) + figure.own_marks()
-    return figure.chart(
-        "",
-        forest_panel(
-            family.axis_label(answer["quantity"]), legend, list(map(str, answer["ids"] or ())), columns, marks
-        ),
-    )
+    names = list(map(str, answer["ids"] or ()))
+    return figure.chart("", forest_panel(family.axis_label(answer["quantity"]), legend, names, columns, marks))

@@ -1,4 +1,4 @@
-"""The third step: the file's sound rows, in their groups."""
+"""A table's sound rows, in their groups."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -34,11 +34,8 @@ class GroupedRows:
         """One summary for each group."""
         data = self.data
         side = {name: self._constant(value, name) for name, value in data.sent().items() if name in data.side_fields()}
-        return data.model_construct(
-            None,
-            **(data.observations() if isinstance(data, TabularData) and not self.pools else data.pooled(self.groups)),
-            **side,
-        )
+        summary = data.observations() if isinstance(data, TabularData) and not self.pools else data.pooled(self.groups)
+        return data.model_construct(None, **summary, **side)
 
     def data_of(self, group: int) -> FileData:
         """One group's data, as `update` would be sent them: its raw values, or else its summary."""
@@ -61,18 +58,18 @@ def grouped_rows(family: Family, request: TableRequest) -> tuple[GroupedRows, Fi
     """Reads, filters and groups. It also gives the rows that are impossible alone, but sound within their group."""
     sheet, data = read(family, request)
     row_filter = FileFilter(sheet, data, skip=request.on_error == "skip")
-    rows, late = row_filter.readable_rows(), np.zeros(0, int)
+    rows, kept = row_filter.readable_rows(), np.zeros(0, int)
     if request.group_by and not data.is_raw and (impossible := _impossible(data, rows)).size:
         # A conversion may be booked a day after its click, so only the group's total has to be possible.
         grouped = _group(sheet, data, rows, request)
         unsound = np.zeros(len(grouped.names), bool)
         unsound[_impossible(grouped.pooled, np.arange(unsound.size))] = True
-        late = np.setdiff1d(impossible, grouped.rows[grouped.groups.spread(unsound)])
-        rows = np.union1d(late, row_filter.consistent_rows(np.setdiff1d(rows, late)))
+        kept = np.setdiff1d(impossible, grouped.rows[grouped.groups.spread(unsound)])
+        rows = np.union1d(kept, row_filter.consistent_rows(np.setdiff1d(rows, kept)))
     else:
         rows = row_filter.consistent_rows(rows)
     require(rows.size > 0, "has no usable rows under its headers: each is empty, a total, or bad", "file")
-    return _group(sheet, data, rows, request), row_filter, late
+    return _group(sheet, data, rows, request), row_filter, kept
 
 
 def _impossible(data: FileData, rows: Indices) -> Indices:
@@ -86,12 +83,10 @@ def _impossible(data: FileData, rows: Indices) -> Indices:
 
 def _group(sheet: Sheet, data: FileData, rows: Indices, request: TableRequest) -> GroupedRows:
     if not sheet.labels:
-        raw = data.is_raw
-        together = raw and not request.series
-        names = ["all"] if together else [f"line {line}" for line in sheet.lines[rows].tolist()]
-        return GroupedRows(
-            rows, take(data, rows), Groups([rows.size] if together else np.ones(rows.size, int)), names, raw
-        )
+        if data.is_raw and not request.series:
+            return GroupedRows(rows, take(data, rows), Groups([rows.size]), ["all"], pools=True)
+        names = [f"line {line}" for line in sheet.lines[rows].tolist()]
+        return GroupedRows(rows, take(data, rows), Groups(np.ones(rows.size, int)), names, pools=data.is_raw)
     labels = combined(list(_label_columns(sheet, rows, request.labels)))
     # NumPy sorts small integer types in linear time.
     rows = rows[labels.index.astype(np.min_scalar_type(len(labels.names))).argsort(kind="stable")]

@@ -1,4 +1,4 @@
-"""The first step: from the form's file to its columns, as the family's data."""
+"""A table's file, read as columns of the family's data."""
 
 import numpy as np
 
@@ -25,7 +25,7 @@ _STATUSES = _YES_OR_NO | dict.fromkeys(_EVENT, 1.0) | dict.fromkeys(_NO_EVENT, 0
 def read(family: Family, request: TableRequest) -> tuple[Sheet, FileData]:
     form = family.data_form
     assert issubclass(form, TabularData | ListedData)
-    headers = {name: header for name, header in request.columns.__dict__.items() if header is not None}
+    headers = {name: header for name, header in request.columns if header is not None}
     constants, codes = request.constants.sent() if request.constants else {}, request.codes or {}
     require(bool(headers), "must name at least one column", "columns")
     for name in sorted(constants.keys() & (headers.keys() | form.raw_fields().keys())):
@@ -51,9 +51,8 @@ def read(family: Family, request: TableRequest) -> tuple[Sheet, FileData]:
         )
         for name, header in headers.items()
     }
-    file = File(
-        content, request.sheet, request.encoding if request.file else "utf-8", _DECIMAL_MARKS.get(request.decimal)
-    )
+    encoding = request.encoding if request.file else "utf-8"
+    file = File(content, request.sheet, encoding, _DECIMAL_MARKS.get(request.decimal))
     sheet = read_sheet(file, wanted, request.group_by or ())
     if STATUS in wanted and not wanted[STATUS].codes:
         _refuse_reversed_status(sheet)

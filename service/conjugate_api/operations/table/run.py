@@ -1,4 +1,4 @@
-"""The last step: update each group, check its fit, and account for every row of the file."""
+"""Updates each of a table's groups, checks its fit, and accounts for every row of the file."""
 
 from collections.abc import Iterable
 from typing import NamedTuple, cast
@@ -39,10 +39,10 @@ def table(family: Family, request: TableRequest) -> TableAnswer:
 
 
 def tabulate(family: Family, request: TableRequest) -> Tabulated:
-    grouped, row_filter, late = grouped_rows(family, request)
+    grouped, row_filter, kept = grouped_rows(family, request)
     result, series = _update(family, request, grouped)
     _check_groups(result, _fit_checks(grouped))
-    return Tabulated(_account_for_rows(result, grouped, row_filter, late), result, grouped, series)
+    return Tabulated(_account_for_rows(result, grouped, row_filter, kept), result, grouped, series)
 
 
 def _update(family: Family, request: TableRequest, grouped: GroupedRows) -> tuple[Rows, Series | None]:
@@ -70,20 +70,20 @@ def _update(family: Family, request: TableRequest, grouped: GroupedRows) -> tupl
     return series.result, series
 
 
-def _account_for_rows(result: Rows, grouped: GroupedRows, row_filter: FileFilter, late: Indices) -> TableAnswer:
+def _account_for_rows(result: Rows, grouped: GroupedRows, row_filter: FileFilter, kept: Indices) -> TableAnswer:
     sheet, used = row_filter.sheet, grouped.rows.size
     bad = [(int(sheet.lines[row]), f"The {refusal.sentence}") for row, refusal in row_filter.first(MOST_LISTED)]
     skipped = sorted(sheet.skipped(MOST_LISTED) + bad)[:MOST_LISTED]
     if left_out := len(sheet.lines) + len(sheet.notes) - used:
         message = f"{left_out:,} of the file's rows were left out, from line {skipped[0][0]:,}: see rows_skipped."
         result.warn("rows-skipped", f"{message} If any held data unlike the rest, the estimates are biased.")
-    if late.size:
+    if kept.size:
         message = (
-            f"{late.size:,} of the file's rows, from line {sheet.lines[late[0]]:,}, are impossible by themselves, as "
+            f"{kept.size:,} of the file's rows, from line {sheet.lines[kept[0]]:,}, are impossible by themselves, as "
             "when a conversion is booked after its click. They were kept, since their groups' totals are possible. "
             "Check that they are not typing errors."
         )
-        result.warn("impossible-rows", message, grouped.groups.sum(np.isin(grouped.rows, late)) > 0)
+        result.warn("impossible-rows", message, grouped.groups.sum(np.isin(grouped.rows, kept)) > 0)
     for code, message in sheet.warnings.items():
         result.warn(code, message)
     accounts = {

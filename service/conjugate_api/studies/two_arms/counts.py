@@ -7,7 +7,7 @@ import numpy as np
 
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.studies.two_arms.arms import Budget, GapRule, Truths
-from conjugate_api.studies.two_arms.boundary import ORDER, SHORT, Piece, Stretch, boundary
+from conjugate_api.studies.two_arms.boundary import ORDER, SHORT, CountRange, Piece, boundary
 from conjugate_api.studies.two_arms.cutoffs import CutoffSearch
 from conjugate_api.studies.two_arms.outcomes import CountArm, Outcomes
 
@@ -25,8 +25,8 @@ def count_chances(x: CountArm, y: CountArm, rule: GapRule, cases: Sequence[Truth
         else SuccessSum(search, x.given(truths[0], budget), y.given(truths[1], budget))
         for truths in cases
     ]
-    pieces = boundary(search, [each.held for each in sums])
-    return [sum(each.over(piece, piece.stretch.overlap(each.held), PIECE_ERROR) for piece in pieces) for each in sums]
+    pieces = boundary(search, [each.y_range for each in sums])
+    return [sum(each.over(piece, piece.span.overlap(each.y_range), PIECE_ERROR) for piece in pieces) for each in sums]
 
 
 @dataclass(frozen=True)
@@ -36,26 +36,26 @@ class SuccessSum:
     y: Outcomes
 
     @property
-    def held(self) -> Stretch:
-        """Y's counts that hold mass."""
-        return Stretch(self.y.first, self.y.last)
+    def y_range(self) -> CountRange:
+        """Y's counts whose probability is not negligible."""
+        return CountRange(self.y.first, self.y.last)
 
-    def over(self, piece: Piece, stretch: Stretch, allowed: float) -> float:
-        if stretch.length <= 0:
+    def over(self, piece: Piece, span: CountRange, allowed: float) -> float:
+        if span.length <= 0:
             return 0.0
         self.search.budget.spend(500)
-        if stretch.length <= LONGEST_SUM:
-            return self._term_by_term(piece, stretch)
-        total, error = self._as_integral(piece, stretch)
-        return total if error < allowed else sum(self.over(piece, half, allowed / 2) for half in stretch.halves())
+        if span.length <= LONGEST_SUM:
+            return self._term_by_term(piece, span)
+        total, error = self._as_integral(piece, span)
+        return total if error < allowed else sum(self.over(piece, half, allowed / 2) for half in span.halves())
 
     def _succeeds(self, cutoffs: Array) -> Array:
         below = self.x.below(cutoffs)
         return 1 - below if self.search.rule.wants_high else below
 
-    def _term_by_term(self, piece: Piece, stretch: Stretch) -> float:
-        self.search.budget.spend(stretch.length * (0.05 + self.x.work + self.y.work))
-        counts = stretch.counts
+    def _term_by_term(self, piece: Piece, span: CountRange) -> float:
+        self.search.budget.spend(span.length * (0.05 + self.x.work + self.y.work))
+        counts = span.counts
         masses, crossings = self.y.masses(counts), piece.crossings(counts)
         cutoffs, nearest = np.ceil(crossings), np.rint(crossings)
         unsure = np.flatnonzero(abs(crossings - nearest) < piece.error)
@@ -65,15 +65,15 @@ class SuccessSum:
             cutoffs[unsure] = self.search.at(counts[unsure]).counts
         return float(masses @ self._succeeds(cutoffs))
 
-    def _as_integral(self, piece: Piece, stretch: Stretch) -> tuple[float, float]:
+    def _as_integral(self, piece: Piece, span: CountRange) -> tuple[float, float]:
         """With its error. Rounding a crossing up adds 1/2 on average, and no one count of X holds much mass."""
-        nodes = stretch.nodes
+        nodes = span.nodes
         masses, middles = self.y.masses(nodes), piece.crossings(nodes) + 0.5
         whole = np.floor(middles)
-        stakes = self.x.masses(whole)
-        succeeds = self._succeeds(whole) + (middles - whole) * (-stakes if self.search.rule.wants_high else stakes)
-        series = stretch.length * stretch.series(np.array([masses * succeeds, masses, masses * stakes]).T)
-        total, mass, at_stake = _INTEGRALS @ series
-        before, after = self.y.below(np.array([stretch.first, stretch.last + 1.0]))
-        rounding = abs(at_stake) * (0.5 + piece.error) if piece.error else 0.0
+        x_masses = self.x.masses(whole)
+        succeeds = self._succeeds(whole) + (middles - whole) * (-x_masses if self.search.rule.wants_high else x_masses)
+        series = span.length * span.series(np.array([masses * succeeds, masses, masses * x_masses]).T)
+        total, mass, boundary_mass = _INTEGRALS @ series
+        before, after = self.y.below(np.array([span.first, span.last + 1.0]))
+        rounding = abs(boundary_mass) * (0.5 + piece.error) if piece.error else 0.0
         return total, rounding + abs(series[-2:, 0]).sum() + abs(after - before - mass)

@@ -32,21 +32,21 @@ class CutoffSearch:
 
     def at(self, y_counts: Array) -> Cutoffs:
         self.budget.spend(y_counts.size)
-        rival = self.y.posteriors(y_counts)
-        counts, crossings, errors = zip(*(self._search(rival, *each) for each in self.rule.levels), strict=True)
+        y_posterior = self.y.posteriors(y_counts)
+        counts, crossings, errors = zip(*(self._search(y_posterior, *each) for each in self.rule.levels), strict=True)
         wants_high = self.rule.wants_high
         return Cutoffs(strictest([*counts], wants_high), strictest([*crossings], wants_high), np.max(errors, axis=0))
 
-    def _search(self, rival: Posteriors, gap: float, level: float) -> Cutoffs:
+    def _search(self, y_posterior: Posteriors, gap: float, level: float) -> Cutoffs:
         """Each step tries a count and the one before it. Their probits give Newton's step, or straddle the level."""
         most, wanted = self.x.most, special.ndtri(level)
-        guess = self._guess(rival, gap, wanted)
+        guess = self._guess(y_posterior, gap, wanted)
         rows, found = np.arange(guess.size), np.empty((3, guess.size))
         low, high = np.zeros_like(guess), np.full_like(guess, max(most, 1))  # low < the last count tried ≤ high
         for step in count():
             tried = np.ceil(guess).clip(low + 1, high)
             pair = np.concatenate([tried - 1, np.minimum(tried, most)])
-            chances, errors = self._chances(self.x.posteriors(pair), rival.take(np.tile(rows, 2)), gap, level)
+            chances, errors = self._chances(self.x.posteriors(pair), y_posterior.take(np.tile(rows, 2)), gap, level)
             before, after = probits = special.ndtri(chances.clip(1e-300, 1 - 2e-16))
             too_high, too_low = chances[0] >= level, chances[1] < level
             share = (wanted - before) / (after - before)
@@ -64,13 +64,13 @@ class CutoffSearch:
             rows, guess, low, high = rows[going], guess[going], low[going], high[going]
         return Cutoffs(*found)
 
-    def _guess(self, rival: Posteriors, gap: float, z: float) -> Array:
+    def _guess(self, y_posterior: Posteriors, gap: float, z: float) -> Array:
         """As if both posteriors were normal. A count moves X's mean by about 1 over its whole sample size."""
-        rival_mean, rival_variance = rival.mean_and_variance()
-        counts = ((rival_mean + gap) * self.x.size).clip(0, self.x.most)
+        y_mean, y_variance = y_posterior.mean_and_variance()
+        counts = ((y_mean + gap) * self.x.size).clip(0, self.x.most)
         for _ in range(3):
             mean, variance = self.x.posteriors(counts).mean_and_variance()
-            shortfall = rival_mean + gap + z * np.sqrt(variance + rival_variance) - mean
+            shortfall = y_mean + gap + z * np.sqrt(variance + y_variance) - mean
             counts = (counts + shortfall * (self.x.size + self.x.least_worth)).clip(0, self.x.most)
         return np.asarray(np.nan_to_num(counts))
 

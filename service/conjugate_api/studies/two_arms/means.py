@@ -65,23 +65,22 @@ def _chance(x: MeansArm, y: MeansArm, rule: GapRule, truths: Truths, budget: Bud
 def _cutoffs(x: MeansArm, y: MeansArm, rule: GapRule, y_means: Array, budget: Budget) -> Array:
     """For each mean in Y, the least mean in X that is high enough."""
     pairs = len(weighted_parts(x.belief)) * len(weighted_parts(y.belief))
-    rivals = map(y.posteriors, np.array_split(y_means, 1 + pairs * y_means.size // BLOCK))
-    return np.concatenate(
-        [strictest([_cutoff(x, rival, *each, budget) for each in rule.levels], rule.wants_high) for rival in rivals]
-    )
+    y_posteriors = map(y.posteriors, np.array_split(y_means, 1 + pairs * y_means.size // BLOCK))
+    blocks = ([_cutoff(x, block, *each, budget) for each in rule.levels] for block in y_posteriors)
+    return np.concatenate([strictest(cutoffs, rule.wants_high) for cutoffs in blocks])
 
 
-def _cutoff(x: MeansArm, rival: Posteriors, gap: float, level: float, budget: Budget) -> Array:
+def _cutoff(x: MeansArm, y_posterior: Posteriors, gap: float, level: float, budget: Budget) -> Array:
     # Each component's posterior mean is a straight line in X's mean, and its sd does not depend on it.
     at_zero, error = x.posteriors(np.zeros(1)).components, x.likelihood(0.0).standard_error
     slopes = np.asarray(at_zero.sd / error)[:, None] ** 2
-    spreads = np.hypot(np.asarray(at_zero.sd)[:, None], rival.components.sd)
-    starts = np.asarray(at_zero.mean)[:, None] - rival.components.mean - gap
+    spreads = np.hypot(np.asarray(at_zero.sd)[:, None], y_posterior.components.sd)
+    starts = np.asarray(at_zero.mean)[:, None] - y_posterior.components.mean - gap
     z = special.ndtri(level)
 
     def miss(means: Real) -> tuple[Real, Real]:
         budget.spend(300 + 0.1 * starts.size)
-        weights = x.posteriors(np.asarray(means)).weights[:, None] * rival.weights
+        weights = x.posteriors(np.asarray(means)).weights[:, None] * y_posterior.weights
         above = (weights * special.ndtr((starts + slopes * means) / spreads)).sum(axis=(0, 1))
         return np.where(abs(above - level) < 1e-13 * min(level, 1 - level), 0.0, above - level) / level, np.nan
 

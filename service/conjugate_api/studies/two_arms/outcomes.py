@@ -35,7 +35,7 @@ class Outcomes(ABC):
         """The probability of a count under each cutoff."""
 
 
-class Table(Outcomes):
+class TabulatedCounts(Outcomes):
     def __init__(self, start: float, masses: Array) -> None:
         self._start = int(start) - 1
         self._masses = np.concatenate([[0], masses / masses.sum(), [0]])
@@ -95,7 +95,8 @@ class CountArm(Arm):
         reach = 7.5 * np.sqrt(min(mean, abs(self.most - mean))) + 20  # by Bernstein's inequality, tails under 1e-12
         budget.spend(300 + 6 * reach)
         counts = np.arange(max(np.floor(mean - reach), 0), min(mean + reach, self.most) + 1)
-        return Table(counts[0], np.exp(self._log_masses(counts, truth)) if self.size else np.equal(counts, 0) * 1.0)
+        masses = np.exp(self._log_masses(counts, truth)) if self.size else np.equal(counts, 0) * 1.0
+        return TabulatedCounts(counts[0], masses)
 
 
 class TrialsArm(CountArm):
@@ -112,7 +113,7 @@ class TrialsArm(CountArm):
         masses = np.zeros(int(self.size) + 1)
         for weight, part in parts:
             masses += weight * BetaBinomial(self.size, part.alpha, part.beta).probabilities
-        return Table(0, masses)
+        return TabulatedCounts(0, masses)
 
     def _log_masses(self, counts: Array, truth: float) -> Real:
         results = self.likelihood(counts)
@@ -129,7 +130,7 @@ class ExposureArm(CountArm):
 
     def predicted(self, budget: Budget) -> Outcomes:
         if not self.size:
-            return Table(0, np.ones(1))
+            return TabulatedCounts(0, np.ones(1))
         weights, parts = zip(*weighted_parts(self.belief), strict=True)
         budget.spend(3000 * len(parts))
         return PredictedEvents(Mixture(weights, [NegativeBinomial(part.shape, part.rate, self.size) for part in parts]))
