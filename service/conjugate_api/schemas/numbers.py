@@ -73,7 +73,7 @@ class Domain:
 
     def number(self, sent: object) -> float:
         x, (least, greatest) = self._nearest_whole(sent) if self.whole else sent, self.ends
-        if (type(x) is float or type(x) is int) and least <= x <= greatest:
+        if (type(x) is float or type(x) is int or (type(x) is bool and self.booleans)) and least <= x <= greatest:
             return np.float64(x)
         raise Refusal(self.complaint_about(sent))
 

@@ -71,6 +71,7 @@ def _update(family: Family, request: TableRequest, grouped: GroupedRows) -> tupl
 
 
 def _account_for_rows(result: Rows, grouped: GroupedRows, row_filter: FileFilter, kept: Indices) -> TableAnswer:
+    """`kept` holds the rows that are impossible alone, but sound within their group."""
     sheet, used = row_filter.sheet, grouped.rows.size
     bad = [(int(sheet.lines[row]), f"The {refusal.sentence}") for row, refusal in row_filter.first(MOST_LISTED)]
     skipped = sorted(sheet.skipped(MOST_LISTED) + bad)[:MOST_LISTED]
