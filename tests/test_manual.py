@@ -1,6 +1,8 @@
+import contextlib
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 from decimal import Decimal
@@ -9,7 +11,7 @@ import pytest
 
 from conjugate_api.api.settings import Settings
 from conjugate_api.families import FAMILIES
-from tests.calls import leaves
+from tests.calls import ROUTES, ask, codes, leaves, upload
 from tests.manual import EXAMPLE, PAGES, run
 from tests.servers import ROOT
 
@@ -59,6 +61,74 @@ def test_choosing_an_arm_waits_for_one_with_no_traffic(server):
         assert output.endswith("do not ship\n")
 
 
+def manual(name):
+    return (ROOT / f"docs/{name}.md").read_text()
+
+
+def query_in(name):
+    return re.search(r"```sql\n(.*?)\n```", manual(name), re.DOTALL)[1]
+
+
+def test_the_queries_give_the_columns_that_the_families_take():
+    views = [("A", 1, 1), ("A", 1, 0), ("A", 2, 0), ("A", 2, 1), ("A", 3, 0), ("A", 3, None), ("B", 1, 1)]
+    with contextlib.closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE TABLE impressions (arm, user_id, clicked, ad AS (arm))")
+        database.executemany("INSERT INTO impressions VALUES (?, ?, ?)", views)
+        totals, tally = (database.execute(query_in(name)) for name in ("batches", "hierarchical"))
+        assert totals.fetchall() == [("A", 2, 5), ("B", 1, 1)]
+        assert sorted(tally) == [("A", 0, 1, 1), ("A", 1, 2, 2), ("B", 1, 1, 1)]
+        for family, cursor in (("beta-binomial", totals), ("hierarchical-binomial", tally)):
+            assert {column[0] for column in cursor.description[1:]} <= FAMILIES[family].data_form.model_fields.keys()
+    assert query_in("batches") in (ROOT / "examples/warehouse.py").read_text()
+
+
+def test_the_tutorial_quotes_the_explanation():
+    quoted = " ".join(re.findall(r"(?m)^> (.*)", manual("tutorial"))).strip("… ")
+    request = json.loads(EXAMPLE.findall(manual("tutorial"))[-1][0].split("'")[1])
+    assert len(quoted) > 100
+    assert quoted in ask("gamma-poisson", **request)["explanation"]
+
+
+def test_the_plain_family_is_too_sure_of_the_bees():
+    form = {"columns": {"values": "visits", "exposures": "minutes"}, "group_by": "habitat", "compare": {}}
+    answer = upload(
+        "gamma-poisson", (ROOT / "examples/bees.csv").read_text(), prior={"name": "jeffreys"}, **form
+    ).json()
+    assert answer["comparison"]["groups"]["hedge"]["probability_best"] == pytest.approx(0.99999, abs=5e-6)
+    assert "overdispersion" in codes(answer)
+
+
+def test_the_arm_that_earns_less_has_the_higher_median():
+    request = json.loads(EXAMPLE.findall(manual("populations"))[-1][0].split("'")[1]) | {"quantity": "median"}
+    assert ask("lognormal", "compare", **request)["groups"]["B"]["probability_best"] > 0.99
+
+
+def test_the_tables_of_families_name_real_fields_and_every_quantity():
+    rows = re.findall(r"(?m)^\|[^|]*\| `([a-z-]+)` \|([^|]*)\|([^|]*)\|", manual("families").split("## Parameters")[0])
+    described = {name: cells for name, *cells in rows if name in FAMILIES and "](#" not in cells[0]}
+    assert described.keys() == FAMILIES.keys()
+    for name, (fields, quantities) in described.items():
+        family = FAMILIES[name]
+        assert set(re.findall(r"`(\w+)`", fields)) <= family.data_form.model_fields.keys(), name
+        if quantities.strip() != "the same":
+            listed = re.findall(r"`(\w+)`", quantities)
+            assert listed == [each for each in family.quantities if "<" not in each], name
+
+
+def test_each_operation_serves_the_families_that_the_manual_says():
+    def served(operation):
+        return {name for name, path in ROUTES if path == operation}
+
+    several = {name for name in FAMILIES if name.startswith(("multivariate", "linear"))}
+    integrated = {name for name in FAMILIES if name.startswith("hierarchical")} | {"weibull"}
+    assert served("update") == served("plot") == served("compare") == FAMILIES.keys()
+    assert served("table") == FAMILIES.keys() - several - {"dirichlet-multinomial"}
+    assert served("batch") == served("table") - integrated
+    assert served("series") == served("batch") - {"revenue"}
+    assert served("compare/plan") == {"beta-binomial", "gamma-poisson", "normal-known-variance"}
+    assert served("plan") == served("compare/plan") | {"gamma-exponential"}
+
+
 def test_links_lead_somewhere_and_each_picture_has_a_command():
     for page in PAGES:
         for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
@@ -78,7 +148,5 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in pages if f"](docs/{page.name}) |" not in readme.read_text()] == []
 
 
-def test_every_family_and_setting_is_in_the_manual():
-    families, operations = ((ROOT / f"docs/{name}.md").read_text() for name in ("families", "operations"))
-    assert [name for name in FAMILIES if f"`{name}`" not in families] == []
-    assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in operations] == []
+def test_every_setting_is_in_the_manual():
+    assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in manual("operations")] == []

@@ -169,3 +169,18 @@ def test_units_are_drawn_before_and_after_shrinkage():
     assert forest.unpooled == pytest.approx([0.6, 14 / 30, 0.2, 0.225])
     means = ask("beta-binomial", "batch", prior={"name": "empirical"}, data=data)["posterior"]["mean"]
     assert forest.centres == pytest.approx(sorted(means, reverse=True))
+
+
+def test_equal_units_share_a_row():
+    data = {"successes": [2, 30, 2], "trials": [10, 50, 10]}
+    names = panel_of("hierarchical-binomial", "shrinkage", prior=REFERENCE, data=data).forest.names
+    assert names == ["30 in 50", "2 in 10 (2 units)"]
+
+
+def test_points_are_moved_to_the_other_predictors_means():
+    a, b = np.array([1, 2, 3, 4, 5, 6]), np.array([3, 0, 4, 1, 5, 8])
+    y = 2 * a + 10 * b + np.array([0.1, -0.2, 0.1, 0.3, -0.1, 0])
+    data = {"x": {"b": b.tolist(), "a": a.tolist()}, "y": y.tolist()}
+    panel = panel_of("linear-regression", "regression", prior=REFERENCE, data=data, quantity="a")
+    slope = np.linalg.lstsq(np.column_stack([np.ones(6), a, b]), y)[0][2]
+    assert panel.points[0].y == pytest.approx(y - slope * (b - 3.5))
