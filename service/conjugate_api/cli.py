@@ -53,6 +53,10 @@ def serve() -> None:
         )
     # Processes are the parallelism here. BLAS threads on top of them would only contend.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Until it has seen a very large array, glibc returns each temporary one to the system, and page faults then take up
+    # to a third of a job's time. These are the values that it would reach by itself.
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 * 2**20))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(64 * 2**20))
     if settings.workers == 1:
         process_type()  # the fork server's imports run beside this process's own
     # uvicorn ends by raising its signal again, which would otherwise leave the temporary files behind.

@@ -10,9 +10,9 @@ from conjugate_api.distributions.continuous.gamma import Gamma, InverseGamma
 from conjugate_api.errors import require
 from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
-from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Mask, Real, Tails, absolute, where
+from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Mask, Real, absolute, where
 from conjugate_api.numerics.special import incomplete_beta
-from conjugate_api.numerics.special.saddle_point import deviance, log_fit, log_gamma_peak
+from conjugate_api.numerics.special.saddle_point import deviance, log_beta_peak, log_fit, log_gamma_peak
 
 G = TypeVar("G", Gamma, InverseGamma)
 
@@ -67,10 +67,9 @@ class GammaKernel(ScalarLikelihood[G]):
     def best_fit(self) -> Real:
         return self.count / self.total
 
-    def _total_tails(self, count: Real, prior: G) -> Tails:
-        """Of the total that this count takes: total / (total + rate) is Beta(count, shape)."""
-        shares = 1 / (1 + prior.rate / self.total), 1 / (1 + self.total / prior.rate)
-        return incomplete_beta.tails(count, prior.shape, *shares)
+    def _shares(self, prior: G) -> tuple[Real, Real]:
+        """total / (total + rate), which for a given count is Beta(count, shape), and its complement."""
+        return 1 / (1 + prior.rate / self.total), 1 / (1 + self.total / prior.rate)
 
     def leaves_improper(self, prior: G) -> Mask:
         return (prior.shape <= NEARLY_IMPROPER) & ((self.n == 0) | (self.total == 0))
@@ -106,8 +105,10 @@ class Poisson(GammaKernel[Gamma]):
 
     def predictive_tails(self, prior: Gamma) -> tuple[Real, Real]:
         # There are at least n events just when the n-th comes within the exposure.
-        at_least = where(self.n > 0, self._total_tails(self.n, prior)[0], ONE)
-        return self._total_tails(self.n + 1, prior)[1], at_least
+        count, shape, shares = self.n + 1e-30, prior.shape, self._shares(prior)  # a beta needs shapes above 0
+        at_least, fewer = incomplete_beta.tails(count, shape, *shares)
+        exactly = np.exp(log_beta_peak(count, shape) + incomplete_beta.log_kernel(count, shape, *shares)) / count
+        return fewer + exactly, at_least
 
 
 class GammaTotal(GammaKernel[G]):
@@ -125,7 +126,7 @@ class GammaTotal(GammaKernel[G]):
 
     def predictive_tails(self, prior: G) -> tuple[Real, Real]:
         # With no event yet, the total only says that the first lifetime is at least this long.
-        at_most, at_least = self._total_tails(where(self.n > 0, self.count, ONE), prior)
+        at_most, at_least = incomplete_beta.tails(where(self.n > 0, self.count, ONE), prior.shape, *self._shares(prior))
         return where(self.n > 0, at_most, ONE), at_least
 
 

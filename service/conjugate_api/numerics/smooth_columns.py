@@ -4,16 +4,19 @@ For one probability, a standardised quantile is nearly a polynomial in shape^(-1
 """
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebpts1, chebvander
+from numpy.polynomial.chebyshev import cheb2poly, chebpts1, chebvander
 
 from conjugate_api.numerics.elementwise import Array, Real
+from conjugate_api.numerics.polynomials import evaluate, in_pieces
 
 LONG = 3000  # rows, from which the nodes cost less than they save
 TOLERANCE = 2e-12  # for the coefficients that are left out. Their sum stays a hundredth of the accuracy promised.
 NODES = chebpts1(24)
 _FIT = np.linalg.inv(chebvander(NODES, NODES.size - 1))
+_TO_POWERS = np.array([np.pad(cheb2poly(row), (0, NODES.size - 1 - k)) for k, row in enumerate(np.eye(NODES.size))])
 LEAST_REACH = 0.1  # of a coordinate, which keeps the nodes away from shapes too large to be solved accurately
 
 
@@ -31,9 +34,12 @@ def interpolated(function: Callable[..., Real], *coordinates: Array) -> Array:
     degrees = np.argwhere(~(abs(series) < TOLERANCE)).max(axis=0, initial=0)
     if degrees.max() >= NODES.size - 3:
         return np.full(inside.shape, np.nan)
-    first, *second = (
-        chebvander(2 / reach * each - 1, degree).T
-        for each, reach, degree in zip(coordinates, reaches, degrees, strict=False)
-    )
-    sums = series[: degrees[0] + 1, : degrees[1] + 1].T @ first
-    return np.where(inside, np.einsum("ij,ij->j", sums, second[0]) if second else sums[0], np.nan)
+    # Coefficients that fall this fast lose no digits in powers of x, which are quicker to evaluate.
+    rows, columns = degrees + 1
+    in_powers = _TO_POWERS[:rows, :rows].T @ series[:rows, :columns] @ _TO_POWERS[:columns, :columns]
+
+    def polynomial(first: Array, second: Real = 0.0) -> Real:
+        return reduce(lambda total, term: total * second + term, evaluate(in_powers.T, first)[::-1])
+
+    points = (2 / reach * each - 1 for each, reach in zip(coordinates, reaches, strict=True))
+    return np.where(inside, in_pieces(polynomial, *points), np.nan)

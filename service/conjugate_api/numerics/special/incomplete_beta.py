@@ -25,9 +25,10 @@ from conjugate_api.numerics.elementwise import (
     where,
 )
 from conjugate_api.numerics.roots import invert_tails
-from conjugate_api.numerics.smooth_columns import interpolated, is_long_column
+from conjugate_api.numerics.smooth_columns import LONG, interpolated, is_long_column
 from conjugate_api.numerics.special.incomplete_gamma import FLOOR, extend_below_floor
-from conjugate_api.numerics.special.saddle_point import LARGE_SHAPE, deviance, log_beta_peak, small_tail
+from conjugate_api.numerics.special.saddle_point import deviance, log_beta_peak
+from conjugate_api.numerics.special.uniform_expansion import LARGE_SHAPE, small_tail
 
 
 def tails(a: Real, b: Real, x: Real, y: Real) -> Tails:
@@ -38,8 +39,11 @@ def tails(a: Real, b: Real, x: Real, y: Real) -> Tails:
     upper = b * x > a * y
     a, b = swap(upper, a, b)
     x, y = swap(upper, x, y)
-    # With both shapes large, SciPy is slow, and from 5e10 up to 1e-3 off.
-    tail = branch((a > LARGE_SHAPE) & (b > LARGE_SHAPE), _expansion, _lower_tail, a, b, x, y)
+    if np.size(upper) >= LONG:  # wherever the expansion converges, it is several times quicker than SciPy
+        tail = _expansion(a, b, x, y)
+        tail = patch(tail, tail != tail, _lower_tail, a, b, x, y)
+    else:  # with both shapes large, SciPy is slow, and from 5e10 up to 1e-3 off
+        tail = branch((a > LARGE_SHAPE) & (b > LARGE_SHAPE), _expansion, _lower_tail, a, b, x, y)
     return swap(upper, tail, patch(1 - tail, tail > 0.99, _lower_tail, b, a, y, x))
 
 
@@ -115,7 +119,7 @@ def checked_quantile(a: Real, b: Real, p: Real) -> Real | None:
 
 def solved_quantile(a: Real, b: Real, below: Real, above: Real) -> Real:
     u = _logit(a, b, below, above)
-    return where(u < -FLOOR, np.exp(u), 1 / (1 + np.exp(-u)))
+    return patch(1 / (1 + np.exp(-u)), u < -FLOOR, np.exp, u)
 
 
 def logit_quantile(a: Real, b: Real, below: Real, above: Real) -> Real:

@@ -12,7 +12,8 @@ from scipy.special.cython_special import gammainc, gammaincc, gammainccinv, gamm
 from conjugate_api.numerics.elementwise import ONE, Real, Tails, absolute, branch, clip, patch, swap, where
 from conjugate_api.numerics.roots import invert_tails
 from conjugate_api.numerics.smooth_columns import interpolated, is_long_column
-from conjugate_api.numerics.special.saddle_point import LARGE_SHAPE, deviance, log_gamma_peak, small_tail
+from conjugate_api.numerics.special.saddle_point import deviance, log_gamma_peak
+from conjugate_api.numerics.special.uniform_expansion import LARGE_SHAPE, small_tail
 
 # Below e^-600 a lower tail is exactly a power law, which carries it on past the smallest double.
 FLOOR = 600.0
@@ -31,7 +32,7 @@ def tails(a: Real, x: Real) -> Tails:
 
 
 def _expansion(a: Real, x: Real) -> Real:
-    return small_tail(a, np.inf, x - a)
+    return small_tail(a, np.inf, clip(x - a, -a, a))  # x may be infinite, and beyond 2 · a the tail is 0
 
 
 def _scipy_tail(a: Real, x: Real) -> Real:

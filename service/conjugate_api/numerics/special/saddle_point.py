@@ -1,18 +1,13 @@
-"""Densities and tails for large shapes, where differences of log-gammas lose every digit.
-
-The pieces are Loader's (2000) deviance and Stirling error, and Temme's uniform expansion.
-"""
+"""Densities for large shapes, where differences of log-gammas lose every digit: Loader's (2000) saddle-point form."""
 
 import math
 
 import numpy as np
 from scipy import special
 
-from conjugate_api.numerics.elementwise import Array, Real, absolute, branch, clip, patch, where
+from conjugate_api.numerics.elementwise import Array, Real, absolute, branch, patch, where
 
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
-# From this shape on, `small_tail` is good to 2e-10 down to tails of 1e-100.
-LARGE_SHAPE = 1e5
 
 
 def deviance(observed: Real, expected: Real) -> Real:
@@ -86,8 +81,8 @@ def log_poisson_peak(count: Real) -> Real:
 def log_gamma_ratio(shape: Real, step: Real) -> Real:
     """log(Γ(shape + step) / (Γ(shape) · shape^step)), which keeps its digits as it shrinks like 1 / shape."""
     t = step / shape
-    excess = branch(absolute(t) < 0.05, lambda t: t * t * (t * _log1p_remainder(t) - 0.5), lambda t: np.log1p(t) - t, t)
-    return shape * excess + (step - 0.5) * np.log1p(t) + stirling_error(shape + step) - stirling_error(shape)
+    main = (step - 0.5) * np.log1p(t) - step * t * log1p_deficit(t)
+    return main + stirling_error(shape + step) - stirling_error(shape)
 
 
 def log_gamma_spectrum(shape: Real, steps: Array) -> Array:
@@ -98,25 +93,13 @@ def log_gamma_spectrum(shape: Real, steps: Array) -> Array:
     return np.asarray((moved - 0.5) * special.log1p(steps / shape) - steps + errors)
 
 
-def _log1p_remainder(t: Real) -> Real:
-    """(log(1 + t) - t + t² / 2) / t³, for |t| up to about 0.1."""
-    total: Real = 1 / 14
-    for k in range(13, 2, -1):
+def log1p_deficit(t: Real) -> Real:
+    """(t - log(1 + t)) / t², which is 1/2 at 0."""
+    return branch(absolute(t) < 0.03, _deficit_series, lambda t: (t - np.log1p(t)) / t / t, t)
+
+
+def _deficit_series(t: Real) -> Real:
+    total: Real = 1 / 11
+    for k in range(10, 1, -1):
         total = 1 / k - t * total
     return total
-
-
-def small_tail(a: Real, b: Real, excess: Real) -> Real:
-    """The tail of Beta(a, b) beyond x, away from the mean, where `excess` is (a + b) · x - a.
-
-    An infinite `b` gives the tail of Gamma(a) beyond a + excess.
-    """
-    q = 1 / (1 + a / b)
-    spread = np.sqrt(a * q)
-    excess = clip(excess, -45 * spread, 45 * spread)  # further out the tail is 0 anyway
-    cubic = 2 * spread * spread * (_log1p_remainder(-excess / b) / (b * b) - _log1p_remainder(excess / a) / (a * a))
-    stretch = np.sqrt(1 + excess * cubic)
-    z = abs(excess) / spread * stretch
-    skew = -cubic * spread / (stretch * (1 + stretch)) + (2 * q - 1) * (1 + 23 * q * (1 - q)) / (540 * spread**3)
-    tail = special.ndtr(-z) - np.copysign(np.exp(-0.5 * z * z - LOG_ROOT_TWO_PI), excess) * skew
-    return where(tail < 0, 0.0 * z, tail)  # the first term underflows a little before the second
