@@ -8,7 +8,7 @@ from scipy import special
 
 from conjugate_api.distributions.continuous.interpolated import DEPTH, Interpolated
 from conjugate_api.distributions.continuous.share import LogitOfShare, Share
-from conjugate_api.distributions.mixtures.integrated import Integrated, log_average
+from conjugate_api.distributions.mixtures.integrated import Integrated
 from conjugate_api.numerics.elementwise import INFINITY, Real, absolute
 
 _DEPTHS = (DEPTH, 100.0, 400.0)  # the moments of a tiny share come from far out in its tail
@@ -38,7 +38,7 @@ class IntegratedShare(Share):
         """Of a function of the logit, and whether the table was deep enough to hold all of it."""
         for depth in _DEPTHS:
             table = self._table(depth)
-            (total,) = log_average(table, lambda row, w: log_function(self._logit.from_base(w + 0 * row)), 1)
+            (total,) = table.log_average(lambda row, w: log_function(self._logit.from_base(w + 0 * row)), 1)
             if np.max(log_function(self._logit.from_base(table.edges[[0, -1]]))) - total < depth - _EXACT:
                 return total, True
         return total, False

@@ -12,7 +12,8 @@ from scipy.interpolate import PPoly
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.errors import NumericalError
-from conjugate_api.numerics.elementwise import Array, Real, Tails, absolute, clip, swap, where
+from conjugate_api.numerics.elementwise import Array, Indices, Real, Tails, absolute, clip, swap, where
+from conjugate_api.numerics.integration.log_integrals import log_integrals
 from conjugate_api.numerics.integration.panel_roots import panel_root
 from conjugate_api.numerics.integration.quadrature import (
     FROM_START,
@@ -150,21 +151,32 @@ class Interpolated(Distribution):
         mean = self.weights @ means
         return mean, np.hypot.reduce(self.weights**0.5 * np.hypot(sds, means - mean))
 
+    def log_average(self, log_function: Callable[[Indices, Array], Real], count: int) -> Array:
+        """log E[exp(log_function(row, X))] for each of `count` rows, which broadcast against the values of X."""
+
+        def log_integrand(rows: Indices, s: Array) -> Real:
+            return log_function(rows, self._from_axis(s)) + self._log_density_on_axis(s)
+
+        return log_integrals(log_integrand, count, self._edges)
+
     @property
     def mean(self) -> Real:
         """Of the part on the panels, so always finite."""
         return self.moments(self.points)[0]
 
-    @property
+    @cached_property
     def sd(self) -> Real:
         """Infinite where a tail falls as a low power, so that comparisons warp their axis to follow it."""
         return self.moments(self.points)[1] if self._rates.min() > 3 else np.inf
 
     @cached_property
     def _marks(self) -> Array:
-        """A power-law tail is one long panel on the axis, and needs a point wherever x has grown a few times."""
+        """A power-law tail is one long panel on the axis, and needs a point wherever x has grown a few times.
+
+        With no sd it is integrated on a warped axis, where fewer serve.
+        """
         edges = self._panels.edges
-        steps = np.arange(edges[0], edges[-1], 1.25)
+        steps = np.arange(edges[0], edges[-1], 1.25 if self.sd < np.inf else 5.0)
         return np.union1d(edges, steps[abs(steps) > 4])
 
     @property

@@ -11,9 +11,11 @@ from conjugate_api.distributions.continuous.beta import LogitBeta
 from conjugate_api.distributions.continuous.gamma import LogGamma
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.discrete.counts import Counts, is_count
-from conjugate_api.distributions.mixtures.integrated import Integrated, log_average
+from conjugate_api.distributions.mixtures.integrated import Integrated
 from conjugate_api.distributions.mixtures.modes import highest_count
 from conjugate_api.numerics.elementwise import ONE, Array, Real, Tails, clip, where
+
+_CHUNK = 500  # counts at a time, which bounds the memory that their integrals take
 
 
 class MixedCounts(Counts):
@@ -35,9 +37,10 @@ class MixedCounts(Counts):
     def _log_probability(self, k: Array, u: Array) -> Real: ...
 
     def _average(self, log_figure: Callable[[Array, Array], Real], counts: Real) -> Real:
-        chunks = np.array_split(np.ravel(counts), 1 + np.size(counts) // 500)
-        table = self.parameter.table
-        logs = [log_average(table, lambda rows, u, k=k: log_figure(k[rows], u), k.size) for k in chunks]  # type: ignore[misc]
+        def of_some(k: Array) -> Array:
+            return self.parameter.table.log_average(lambda rows, u: log_figure(k[rows], u), k.size)
+
+        logs = list(map(of_some, np.array_split(np.ravel(counts), 1 + np.size(counts) // _CHUNK)))
         return np.concatenate(logs).reshape(np.shape(counts))[()]
 
     def tails(self, x: Real) -> Tails:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import reduce
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -66,13 +66,20 @@ def _mass(length: Real, start: MixtureValues, log_middle: Real, end: MixtureValu
     return (4 * simpson + hermite) / 5, absolute(simpson - hermite)
 
 
-def rows_of(part: T, rows: Flags) -> T:
+def rows_of(whole: T, rows: Flags) -> T:
     """A distribution, or anything within one, with only these rows of each column."""
-    if isinstance(part, np.ndarray) and part.shape == rows.shape:
-        return cast(T, part[rows])
-    if isinstance(part, list | tuple):
-        return cast(T, [rows_of(item, rows) for item in part])
-    if isinstance(part, Distribution | LogitKernel):
-        part = copy(part)
-        vars(part).update({name: rows_of(value, rows) for name, value in vars(part).items()})
-    return part
+    chosen, done = np.flatnonzero(rows), dict[int, Any]()
+
+    def cut(part: Any) -> Any:
+        if isinstance(part, np.ndarray) and part.shape == rows.shape:
+            return part.take(chosen)
+        if isinstance(part, list | tuple):
+            return list(map(cut, part))
+        if not isinstance(part, Distribution | LogitKernel):
+            return part
+        if id(part) not in done:  # a mixture lists each component more than once
+            done[id(part)] = smaller = copy(part)
+            vars(smaller).update({name: cut(value) for name, value in vars(part).items()})
+        return done[id(part)]
+
+    return cast(T, cut(whole))

@@ -18,9 +18,8 @@ from conjugate_api.distributions.continuous.interpolated import DEPTH, Interpola
 from conjugate_api.distributions.continuous.transformed import Unlinked
 from conjugate_api.distributions.links import Link
 from conjugate_api.distributions.mixtures.modes import log_height, log_height_slope
-from conjugate_api.numerics.elementwise import INFINITY, NAN, Array, Indices, Real
+from conjugate_api.numerics.elementwise import INFINITY, NAN, Array, Real
 from conjugate_api.numerics.integration.even_sums import log_even_sums
-from conjugate_api.numerics.integration.log_integrals import log_integrals
 from conjugate_api.numerics.integration.quadrature import Breakpoints
 
 # A spacing that passes the even rule's check, in widths of the integrand and on the linked scale.
@@ -47,7 +46,7 @@ def integrate_out(unknown: Interpolated, given: Callable[[Array], Distribution],
     log_weights, at_nodes = unknown.log_density(nodes) + np.log(np.diff(nodes[:2]).sum()), given(nodes)
 
     def adaptive(x: Array) -> Array:
-        return log_average(unknown, lambda rows, u: given(u).log_density(x[rows]), x.size)
+        return unknown.log_average(lambda rows, u: given(u).log_density(x[rows]), x.size)
 
     def log_density(x: Array) -> Array:
         logs, rough = log_even_sums(np.asarray(log_weights + at_nodes.log_density(x[:, None])))
@@ -63,16 +62,6 @@ def _even_nodes(unknown: Interpolated, width: Real) -> Array:
     low, high = unknown.edges[[0, -1]]
     thirds = (high - low) / min(_PER_WIDTH * width, _LONGEST_SPACING) / 3
     return np.linspace(low, high, 3 * int(thirds + 1) if 3 * thirds < _MOST_NODES else 0)
-
-
-def log_average(unknown: Interpolated, log_function: Callable[[Indices, Array], Real], count: int) -> Array:
-    """log E[exp(log_function(row, u))] for each of `count` rows, which broadcast against the unknown's values u."""
-
-    def log_integrand(rows: Indices, s: Array) -> Real:
-        u = unknown.centre + unknown.width * np.sinh(s)
-        return log_function(rows, u) + (unknown.log_density(u) + np.log(unknown.width * np.cosh(s)))
-
-    return log_integrals(log_integrand, count, np.arcsinh((unknown.edges - unknown.centre) / unknown.width))
 
 
 class Integrated(Unlinked):

@@ -10,7 +10,7 @@ from scipy.interpolate import RegularGridInterpolator
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.interpolated import Interpolated
-from conjugate_api.distributions.mixtures.integrated import Integrated, log_average
+from conjugate_api.distributions.mixtures.integrated import Integrated
 from conjugate_api.distributions.mixtures.node_mixture import heaviest, log_sum, mixed_moments
 from conjugate_api.likelihoods.hierarchical.counts import CountUnits
 from conjugate_api.likelihoods.hierarchical.posterior import DEPTH, Posterior
@@ -160,7 +160,7 @@ class CountPosterior(Posterior[CountUnits]):
             def given(points: Indices, u: Array) -> Real:
                 return units.linked_conjugate(u, dispersion[row]).log_density(x[points])
 
-            return np.asarray(np.log(weights[row]) + log_average(uneven[row], given, x.size))
+            return np.asarray(np.log(weights[row]) + uneven[row].log_average(given, x.size))
 
         parts = [in_even_slices, *(partial(in_slice, row) for row in uneven), *[in_long_slices] * bool(long.any())]
 

@@ -18,36 +18,53 @@ _SUMS = np.block([[WEIGHTS[:, None] / 2, TO_SERIES[:, -2:], _AT_ENDS / 4], [np.z
 _TOLERANCE = 3e-5  # on those terms, as a share of the integral. Gauss's rule errs by about the square of it
 _NOISE = 1e-10  # a huge log that varies by less than this share of itself shows only its rounding
 _ROUNDS = 22  # of quartering. A panel is then 1e-13 of what it was, and the nodes are rounded
-_MOST_PANELS = 200_000  # at a time: 40 MB an array
-LOG_ZERO = -1e300
+_MOST_PANELS = 200_000  # in one round. An integrand that needs more is noise
+_CHUNK = 600  # panels at a time, so that the temporaries stay in the processor's cache and the clock is read often
+_LOG_ZERO = -1e300
+
+LogIntegrand = Callable[[Indices, Array], Real]
 
 
-def log_integrals(log_integrand: Callable[[Indices, Array], Real], count: int, edges: Array) -> Array:
+def _on_panels(log_integrand: LogIntegrand, rows: Indices, starts: Array, widths: Array) -> Array:
+    """The integrand's greatest and least log on each panel, and then its `_SUMS` over the greatest.
+
+    The panels are one list for all rows, or one for each.
+    """
+    found, step = np.empty((rows.size, starts.shape[-1], 2 + _SUMS.shape[1])), 1 + _CHUNK // starts.shape[-1]
+    for first in range(0, rows.size, step):
+        check_time()
+        run = slice(first, first + step)
+        own = run if starts.ndim > 1 else slice(None)
+        points = starts[own, ..., None] + widths[own, ..., None] * _PLACES
+        logs = np.fmax(log_integrand(rows[run, None, None], points), _LOG_ZERO)
+        found[run, :, 0] = tops = logs.max(axis=-1)
+        found[run, :, 1], found[run, :, 2:] = logs.min(axis=-1), np.exp(logs - tops[..., None]) @ _SUMS
+    return found.reshape(-1, found.shape[-1])
+
+
+def log_integrals(log_integrand: LogIntegrand, count: int, edges: Array) -> Array:
     """log ∫ exp(log_integrand(row, t)) dt, for each of `count` rows, from the first edge to the last.
 
     `edges` is one ascending list, or one for each row. The rows and the points that the integrand gets broadcast
     against each other. It may be far narrower than a panel, since its highest node leads to its peak.
     """
-    rows, starts, widths = np.arange(count)[:, None], edges[..., :-1], np.diff(edges)
-    totals = np.full(count, LOG_ZERO)
+    rows, starts, widths = np.arange(count), edges[..., :-1], np.diff(edges)
+    totals = np.full(count, _LOG_ZERO)
     for _ in range(_ROUNDS):
-        check_time()
-        logs = np.fmax(log_integrand(rows[..., None], starts[..., None] + widths[..., None] * _PLACES), LOG_ZERO)
-        tops = logs.max(axis=-1)
-        sums = np.exp(logs - tops[..., None]).reshape(-1, ORDER + 2) @ _SUMS
-        rows = np.broadcast_to(rows, tops.shape).ravel()
-        starts, widths = (np.broadcast_to(each, tops.shape).ravel() for each in (starts, widths))
-        scales = tops.ravel() + np.log(widths)
+        found = _on_panels(log_integrand, rows, starts, widths)
+        tops, bottoms, sums, blank = found[:, 0], found[:, 1], found[:, 2:], np.zeros((rows.size, starts.shape[-1]))
+        rows, starts, widths = rows.repeat(blank.shape[1]), (starts + blank).ravel(), (widths + blank).ravel()
+        scales = tops + np.log(widths)
         unit = totals.copy()
         np.maximum.at(unit, rows, scales)
         factors, settled = np.exp(scales - unit[rows]), np.exp(totals - unit)
         masses, errors = factors * sums[:, 0], factors * abs(sums[:, 1:]).max(axis=1)
         whole = settled + np.bincount(rows, masses, count)
-        rough = (errors > _TOLERANCE * whole[rows]) & (tops - logs.min(axis=-1) > _NOISE * abs(tops)).ravel()
+        rough = (errors > _TOLERANCE * whole[rows]) & (tops - bottoms > _NOISE * abs(tops))
         if not rough.any():
             break
-        totals = np.fmax(unit + np.log(settled + np.bincount(rows, masses * ~rough, count)), LOG_ZERO)
-        rows, widths = rows[rough, None], widths[rough, None] / 4
+        totals = np.fmax(unit + np.log(settled + np.bincount(rows, masses * ~rough, count)), _LOG_ZERO)
+        rows, widths = rows[rough], widths[rough, None] / 4
         starts = starts[rough, None] + widths * np.arange(4)
         if starts.size > _MOST_PANELS:
             raise NumericalError("an integral did not converge")
