@@ -12,31 +12,43 @@ from benchmarks.load import duration, table
 from tests.servers import CHROMIUM_OFFLINE, ROOT, serve
 
 LOADS = ["First load (new server, empty cache)", "Another reader (empty cache)", "Later load"]
-STEPS = [f"{load}: {shown}" for load in LOADS for shown in ("families listed", "Swagger UI drawn")]
-STEPS.append("Open an operation")
+MOMENTS = ["families listed", "Swagger UI drawn", "ready for a click"]
+STEPS = [*(f"{load}: {moment}" for load in LOADS for moment in MOMENTS), "Open an operation"]
 SETTLE = 2  # seconds without work before each step, so that no start-up or earlier step is timed with it
 OPERATION = "#operations-beta-binomial-beta_binomial_update"
-# The times are the page's own, since Playwright polls too slowly. A timer set in a frame runs after that is painted.
+# The times are the page's own, since Playwright polls too slowly. A page may be drawn and still too busy to take a
+# click, so it is ready at the end of its last long task, as in Lighthouse's time to interactive.
 WATCH = """
-window.painted = (test) => new Promise((resolve) => {
-  const look = () => (test() ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look));
+let busyUntil = 0;
+new PerformanceObserver((tasks) => {
+  for (const task of tasks.getEntries()) busyUntil = task.startTime + task.duration;
+}).observe({ type: "longtask" });
+window.drawn = (test) => new Promise((resolve) => {
+  const look = () => (test() ? resolve(performance.now()) : requestAnimationFrame(look));
   requestAnimationFrame(look);
 });
-window.loaded = Promise.all([
-  painted(() => document.body?.innerText.includes("gamma-poisson")),
-  painted(() => document.querySelector(".opblock-tag")),
-]);
+window.ready = async (drawnAt) => {
+  for (let seen; seen !== busyUntil; ) {
+    seen = busyUntil;
+    await new Promise((resolve) => setTimeout(resolve, 500));
+    await new Promise(requestIdleCallback);
+  }
+  return Math.max(drawnAt, busyUntil);
+};
+const listed = drawn(() => document.body?.innerText.includes("gamma-poisson"));
+const swagger = drawn(() => document.querySelector(".opblock-tag"));
+window.loaded = Promise.all([listed, swagger, swagger.then(ready)]);
 """
 OPEN = """async (block) => {
   const started = performance.now();
   block.querySelector(".opblock-summary-control").click();
-  const ready = () => block.querySelector("button.execute") && block.querySelector("textarea")?.value.includes("prior");
-  return (await painted(ready)) - started;
+  const filled = () => block.querySelector(".execute") && block.querySelector("textarea")?.value.includes("prior");
+  return (await drawn(filled).then(ready)) - started;
 }"""
 
 
 def load(context, server):
-    """A new tab, and the seconds until it lists the families, and until Swagger UI has drawn its document."""
+    """A new tab, and the seconds until each of the moments."""
     page = context.new_page()
     page.add_init_script(WATCH)
     time.sleep(SETTLE)
