@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Each core has a test process, so BLAS threads would only contend.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test bench bench-experiments bench-mcmc openapi pictures pin
+.PHONY: run test test-builds bench bench-experiments bench-mcmc openapi pictures pin
 
 run: .venv/service.installed
 	$(BIN)/conjugate-api serve
@@ -12,7 +14,10 @@ test: .venv/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(PYTEST) -m "not builds"
+
+test-builds: .venv/dev.installed
+	$(PYTEST) -m builds
 
 bench: .venv/bench.installed
 	$(BIN)/python -m benchmarks.headline

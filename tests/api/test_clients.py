@@ -12,6 +12,7 @@ import pytest
 
 from tests.servers import BIN
 
+pytestmark = pytest.mark.builds
 PROGRAMS = Path(__file__).parent / "clients"
 GENERATOR = str(files("openapi_generator_cli") / "openapi-generator.jar")
 QUICK_START = "-XX:TieredStopAtLevel=1"

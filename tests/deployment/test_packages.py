@@ -13,6 +13,7 @@ import pytest
 
 from tests.servers import ROOT, free_port, running, serve
 
+pytestmark = pytest.mark.builds
 REQUEST = {"prior": {"alpha": 1, "beta": 1}, "data": {"successes": 1, "trials": 2}}
 
 
