@@ -24,7 +24,7 @@ def find_peaks(log_density: LogDensities, start: Real, step: Real) -> Peaks:
     place = np.array(start, float, ndmin=1)
     width, height = step + np.zeros_like(place), np.empty_like(place)
     low, high, rows = place - np.inf, place + np.inf, np.arange(place.size)
-    was_level, met_wall = np.zeros((2, place.size), bool)
+    was_level, met_drop = np.zeros((2, place.size), bool)
     for _ in range(200):
         check_time()
         x, h = place[rows], width[rows]
@@ -43,9 +43,9 @@ def find_peaks(log_density: LogDensities, start: Real, step: Real) -> Peaks:
         fitted = h * (np.fmax(bend, 1e-4) ** -0.5).clip(0.03, 4)
         width[rows] = np.where(inside, fitted, np.fmin(1.5 * h * abs(shift), (end - start) / 4))
         # On a plateau that ends in a steep drop, no step gives a moderate bend.
-        met_wall[rows] |= was_level[rows] & inside & (bend >= 8)
+        met_drop[rows] |= was_level[rows] & inside & (bend >= 8)
         was_level[rows] |= inside & (bend <= 0.1)
-        done = inside & ((bend > 0.1) | met_wall[rows]) & (bend < 8)
+        done = inside & ((bend > 0.1) | met_drop[rows]) & (bend < 8)
         height[rows[done]] += ((right - left) * shift / 4)[done]
         if not (rows := rows[~done]).size:
             return Peaks(place, width, height)

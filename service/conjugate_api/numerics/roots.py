@@ -73,6 +73,11 @@ def invert_tails(
     return solve(gap, start, low, high)
 
 
+def quantile_bounds(mean: Real, sd: Real, below: Real, above: Real) -> tuple[Real, Real]:
+    """Cantelli's inequality brackets the quantile: a tail beyond k sd holds at most 1 / (1 + k²)."""
+    return mean - 1.001 * sd * np.sqrt(above / below), mean + 1.001 * sd * np.sqrt(below / above)
+
+
 def first_whole_number(reached: Callable[[Real], Mask], guess: Real, stride: Real) -> Real:
     """The least whole number, from 0, at which a condition turns true for good. Infinite if no double does."""
     low, high = guess - stride, guess

@@ -6,13 +6,12 @@ from functools import cache, cached_property
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.continuous.interpolated import DEPTH, Interpolated
+from conjugate_api.distributions.continuous.interpolated import DEPTH, EXACT, Interpolated
 from conjugate_api.distributions.continuous.share import LogitOfShare, Share
 from conjugate_api.distributions.mixtures.integrated import Integrated
 from conjugate_api.numerics.elementwise import INFINITY, Real, absolute
 
 _DEPTHS = (DEPTH, 100.0, 400.0)  # the moments of a tiny share come from far out in its tail
-_EXACT = 18  # a table keeps its relative accuracy until this far above its depth
 
 
 class IntegratedShare(Share):
@@ -39,7 +38,7 @@ class IntegratedShare(Share):
         for depth in _DEPTHS:
             table = self._table(depth)
             (total,) = table.log_average(lambda row, w: log_function(self._logit.from_base(w + 0 * row)), 1)
-            if np.max(log_function(self._logit.from_base(table.edges[[0, -1]]))) - total < depth - _EXACT:
+            if np.max(log_function(self._logit.from_base(table.edges[[0, -1]]))) - total < depth - EXACT:
                 return total, True
         return total, False
 

@@ -29,10 +29,14 @@ from conjugate_api.numerics.roots import invert_tails
 from conjugate_api.numerics.time_limit import check_time
 
 DEPTH = 32.0  # how far below its peak a log density is followed by default: to tails of about 1e-14
+EXACT = 18  # a table keeps its relative accuracy until this far above its depth
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, ORDER - 1)).T
 _STEPS = np.append(np.arange(0.4, 4, 0.4), 4 * 1.2 ** np.arange(27))  # along the axis, to where sinh nears 1e200
 _SCORES = np.linspace(-6.5, 6.5, 4001)  # many draws are read off the quantiles at these normal scores, to 1e-6 sd
 _TOLERANCE = 1e-7  # on the last terms of a panel's series: a tenth of the accuracy promised
+_AT_PEAK = (
+    0.05  # of that, since a mode rests on the slope. It is asked in the first round only, as noise may be greater
+)
 _MOST_PANELS = 400  # a density that needs more is noise
 _STEEPEST = 120  # the greatest fall across a panel, for its mass to be integrated to nine digits
 
@@ -236,7 +240,9 @@ def _fit(log_density: Callable[[Array], Array], depth: float, tolerance: float) 
         logs = log_density(starts[:, None] + (ends - starts)[:, None] / 2 * FROM_START)
         top = max(top, logs.max())
         fall, series = top - logs.max(axis=1), np.fmax(logs - top, -10 * depth) @ _TO_SERIES
-        allowed = np.fmin(tolerance * np.exp(np.fmax(fall - (depth - 18), 0)), 0.01)
+        allowed = np.fmin(tolerance * np.exp(np.fmax(fall - (depth - EXACT), 0)), 0.01)
+        if not settled:
+            allowed[fall < 1] *= _AT_PEAK
         smooth = (abs(series[:, -2:]).max(axis=1) < allowed) & (np.ptp(logs, axis=1) < min(2 * depth, _STEEPEST))
         series[~smooth, 2:] = 0  # a panel too low to matter is only a line, which cannot overshoot
         series[:, 0] += top

@@ -117,9 +117,8 @@ class TwoSidedExponential(Distribution):
 
     def tails(self, x: Real) -> Tails:
         low, high = clip(x, -np.inf, 0), self.rate * clip(x, 0, np.inf)
-        return self.left * np.exp(low) - self.right * np.expm1(-high), self.right * np.exp(
-            -high
-        ) - self.left * np.expm1(low)
+        below = self.left * np.exp(low) - self.right * np.expm1(-high)
+        return below, self.right * np.exp(-high) - self.left * np.expm1(low)
 
     def inverse(self, below: Real, above: Real) -> Real:
         return where(below < self.left, np.log(below / self.left), -np.log(above / self.right) / self.rate)

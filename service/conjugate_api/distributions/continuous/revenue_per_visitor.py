@@ -173,7 +173,7 @@ class RevenuePerVisitor(Unlinked):
 
 
 def _log_expit(t: Array) -> Array:
-    """SciPy's own takes three times as long."""
+    """SciPy's own is slower."""
     return np.minimum(t, 0) - np.log1p(np.exp(-abs(t)))
 
 

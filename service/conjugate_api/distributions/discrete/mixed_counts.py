@@ -13,9 +13,10 @@ from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.discrete.counts import Counts, is_count
 from conjugate_api.distributions.mixtures.integrated import Integrated
 from conjugate_api.distributions.mixtures.modes import highest_count
+from conjugate_api.numerics.chunks import in_chunks
 from conjugate_api.numerics.elementwise import ONE, Array, Real, Tails, clip, where
 
-_CHUNK = 500  # counts at a time, which bounds the memory that their integrals take
+_PANELS = 32  # about the most that one count's integral has at a time
 
 
 class MixedCounts(Counts):
@@ -40,8 +41,7 @@ class MixedCounts(Counts):
         def of_some(k: Array) -> Array:
             return self.parameter.table.log_average(lambda rows, u: log_figure(k[rows], u), k.size)
 
-        logs = list(map(of_some, np.array_split(np.ravel(counts), 1 + np.size(counts) // _CHUNK)))
-        return np.concatenate(logs).reshape(np.shape(counts))[()]
+        return in_chunks(of_some, _PANELS, np.ravel(counts)).reshape(np.shape(counts))[()]
 
     def tails(self, x: Real) -> Tails:
         k, last = np.floor(clip(x, 0, min(self.support[1] - 1, 1e300))), self.support[1]

@@ -18,11 +18,9 @@ from conjugate_api.distributions.continuous.transformed import Affine, LogPowerT
 from conjugate_api.distributions.links import LOG
 from conjugate_api.distributions.mixtures.integrated import Integrated, integrate_out
 from conjugate_api.errors import NumericalError
+from conjugate_api.numerics.chunks import in_chunks
 from conjugate_api.numerics.elementwise import EPSILON, INFINITY, ONE, ZERO, Array, Real, absolute
 from conjugate_api.numerics.peaks import find_peaks
-from conjugate_api.numerics.time_limit import check_time
-
-_CELLS = 200_000  # shapes times lifetimes at a time, to stay in the processor's cache
 
 
 class LifetimeTally(NamedTuple):
@@ -130,12 +128,10 @@ class WeibullBelief(Belief):
         return log_prior + self._power * u + np.exp(u) * self._failure_logs
 
     def _log_density(self, u: Array) -> Array:
-        shapes, step = np.exp(u).ravel(), _CELLS // self._logs.size + 1
-        sums = np.empty(shapes.size)
-        for start in range(0, shapes.size, step):
-            check_time()
-            powers = np.multiply.outer(shapes[start : start + step], self._logs)
-            sums[start : start + step] = np.exp(powers, out=powers) @ self._rows.repeats
+        def sum_of_powers(shapes: Array) -> Array:
+            return np.exp(np.multiply.outer(shapes, self._logs)) @ self._rows.repeats
+
+        sums = in_chunks(sum_of_powers, self._logs.size, np.exp(u).ravel())
         return np.asarray(self._log_numerator(u) - self.failures * np.log(sums).reshape(u.shape))
 
     @cached_property

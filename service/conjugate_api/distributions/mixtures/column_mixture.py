@@ -8,8 +8,8 @@ import numpy as np
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.mixtures.column_quantile import rows_of
 from conjugate_api.distributions.mixtures.node_mixture import mixed_moments
-from conjugate_api.numerics.elementwise import Array, Real, Tails
-from conjugate_api.numerics.roots import solve
+from conjugate_api.numerics.elementwise import Array, Flags, Real, Tails
+from conjugate_api.numerics.roots import quantile_bounds, solve
 from conjugate_api.numerics.time_limit import check_time
 
 _MANY = 40  # nodes. With fewer, too few lie far from a quantile for it to pay to pick them out
@@ -51,7 +51,7 @@ class ColumnMixture(Distribution):
         means = np.asarray(self.parts.linked.mean)
         return means, np.exp(-self.parts.linked.log_density(means))
 
-    def _linked_tail(self, u: Array, upper: Array, densities: Array, wanted: Real) -> Array:
+    def _linked_tail(self, u: Array, upper: Flags, densities: Array, wanted: Real) -> Array:
         """A log-concave tail is under a few times density · sd, so most narrow parts need no incomplete beta."""
         linked, (means, sds) = self.parts.linked, self._linked_moments
         if self.weights.size < _MANY:
@@ -60,7 +60,7 @@ class ColumnMixture(Distribution):
         tails = ((means > u) == upper).astype(float)
         u, upper = (np.broadcast_to(each, near.shape)[near] for each in (u, upper))
         tails[near] = np.where(upper, *rows_of(linked, near).tails(u)[::-1])
-        return tails @ self.weights
+        return np.asarray(tails @ self.weights)
 
     def inverse(self, below: Real, above: Real) -> Real:
         upper, wanted = np.asarray(above < below), np.minimum(below, above)
@@ -72,8 +72,6 @@ class ColumnMixture(Distribution):
             tail = self._linked_tail(u, upper[..., None], densities, wanted)
             return np.where(upper, -1, 1) * np.log(tail / wanted), densities @ self.weights / tail
 
-        # Cantelli's inequality brackets the quantile: a tail beyond k sd holds at most 1 / (1 + k²).
-        mean, sd = mixed_moments(self.weights, *self._linked_moments)
-        low, high = mean - 1.001 * sd * np.sqrt(above / below), mean + 1.001 * sd * np.sqrt(below / above)
+        low, high = quantile_bounds(*mixed_moments(self.weights, *self._linked_moments), below, above)
         start = np.fmax(self.similar(self.mean, self.sd).linked.inverse(below, above), low)
         return self.link.inverse(solve(gap, start, low, high, self.last_step))

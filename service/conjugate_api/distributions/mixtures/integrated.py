@@ -18,6 +18,7 @@ from conjugate_api.distributions.continuous.interpolated import DEPTH, Interpola
 from conjugate_api.distributions.continuous.transformed import Unlinked
 from conjugate_api.distributions.links import Link
 from conjugate_api.distributions.mixtures.modes import log_height, log_height_slope
+from conjugate_api.numerics.chunks import in_chunks
 from conjugate_api.numerics.elementwise import INFINITY, NAN, Array, Real
 from conjugate_api.numerics.integration.even_sums import log_even_sums
 from conjugate_api.numerics.integration.quadrature import Breakpoints
@@ -25,7 +26,7 @@ from conjugate_api.numerics.integration.quadrature import Breakpoints
 # A spacing that passes the even rule's check, in widths of the integrand and on the linked scale.
 _PER_WIDTH, _LONGEST_SPACING = 0.35, 0.03
 _MOST_NODES = 2_000  # past this, adaptive panels cost less
-_SEEN = 1e-3  # a pole with less than this probability near it is not the mode
+_FAINT = 1e-3  # a pole with less than this probability near it is not the mode
 _LEVEL = 1e-7  # log densities this close are equal, to the accuracy of the interpolation
 
 
@@ -37,7 +38,6 @@ def integrate_out(unknown: Interpolated, given: Callable[[Array], Distribution],
     It should be cheap: interpolate any sum over the data.
     Far tails are as good as the unknown's own depth, so give that about 10 more than this.
     """
-
     points = unknown.points[unknown.cdf.searchsorted([0.16, 0.5, 0.84])]
     means, sds, _ = np.broadcast_arrays((typical := given(points)).mean, typical.sd, points)
     width = np.hypot(sds[1], np.ptp(means) / 2)
@@ -48,9 +48,12 @@ def integrate_out(unknown: Interpolated, given: Callable[[Array], Distribution],
     def adaptive(x: Array) -> Array:
         return unknown.log_average(lambda rows, u: given(u).log_density(x[rows]), x.size)
 
+    def on_even_nodes(x: Array) -> Array:
+        return log_even_sums(np.asarray(log_weights + at_nodes.log_density(x[:, None])))
+
     def log_density(x: Array) -> Array:
-        logs, rough = log_even_sums(np.asarray(log_weights + at_nodes.log_density(x[:, None])))
-        if rough.any():
+        logs = in_chunks(on_even_nodes, nodes.size, x)
+        if (rough := np.isnan(logs)).any():
             logs[rough] = adaptive(x[rough])
         return logs
 
@@ -58,7 +61,7 @@ def integrate_out(unknown: Interpolated, given: Callable[[Array], Distribution],
 
 
 def _even_nodes(unknown: Interpolated, width: Real) -> Array:
-    """Across the unknown, close enough for an integrand of this width. None if that would take too many."""
+    """Across the unknown, close enough for an integrand of this width. Empty if that would take too many."""
     low, high = unknown.edges[[0, -1]]
     thirds = (high - low) / min(_PER_WIDTH * width, _LONGEST_SPACING) / 3
     return np.linspace(low, high, 3 * int(thirds + 1) if 3 * thirds < _MOST_NODES else 0)
@@ -110,16 +113,18 @@ class Integrated(Unlinked):
 
     @cached_property
     def mode(self) -> Real:
-        first, last = self.table.cdf.searchsorted([_SEEN, 1 - _SEEN])
+        first, last = self.table.cdf.searchsorted([_FAINT, 1 - _FAINT])
         points = self.table.points[first:last]
         heights = np.asarray(log_height(self, points))
         best = int(heights.argmax())
-        if min(heights[0], heights[-1]) > heights.min() + _LEVEL or np.ptp(heights) < _LEVEL:  # U-shaped, or flat
-            return NAN if best in (0, points.size - 1) or np.ptp(heights) < _LEVEL else self._peak(points, best)
-        ends = [
-            end for end, height in zip(self.support, heights[[0, -1]], strict=True) if heights[best] - height < _LEVEL
-        ]
-        return ends[0] if ends else self._peak(points, best)
+        if np.ptp(heights) < _LEVEL:  # flat
+            return NAN
+        if min(heights[0], heights[-1]) > heights.min() + _LEVEL:  # both ends lie above a trough
+            return NAN if best in (0, points.size - 1) else self._peak(points, best)
+        for end, height in zip(self.support, heights[[0, -1]], strict=True):
+            if heights[best] - height < _LEVEL:
+                return end
+        return self._peak(points, best)
 
     def _peak(self, points: Array, best: int) -> Real:
         """Where the slope falls through 0. The grid is so fine that it is straight in between, to 1e-8 of an sd."""

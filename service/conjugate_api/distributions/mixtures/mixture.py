@@ -4,10 +4,10 @@ from functools import cached_property, reduce
 from typing import Generic, TypeVar
 
 import numpy as np
-from scipy import special
 
 from conjugate_api.distributions.base import Belief, Conjugate, Distribution, Params
 from conjugate_api.distributions.continuous.gamma import GammaPower
+from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.discrete.counts import count_quantile
 from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.distributions.mixtures.column_quantile import column_quantile
@@ -16,15 +16,13 @@ from conjugate_api.distributions.mixtures.modes import SlopeChanges, highest_cou
 from conjugate_api.numerics.elementwise import ONE, Array, Mask, Real, Tails, clip, every, where
 from conjugate_api.numerics.integration.quadrature import Breakpoints
 from conjugate_api.numerics.integration.warps import sinh_warps
-from conjugate_api.numerics.roots import invert_tails
+from conjugate_api.numerics.roots import invert_tails, quantile_bounds
 from conjugate_api.numerics.time_limit import check_time
 
 SMALLEST_WEIGHT = 1e-300  # below this a double is about to lose digits
 
 D = TypeVar("D", bound=Distribution, covariant=True)
 C = TypeVar("C", bound=Conjugate, covariant=True)
-
-
 T = TypeVar("T", bound=Distribution)
 
 
@@ -85,11 +83,9 @@ class Mixture(Distribution, Generic[D]):
             return integrand.to_base(
                 invert_tails(integrand.tails, integrand.log_density, (below, above), 0.0 * below, -1500.0, 1500.0)
             )[0]
-        # Cantelli's inequality brackets the quantile: a tail beyond k sd holds at most 1 / (1 + k²).
-        mean, sd = self.mean, self.sd
-        low, high = mean - 1.001 * sd * np.sqrt(above / below), mean + 1.001 * sd * np.sqrt(below / above)
+        low, high = quantile_bounds(self.mean, self.sd, below, above)
         if start is None:
-            start = mean + sd * where(above < below, -special.ndtri(above), special.ndtri(below))
+            start = Normal(self.mean, self.sd).inverse(below, above)
         return invert_tails(
             self.tails, self.log_density, (below, above), start, clip(low, self.support[0], np.inf), high
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -26,7 +26,25 @@ from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 _PER_SD, _LONGEST_SPACING = 0.8, 0.4
 _MOST_EVEN = 1_500  # nodes in a slice. One that needs more is integrated afresh for each point, which is then cheaper
 _STRAIGHT = 20.0  # this far past its bend, a log likelihood is straight to 2e-9
-_NEGLIGIBLE = 1e-11  # the probability of such a slice below which it is left out
+_NEGLIGIBLE = 1e-11  # the probability of a slice with uneven nodes below which it is left out
+_EVIDENCE_DEPTH = 22.0  # a density followed this far below its peak leaves out under 1e-9 of its integral
+
+LogDensity = Callable[[Array], Array]
+
+
+class _MeanNodes(NamedTuple):
+    nodes: Nodes  # with their log probabilities
+    offsets: Array  # for each slice, what turns likelihood times prior into the joint log density
+    even: Flags  # the slices whose nodes are close enough for a new unit's density
+
+
+def _log_totals(nodes: Nodes, peaks: Peaks) -> Array:
+    return np.asarray(peaks.height + np.log(np.bincount(nodes.row, np.exp(nodes.log_mass - peaks.height[nodes.row]))))
+
+
+def _evidence_nodes(log_joint: LogDensities, peaks: Peaks) -> Nodes:
+    spacing = np.fmin(0.6 * peaks.width, 2 * _LONGEST_SPACING)
+    return trapezoid_nodes(log_joint, peaks.place, reach(log_joint, peaks, _EVIDENCE_DEPTH), spacing, 6 * spacing)
 
 
 class CountPosterior(Posterior[CountUnits]):
@@ -40,7 +58,7 @@ class CountPosterior(Posterior[CountUnits]):
         return lambda rows, u: log_likelihood(rows, u) + prior.linked.log_density(u)
 
     @cached_property
-    def _in_slices(self) -> LogDensities:
+    def _slice_log_joint(self) -> LogDensities:
         return self._log_joint(self.slices.dispersion)
 
     def mean_peaks(self, dispersion: Array) -> Peaks:
@@ -63,36 +81,21 @@ class CountPosterior(Posterior[CountUnits]):
         logs: Array = peaks.height + np.log(peaks.width) + LOG_ROOT_TWO_PI
         (near,) = (logs > np.nanmax(logs, initial=-np.inf) - 300).nonzero()
         peaks = Peaks(*(each[near] for each in peaks))
-
-        def in_near(rows: Indices, u: Array) -> Array:
-            return log_joint(near[rows], u)
-
-        spacing = np.fmin(0.6 * peaks.width, 2 * _LONGEST_SPACING)
-        nodes = trapezoid_nodes(in_near, peaks.place, reach(in_near, peaks, 22.0), spacing, 6 * spacing)
-        logs[near] = peaks.height + np.log(np.bincount(nodes.row, np.exp(nodes.log_mass - peaks.height[nodes.row])))
+        logs[near] = _log_totals(_evidence_nodes(lambda rows, u: log_joint(near[rows], u), peaks), peaks)
         return logs
 
     @cached_property
     def _peaks(self) -> Peaks:
-        return self._followed_peaks(self._in_slices, self.slices.dispersion)
+        return self._followed_peaks(self._slice_log_joint, self.slices.dispersion)
 
     @property
-    def _long(self) -> Flags:
+    def _long_tailed(self) -> Flags:
         """Under a flat prior on a log rate, wide slices have a tail that falls only as exp(-units · u / spread²)."""
         return (self.slices.dispersion > 1) & (not self.mean_prior.proper)
 
-    def _far_along(self, rows: Indices, x: Array) -> Array:
-        """A new unit's log density in those tails: for u with the rate λ, u + log G has it too, times E[G^λ]."""
-        dispersion = self.slices.dispersion
-        shape = dispersion[rows] ** -2
-        logs = self._in_slices(rows, x + np.log(shape)[:, None]).T + self._nodes[1][rows]
-        return log_sum(logs + special.gammaln(shape * (1 + self.units.count)) - special.gammaln(shape))
-
     @cached_property
-    def _nodes(self) -> tuple[Nodes, Array, Flags]:
-        """The nodes with their log probabilities, what makes each slice a joint log density, and which are even."""
-        (dispersion, weights, _), peaks = self.slices, self._peaks
-        log_joint = self._in_slices
+    def _nodes(self) -> _MeanNodes:
+        (dispersion, weights, _), peaks, log_joint = self.slices, self._peaks, self._slice_log_joint
         distances = reach(log_joint, peaks, np.fmax(DEPTH + np.log(weights), 8))
         # A unit's distribution is a bump in the mean too, and the nodes must resolve it wherever it lies.
         narrowest = np.clip(0, peaks.place - distances[:, 0] / 2, peaks.place + distances[:, 1] / 2)
@@ -102,14 +105,14 @@ class CountPosterior(Posterior[CountUnits]):
         spacing = np.where(even, spacing, np.fmax(spacing, np.fmin(peaks.width / 50, _LONGEST_SPACING)))
         bend = np.where(even, 4 * length, 8 * np.fmin(peaks.width, 1))
         place = peaks.place
-        if (long := self._long & ~even).any():  # even about the bend in the likelihood, and geometric along its tail
-            exposures = np.log(self.units.sizes[[self.units.sizes.argmin(), self.units.sizes.argmax()]])
+        if (long := self._long_tailed & ~even).any():  # even about the likelihood's bend, and geometric along its tail
+            exposures = np.log([self.units.sizes.min(), self.units.sizes.max()])
             place = np.where(long, -2 * np.log(dispersion) - exposures.mean(), place)
             distances = np.fmax(distances + (place - peaks.place)[:, None] * [1, -1], 1)
             spacing, bend = np.where(long, 0.25, spacing), np.where(long, _STRAIGHT + np.ptp(exposures), bend)
-        row, u, logs = trapezoid_nodes(log_joint, place, distances, spacing, bend)
-        offsets = np.log(weights / np.bincount(row, np.exp(logs - peaks.height[row]))) - peaks.height
-        return Nodes(row, u, logs + offsets[row]), offsets, even
+        nodes = trapezoid_nodes(log_joint, place, distances, spacing, bend)
+        offsets = np.log(weights) - _log_totals(nodes, peaks)
+        return _MeanNodes(nodes._replace(log_mass=nodes.log_mass + offsets[nodes.row]), offsets, even)
 
     @cached_property
     def _typical(self) -> tuple[float, float, float]:
@@ -121,10 +124,10 @@ class CountPosterior(Posterior[CountUnits]):
     def mean(self) -> Distribution:
         if not self.units.count:
             return self.mean_prior
-        (rows,), offsets = (self.slices.weights > np.exp(-DEPTH)).nonzero(), self._nodes[1]
+        (rows,), offsets = (self.slices.weights > np.exp(-DEPTH)).nonzero(), self._nodes.offsets
 
         def log_density(u: Array) -> Array:
-            return log_sum(self._in_slices(rows, u[None]).T + offsets[rows])
+            return log_sum(self._slice_log_joint(rows, u[None]).T + offsets[rows])
 
         table, link = Interpolated(log_density, *self._typical[:2], noise=self.noise), self.units.link
         values, (has_moments, has_reciprocal) = link.inverse(table.points), self.units.mean_moments(self.mean_prior)
@@ -133,43 +136,57 @@ class CountPosterior(Posterior[CountUnits]):
 
     def _slice(self, row: int) -> Interpolated:
         """The linked mean's distribution in one slice."""
-        log_joint = partial(self._in_slices, np.array([row]))
+        log_joint = partial(self._slice_log_joint, np.array([row]))
         width = min(self._peaks.width[row], 10)
         return Interpolated(lambda u: log_joint(u[None])[0], self._peaks.place[row], width, DEPTH, self.noise)
+
+    def _new_unit_at_nodes(self, slices: Flags) -> LogDensity:
+        """These slices' part of a new unit's linked density. So are the next two."""
+        row, u, logs = self._nodes.nodes
+        if not (kept := slices[row] & (logs > -DEPTH)).any():
+            return lambda x: np.full(x.size, -np.inf)
+        return self.units.mixed_log_density(logs[kept], u[kept], self.slices.dispersion[row[kept]])
+
+    def _new_unit_in_long_tails(self, slices: Flags) -> LogDensity:
+        """Far out, u has an exponential tail with some rate λ. Then u + log G has that tail too, times E[G^λ]."""
+        units, (rows,), near = self.units, slices.nonzero(), self._new_unit_at_nodes(slices)
+        shape = self.slices.dispersion[rows] ** -2
+        offsets = self._nodes.offsets[rows] + special.gammaln(shape * (1 + units.count)) - special.gammaln(shape)
+
+        def log_density(x: Array) -> Array:
+            far, logs = x > _STRAIGHT - np.log(units.sizes.min() / (1 + units.values.max())), np.empty(x.size)
+            logs[far] = log_sum(self._slice_log_joint(rows, x[far] + np.log(shape)[:, None]).T + offsets)
+            logs[~far] = near(x[~far])
+            return logs
+
+        return log_density
+
+    def _new_unit_in_slice(self, row: int) -> LogDensity:
+        mean, dispersion, log_weight = self._slice(row), self.slices.dispersion[row], np.log(self.slices.weights[row])
+
+        def log_density(x: Array) -> Array:
+            def given(points: Indices, u: Array) -> Real:
+                return self.units.linked_conjugate(u, dispersion).log_density(x[points])
+
+            return np.asarray(log_weight + mean.log_average(given, x.size))
+
+        return log_density
 
     @cached_property
     def new_unit(self) -> Integrated:
         units, (dispersion, weights, _), (nodes, _, even) = self.units, self.slices, self._nodes
-        matters = ~even & (weights > _NEGLIGIBLE)
-        long = matters & self._long
-        uneven = {row: self._slice(row) for row in np.flatnonzero(matters & ~long).tolist()}
-
-        def over_nodes(slices: Flags) -> Callable[[Array], Array]:
-            if not (kept := slices[nodes.row] & (nodes.log_mass > -DEPTH)).any():
-                return lambda x: np.full(x.size, -np.inf)
-            return units.mixed_log_density(nodes.log_mass[kept], nodes.point[kept], dispersion[nodes.row[kept]])
-
-        in_even_slices, near_in_long_slices = over_nodes(even), over_nodes(long)
-
-        def in_long_slices(x: Array) -> Array:
-            far, logs = x > _STRAIGHT - np.log(units.sizes.min() / (1 + units.values.max())), np.empty(x.size)
-            logs[far], logs[~far] = self._far_along(np.flatnonzero(long), x[far]), near_in_long_slices(x[~far])
-            return logs
-
-        def in_slice(row: int, x: Array) -> Array:
-            def given(points: Indices, u: Array) -> Real:
-                return units.linked_conjugate(u, dispersion[row]).log_density(x[points])
-
-            return np.asarray(np.log(weights[row]) + uneven[row].log_average(given, x.size))
-
-        parts = [in_even_slices, *(partial(in_slice, row) for row in uneven), *[in_long_slices] * bool(long.any())]
+        uneven = ~even & (weights > _NEGLIGIBLE)
+        long, adaptive = uneven & self._long_tailed, uneven & ~self._long_tailed
+        parts = [self._new_unit_at_nodes(even), *map(self._new_unit_in_slice, np.flatnonzero(adaptive).tolist())]
+        if long.any():
+            parts.append(self._new_unit_in_long_tails(long))
 
         def log_density(x: Array) -> Array:
             return np.asarray(reduce(np.logaddexp, (part(x) for part in parts)))
 
         centre, width, typical = self._typical
         width = float(np.hypot(width, np.minimum(typical * units.width(centre), 2)))
-        table = Interpolated(log_density, centre, width, noise=max(self.noise, 1e-7 * bool(uneven)))
+        table = Interpolated(log_density, centre, width, noise=max(self.noise, 1e-7 * adaptive.any()))
         if not units.mean_moments(self.mean_prior)[0]:
             return Integrated(table, units.link, INFINITY, INFINITY)
         populations = units.conjugate(nodes.point, dispersion[nodes.row])
@@ -187,26 +204,22 @@ class CountPosterior(Posterior[CountUnits]):
     def unit_moments(self, dispersion: Array) -> Callable[[ScalarLikelihood[Any]], tuple[Real, Real]]:
         """A unit's mean is nearly straight in the population's, so two nodes serve: one sd to either side."""
         log_joint, peaks = self._log_joint(dispersion), self.mean_peaks(dispersion)
-        row, u, logs = trapezoid_nodes(
-            log_joint, peaks.place, reach(log_joint, peaks, 22.0), peaks.width / 2, 8 * peaks.width
-        )
-        masses, means = np.exp(logs - peaks.height[row]), self.units.link.inverse(u)
-        masses /= np.bincount(row, masses)[row]
+        row, u, logs = nodes = _evidence_nodes(log_joint, peaks)
+        masses, means = np.exp(logs - _log_totals(nodes, peaks)[row]), self.units.link.inverse(u)
         mean = np.bincount(row, masses * means).astype(float)
         sd = np.bincount(row, masses * (means - mean[row]) ** 2) ** 0.5
         sides = [self.units.conjugate(self.units.link.forward(mean + side * sd), dispersion) for side in (-1, 1)]
 
         def moments(rows: ScalarLikelihood[Any]) -> tuple[Real, Real]:
             low, high = map(rows.update_one, sides)
-            return (low.mean + high.mean) / 2, np.sqrt(
-                (low.variance + high.variance) / 2 + (high.mean - low.mean) ** 2 / 4
-            )
+            variance = (low.variance + high.variance) / 2 + (high.mean - low.mean) ** 2 / 4
+            return (low.mean + high.mean) / 2, np.sqrt(variance)
 
         return moments
 
     def unit_mixture(self, tolerance: float) -> tuple[Array, Callable[[ScalarLikelihood[Any]], Distribution]]:
         """A unit's cdf is about as smooth in the mean as the population is wide, so a wide slice needs few nodes."""
-        (dispersions, weights, _), nodes, rules = self.slices, self._nodes[0], []
+        (dispersions, weights, _), nodes, rules = self.slices, self._nodes.nodes, []
         for row in heaviest(weights, tolerance / 2):
             u, shares = nodes.point[nodes.row == row], np.exp(nodes.log_mass[nodes.row == row]) / weights[row]
             scale = min(dispersions[row] * self.units.width(np.clip(0, u[0], u[-1])), 0.5)

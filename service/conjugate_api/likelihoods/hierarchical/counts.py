@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import cast
 
 import numpy as np
@@ -12,19 +12,18 @@ from conjugate_api.distributions.base import Conjugate, Distribution
 from conjugate_api.distributions.continuous.beta import Beta, LogitBeta
 from conjugate_api.distributions.continuous.gamma import Gamma, LogGamma
 from conjugate_api.distributions.links import LOG, LOGIT
-from conjugate_api.distributions.mixtures.node_mixture import log_sums, mixed_log_density
+from conjugate_api.distributions.mixtures.node_mixture import log_sum, mixed_log_density
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.gamma import Poisson
 from conjugate_api.likelihoods.hierarchical.units import Units
+from conjugate_api.numerics.chunks import in_chunks
 from conjugate_api.numerics.condense import condense
 from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Indices, Mask, Real, branch, clip
 from conjugate_api.numerics.multisets import LogMultisets
 from conjugate_api.numerics.peaks import LogDensities
 from conjugate_api.numerics.special.incomplete_beta import log_kernel, split_logit
 from conjugate_api.numerics.special.saddle_point import log_beta_peak, log_gamma_peak
-from conjugate_api.numerics.time_limit import check_time
 
-_CHUNK = 16_384  # numbers at a time, so that the temporaries stay in the processor's cache
 _CONDENSED = 100  # about the most terms in a condensed sum
 # The sums cancel terms as large as the lesser of the total count and the shapes' total. Past this they would be rounded
 # by 1e-8, so up to that many distinct units are then taken one by one.
@@ -42,17 +41,14 @@ class CountUnits(Units):
         shape = dispersion**-2
         one_by_one = (np.fmin(self.total, self.count * shape) > _HUGE) & (n <= _MOST_ONE_BY_ONE)
         constants = np.where(one_by_one, 0, self._sum_free_of_mean(shape))
-        step = _CHUNK // max(n if one_by_one.any() else min(n, _CONDENSED), 1)
+        terms = n if one_by_one.any() else min(n, _CONDENSED)
+
+        def at_points(rows: Indices, u: Array) -> Real:
+            return constants[rows] + branch(one_by_one[rows], self._one_by_one, self._sum, u, shape[rows])
 
         def logs(rows: Indices, u: Array) -> Array:
-            rows, u = rows.repeat(u.shape[1]), (u + np.zeros((rows.size, 1)))
-            found = constants[rows]
-            for start in range(0, rows.size, step):
-                check_time()
-                run = slice(start, start + step)
-                some = rows[run]
-                found[run] += branch(one_by_one[some], self._one_by_one, self._sum, u.ravel()[run], shape[some])
-            return found.reshape(u.shape)
+            u = u + np.zeros((rows.size, 1))
+            return in_chunks(at_points, terms, rows.repeat(u.shape[1]), u.ravel()).reshape(u.shape)
 
         return logs
 
@@ -98,7 +94,9 @@ class CountUnits(Units):
             return mixed_log_density(log_weights, cls.linked_conjugate(u, dispersion))
         statistics, parameters, constants = cls._exponential_family(u, shape)
         coefficients = np.array([*parameters, constants + log_weights])
-        return lambda x: log_sums(lambda x: np.hstack([*statistics(x), np.ones_like(x)]) @ coefficients, x, u.size)
+        return partial(
+            in_chunks, lambda x: log_sum(np.array([*statistics(x), np.ones_like(x)]).T @ coefficients), u.size
+        )
 
     @staticmethod
     @abstractmethod
@@ -257,7 +255,7 @@ class PoissonUnits(CountUnits):
         return 2 * self.with_events + (1 if mean_is_proper else -1)
 
     @property
-    def pins_mean(self) -> bool:
+    def makes_mean_proper(self) -> bool:
         return self.with_events > 0
 
     def mean_moments(self, prior: Conjugate) -> tuple[bool, bool]:

@@ -16,6 +16,7 @@ from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.likelihoods.hierarchical.posterior import Posterior
 from conjugate_api.likelihoods.hierarchical.units import Units
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
+from conjugate_api.numerics.chunks import in_chunks
 from conjugate_api.numerics.condense import condense
 from conjugate_api.numerics.elementwise import INFINITY, NAN, ONE, ZERO, Array, Real
 from conjugate_api.numerics.peaks import Peaks
@@ -40,7 +41,9 @@ class NormalUnits(Units):
     def conjugate(u: Real, dispersion: Real) -> Normal:
         return Normal(u, dispersion)
 
-    matching = conjugate  # type: ignore[assignment]
+    @staticmethod
+    def matching(mean: Real, sd: Real) -> Normal:
+        return Normal(mean, sd)
 
     def spread_moments(self, mean_is_proper: bool) -> float:
         return self.count - 2 + mean_is_proper
@@ -86,12 +89,8 @@ class NormalPosterior(Posterior[NormalUnits]):
 
     @cached_property
     def widest(self) -> Real:
-        prior = [abs(self.mean_prior.mean - self.origin)] * bool(self.mean_prior.proper)
-        return float(
-            max(
-                np.concatenate([abs(self.units.values - self.origin), self.units.sizes, prior, [self.half_normal or 0]])
-            )
-        )
+        means = np.append(self.units.values, self.mean_prior.mean if self.mean_prior.proper else self.origin)
+        return float(max(abs(means - self.origin).max(), self.units.sizes.max(initial=0), self.half_normal or 0))
 
     @cached_property
     def _means(self) -> Normal:
@@ -117,8 +116,10 @@ class NormalPosterior(Posterior[NormalUnits]):
         return self._marginal(np.hypot(np.hypot(self._means.sd, standard_error), self.slices.dispersion), heavy=True)
 
     def draw_mean(self, dispersion: Array, rng: np.random.Generator) -> Array:
-        chunks = np.array_split(dispersion, 1 + dispersion.size // 2000)
-        return self.origin + np.concatenate([self._given(chunk)[0].draw(rng, chunk.size) for chunk in chunks])
+        def drawn(some: Array) -> Array:
+            return self._given(some)[0].draw(rng, some.size)
+
+        return self.origin + in_chunks(drawn, self._sums[0].size, dispersion)
 
     def unit_moments(self, dispersion: Array) -> Callable[[ScalarLikelihood[Any]], tuple[Real, Real]]:
         mean = self._given(dispersion)[0]

@@ -56,7 +56,7 @@ class Population(Belief):
     @property
     def proper(self) -> bool:
         has_spread = bool(self.half_normal) or self.units.spread_moments(self._mean_is_proper) > 0
-        return has_spread and (self._mean_is_proper or self.units.pins_mean)
+        return has_spread and (self._mean_is_proper or self.units.makes_mean_proper)
 
     @property
     def in_range(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from conjugate_api.distributions.base import Conjugate, Distribution
-from conjugate_api.distributions.continuous.interpolated import Interpolated
+from conjugate_api.distributions.continuous.interpolated import EXACT, Interpolated
 from conjugate_api.distributions.mixtures.integrated import Integrated
 from conjugate_api.errors import NumericalError
 from conjugate_api.likelihoods.hierarchical.units import Units
@@ -133,7 +133,7 @@ class Posterior(ABC, Generic[U]):
     def _depth(self) -> float:
         """How far the spread's density is followed. A moment that barely exists lies far out in the tail."""
         order = max((order for order in (1, 2) if order < self.spread_moments), default=0)
-        return min(max(18 / (1 - order / self.spread_moments), DEPTH), 150)
+        return min(max(EXACT / (1 - order / self.spread_moments), DEPTH), 150)
 
     def existing(self, mean: Real, sd: Real, missing_mean: Real = INFINITY) -> tuple[Real, Real]:
         """The moments of a quantity whose tail is as heavy as the spread's."""

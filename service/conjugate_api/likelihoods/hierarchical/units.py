@@ -126,6 +126,6 @@ class Units(ABC):
         return 0.0
 
     @property
-    def pins_mean(self) -> bool:
+    def makes_mean_proper(self) -> bool:
         """Whether these units make a flat prior on the linked mean proper."""
         return self.count > 0
