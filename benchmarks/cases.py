@@ -12,6 +12,8 @@ MIXTURE = mixture((0.5, {"alpha": 4, "beta": 16}), (0.3, {"alpha": 20, "beta": 5
 RULE = {"direction": "above", "threshold": 0.25, "probability": 0.99}
 SITES = {"prior": {"name": "jeffreys"}, "columns": {"values": "count", "exposures": "area"}, "group_by": "site"}
 REFERENCE = {"name": "reference"}
+EMPIRICAL = {"name": "empirical"}
+SPENDING = {"conversion": {"name": "uniform"}, "spend": {"name": "jeffreys"}}
 GAMMA, VAGUE = {"shape": 2, "rate": 3}, {"shape": 0.001, "rate": 0.001}
 
 
@@ -78,6 +80,20 @@ def lifetimes(count):
     return {"prior": REFERENCE, "data": data}
 
 
+def two_failures():
+    return {"values": (1000 * rng.weibull(1.7, 2)).round(2).tolist()}
+
+
+def alike(rows):
+    """Units with no spread, which leave the population's shape most in doubt."""
+    trials = rng.integers(20, 2000, rows)
+    return {"successes": rng.binomial(trials, 0.2).tolist(), "trials": trials.tolist()}
+
+
+def few_orders():
+    return {"visitors": 100, "orders": int(rng.integers(1, 4)), "revenue": rng.uniform(50, 150), "known_shape": 1.5}
+
+
 def sample(size):
     values = rng.lognormal(3, rng.uniform(0.3, 1.2), size).round(2).tolist()
     return {"prior": REFERENCE, "data": {"values": values}}
@@ -87,7 +103,7 @@ def orders():
     visitors = int(10 ** rng.uniform(3, 6))
     values = rng.gamma(rng.uniform(1, 3), 30, rng.binomial(visitors, 0.04))
     data = {"visitors": visitors, "orders": values.size, "revenue": values.sum(), "sum_squares": values @ values}
-    return {"prior": {"conversion": {"name": "uniform"}, "spend": {"name": "jeffreys"}}, "data": data}
+    return {"prior": SPENDING, "data": data}
 
 
 def clustered_counts(units):
@@ -152,6 +168,10 @@ CASES = {
         f"{BETA}/update",
         lambda: update() | {"prior": {"quantiles": [{"p": 0.5, "value": 0.2}, {"p": 0.9, "value": 0.4}]}},
     ),
+    "update from two quantiles, gamma": (
+        "gamma-poisson/update",
+        lambda: {"prior": {"quantiles": [{"p": 0.5, "value": 2}, {"p": 0.9, "value": 5}]}, "data": events()},
+    ),
     "update with web-scale counts": (f"{BETA}/update", lambda: update() | {"data": web_scale()}),
     "update on a vague prior": ("gamma-poisson/update", lambda: {"prior": VAGUE, "data": events()}),
     "update with 1,000,000 raw counts": (
@@ -163,6 +183,7 @@ CASES = {
     "update with 1,000 categories": ("dirichlet-multinomial/update", lambda: categories(1000)),
     "update with 50 variables, 2,000 rows": ("multivariate-normal/update", lambda: variables(50, 2000)),
     "update of revenue": ("revenue/update", orders),
+    "weibull, 2 lifetimes": ("weibull/update", lambda: {"prior": REFERENCE, "data": two_failures()}),
     "weibull, 20 lifetimes": ("weibull/update", lambda: lifetimes(20)),
     "weibull, 1,000 lifetimes": ("weibull/update", lambda: lifetimes(1000)),
     "weibull, 10,000 lifetimes": ("weibull/update", lambda: lifetimes(10_000)),
@@ -189,6 +210,10 @@ CASES = {
         "hierarchical-binomial/update",
         lambda: {"prior": REFERENCE, "data": counts(8), "quantity": "new_unit", "include": ["new_unit_prior"]},
     ),
+    "hierarchical-poisson, no events under a vague prior": (
+        "hierarchical-poisson/update",
+        lambda: {"prior": {"mean": VAGUE}, "data": {"values": [0, 0, 0]}},
+    ),
     "compare 3 groups": (f"{BETA}/compare", compare),
     "compare 20 groups": (f"{BETA}/compare", lambda: arms(20)),
     "compare 100 groups": (f"{BETA}/compare", lambda: arms(100)),
@@ -200,6 +225,8 @@ CASES = {
         lambda: two_groups(lambda: sample(400)["data"], quantity="mean"),
     ),
     "compare 2 B10 lives": ("weibull/compare", lambda: two_groups(lambda: lifetimes(50)["data"], **B10)),
+    "compare 2 lives of two failures": ("weibull/compare", lambda: two_groups(two_failures)),
+    "compare 2 revenues of few orders": ("revenue/compare", lambda: two_groups(few_orders, prior=SPENDING)),
     "compare 2 groups of 200 units": (
         "hierarchical-poisson/compare",
         lambda: two_groups(lambda: clustered_counts(200)),
@@ -228,9 +255,14 @@ CASES = {
     "batch of 100,000": (f"{BETA}/batch", lambda: update() | {"data": counts(10**5)}),
     "batch of 1,000,000": (f"{BETA}/batch", lambda: update() | {"data": counts(10**6)}),
     "batch of 100,000, web-scale": (f"{BETA}/batch", lambda: update() | {"data": web_scale(10**5)}),
-    "batch of 30, empirical": (f"{BETA}/batch", lambda: {"prior": {"name": "empirical"}, "data": counts(30)}),
-    "batch of 1,000, empirical": (f"{BETA}/batch", lambda: {"prior": {"name": "empirical"}, "data": counts(1000)}),
-    "batch of 100,000, empirical": (f"{BETA}/batch", lambda: {"prior": {"name": "empirical"}, "data": counts(10**5)}),
+    **{
+        f"batch of {rows:,}, empirical{kind}": (
+            f"{BETA}/batch",
+            lambda make=make, rows=rows: {"prior": EMPIRICAL, "data": make(rows)},
+        )
+        for kind, make in (("", counts), (" with no spread", alike))
+        for rows in (30, 1000, 10**5)
+    },
     "batch of 100,000, mixture": (f"{BETA}/batch", lambda: {"prior": MIXTURE, "data": counts(10**5)}),
     "batch of 10,000, predicted": (
         f"{BETA}/batch",

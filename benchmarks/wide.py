@@ -1,9 +1,13 @@
-"""Every operation of every family, over HTTP and through the library: `python -m benchmarks.wide [WORD]`."""
+"""Every operation of every family, over HTTP and through the library: `python -m benchmarks.wide [WORD]`.
+
+It times a small and a large request to every route ("small families", "large families"), and then the named cases.
+"""
 
 import sys
 from functools import partial
+from itertools import product
 
-from benchmarks import cases, experiments, series
+from benchmarks import cases, examples, experiments, series
 from benchmarks.load import duration, table
 from benchmarks.timing import over_http, through_library, varied
 from conjugate_api.families import FAMILIES
@@ -19,18 +23,9 @@ def all_cases():
         yield name.partition(" / ")[0], (route.removeprefix("/v1/"), request.copy)
 
 
-def example(name, path):
-    """An operation's first example. An update gets plain summary data and one threshold."""
-    family = FAMILIES[name]
-    body = next(iter(OPERATIONS[path].examples(family).values()))
-    if path == "update":
-        return {"prior": body["prior"], "data": next(iter(family.example_groups.values())), "thresholds": [0.1]}
-    return body
-
-
-def by_family(measure, name):
+def by_family(measure, request, name):
     def milliseconds(path):
-        return f"{1e3 * measure(f'{name}/{path}', [example(name, path)], 0.1 if path == 'update' else 0.01):.3g}"
+        return f"{1e3 * measure(f'{name}/{path}', [request(name, path)], 0.1 if path == 'update' else 0.01):.3g}"
 
     return name, *(milliseconds(path) if (name, path) in ROUTES else "" for path in OPERATIONS)
 
@@ -38,9 +33,10 @@ def by_family(measure, name):
 def main(wanted=""):
     with serve(job_processes=1) as server:
         ways = {"HTTP": partial(over_http, server), "Library": through_library}
-        if wanted in "families":
-            for way, measure in ways.items():
-                table([f"{way} (ms)", *OPERATIONS], (by_family(measure, name) for name in FAMILIES))
+        for request, (way, measure) in product((examples.small, examples.large), ways.items()):
+            if wanted in f"{request.__name__} families":
+                rows = (by_family(measure, request, name) for name in FAMILIES)
+                table([f"{way}, {request.__name__} (ms)", *OPERATIONS], rows)
         chosen = ((name, route, varied(make)) for name, (route, make) in all_cases() if wanted in name)
         table(
             ["Request", *ways],

@@ -196,7 +196,7 @@ class BinomialUnits(CountUnits):
         (a, b), successes, failures = _shapes(u[:, None], shape[:, None]), self.values, self.sizes - self.values
         x, y = (a + successes) / (a + b + self.sizes), (b + failures) / (a + b + self.sizes)
         peaks = log_beta_peak(a, b) - log_beta_peak(a + successes, b + failures) + self._log_peaks
-        return np.asarray(peaks + log_kernel(a, b, x, y) + log_kernel(successes, failures, x, y)) @ self.weights
+        return np.asarray((peaks + log_kernel(a, b, x, y) + log_kernel(successes, failures, x, y)) @ self.weights)
 
     @cached_property
     def _log_peaks(self) -> Real:
@@ -289,7 +289,8 @@ class PoissonUnits(CountUnits):
         log_exposures, units, events = self._by_exposure
         log_odds = np.add.outer(u - np.log(shape), log_exposures)
         shared = np.log1p(np.exp(-abs(log_odds)))
-        return (np.minimum(log_odds, 0) - shared) @ events - shape * ((np.maximum(log_odds, 0) + shared) @ units)
+        of_events = (np.minimum(log_odds, 0) - shared) @ events
+        return np.asarray(of_events - shape * ((np.maximum(log_odds, 0) + shared) @ units))
 
     def _one_by_one(self, u: Array, shape: Array) -> Real:
         log_odds, seen = np.add.outer(u - np.log(shape), np.log(self.sizes)), self.values > 0
