@@ -57,6 +57,14 @@ def test_one_beta_exceeds_another_for_shapes_of_every_size():
     assert np.array(alone) == pytest.approx(exact, rel=1e-9, abs=1e-105)
 
 
+@pytest.mark.parametrize("least", [0.01, 1.5, 4, 30.5, 150.5, 399.5])
+def test_the_fraction_goes_deep_enough_where_it_is_slowest(least):
+    """That is near the centre, with the other shapes huge. Each is worked out alone, so has only its own depth."""
+    for z in (0.01, 0.5, 1, 2, 4):
+        shapes = least, 1e9, 1000, 1e9 * 1000 / (max(least, 1) + z * max(least, 1) ** 0.5)
+        assert beta_exceeds(*np.array(shapes))[:2] == pytest.approx(summed(*shapes), rel=3e-11, abs=0)
+
+
 def test_a_flat_prior_spreads_a_trillion_trials_evenly():
     assert made(Binomial, 1e11, 9e11).surprise(made(Beta, 1, 1)) == pytest.approx(2 * (1e11 + 1) / (1e12 + 1), rel=1e-9)
 

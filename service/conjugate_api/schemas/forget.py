@@ -2,11 +2,13 @@
 
 from functools import cache
 
+import numpy as np
+
 from conjugate_api.distributions.base import Belief
 from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.errors import require, within
 from conjugate_api.likelihoods.base import Likelihood
-from conjugate_api.numerics.elementwise import Real, every
+from conjugate_api.numerics.elementwise import ZERO, Real, every, patch
 from conjugate_api.schemas.base import Model, required, reshape
 from conjugate_api.schemas.numbers import Weight
 from conjugate_api.schemas.prior import Prior
@@ -28,8 +30,9 @@ class Forget(Model):
             toward = self.toward.build(likelihood.widened_to(prior))
             require(not isinstance(toward, Mixture), f"must not be {NOT_CONJUGATE}")
         require(not isinstance(prior, Mixture), f"cannot fade {NOT_CONJUGATE}. Send a plain prior", "forget")
+        kept = patch(ZERO, steps * np.log(self.keep) > -746, pow, self.keep, steps)  # a power that underflows is slow
         with within("forget"):
-            return prior if every(self.keep == 1) else prior.faded(self.keep**steps, toward)
+            return prior if every(self.keep == 1) else prior.faded(kept, toward)
 
 
 @cache

@@ -5,11 +5,14 @@ table, and Pearson's z for that table says how far T is from the centre. A conti
 centre with large shapes. There it would be slow, and the characteristic function is inverted instead.
 """
 
+from functools import partial, reduce
+from math import factorial
 from typing import cast
 
 import numpy as np
 
-from conjugate_api.numerics.elementwise import ZERO, Real, branch, clip, swap
+from conjugate_api.numerics.elementwise import ZERO, Array, Real, branch, clip, swap, where
+from conjugate_api.numerics.polynomials import in_pieces
 from conjugate_api.numerics.special.saddle_point import log_beta_peak, log_table_fit
 
 CENTRE = 3.0  # in z. After n terms the fraction's error is about exp(-2 · z · sqrt(n)).
@@ -22,23 +25,20 @@ NODES = SPACING * (np.arange(13) + 0.5)
 ORDERS = range(2, 11)
 _POWERS = (1j * NODES[:, None]) ** np.arange(1, ORDERS.stop)
 _ODD_POWERS, _EVEN_POWERS = _POWERS[:, ::2].imag, _POWERS[:, 1::2].real
+_SINE_SERIES = [(-1) ** k / factorial(2 * k + 1) for k in range(12, -1, -1)]
 
 
 def beta_exceeds(a: Real, c: Real, d: Real, b: Real) -> tuple[Real, Real, Real]:
     """P(Beta(a, c) > Beta(d, b)), its complement, and B(a + d, c + b) / (B(a, c) · B(d, b)), which scales each term."""
     term = np.exp(log_beta_peak(a, c) + log_beta_peak(d, b) - log_beta_peak(a + d, c + b) + log_table_fit(a, c, d, b))
     # The fraction needs the side beyond the centre, where a shape below 1 counts as 1.
-    flip = clip(a, 1, np.inf) * clip(b, 1, np.inf) > clip(c, 1, np.inf) * clip(d, 1, np.inf)
-    (a, b), (c, d) = _ordered(a, b), _ordered(c, d)
+    flip = np.maximum(a, 1) * np.maximum(b, 1) > np.maximum(c, 1) * np.maximum(d, 1)
+    a, b, c, d = np.minimum(a, b), np.maximum(a, b), np.minimum(c, d), np.maximum(c, d)
     (a, c), (b, d) = swap(flip, a, c), swap(flip, b, d)
     z = _pearson_z(a, b, c, d)
     large = (a > LARGE) & (c > LARGE) & (z < CENTRE)
-    tail = clip(branch(large, _by_inversion, _by_fraction, a, b, c, d, term, z), 0, 1)
+    tail = clip(branch(large, partial(in_pieces, _by_inversion), _by_fraction, a, b, c, d, term, z), 0, 1)
     return *swap(flip, tail, 1 - tail), term
-
-
-def _ordered(x: Real, y: Real) -> tuple[Real, Real]:
-    return clip(x, 0, y), clip(x, y, np.inf)
 
 
 def _pearson_z(a: Real, b: Real, c: Real, d: Real) -> Real:
@@ -59,14 +59,15 @@ def _with_larger_shapes(a: Real, b: Real, c: Real, d: Real, term: Real, _: Real)
 
 
 def _as_it_stands(a: Real, b: Real, c: Real, d: Real, term: Real, z: Real) -> Real:
-    depth = _depth(_ordered(a, c)[0], z)
+    depth = _depth(a, c, z)
     return term * branch(depth > SHALLOW, _fraction, _fraction, a, b, c, d, depth)
 
 
-def _depth(least_shape: Real, z: Real) -> Real:
+def _depth(a: Real, c: Real, z: Real) -> Real:
     """The levels that bring the fraction within 1e-11: a bound fitted to random shapes of every size."""
-    central, far = 5 + 2.4 * np.sqrt(least_shape), clip(z, 1, np.inf)
-    return 3 + central / (1 + central * clip(z, 0, np.inf) / 90) + 44 / (clip(least_shape, 1, np.inf) * far * far)
+    central, far = 5 + 2.4 * np.sqrt(np.minimum(a, c)), np.maximum(z, 1)
+    depth = 3 + central / (1 + central * np.maximum(z, 0) / 90) + 44 / (np.maximum(a, 1) * far * far)
+    return where(a == np.floor(a), np.minimum(depth, a), depth)  # a whole a ends the series
 
 
 def _fraction(a: Real, b: Real, c: Real, d: Real, depth: Real) -> Real:
@@ -79,9 +80,9 @@ def _fraction(a: Real, b: Real, c: Real, d: Real, depth: Real) -> Real:
     levels = int(np.fmax.reduce(depth, None, initial=1))  # as many as any row needs
     rest = (c + levels) * (levels + 1 - a) * (bc + levels) / (c + (2 * levels + 1)) + ad * (c + 2 * levels)
     for n in range(levels - 1, 0, -1):
-        up, down = (c + n) * (n + 1 - a) * (bc + n), (n + 1 - b) * (ac + n) * (n + 1)
+        # In one expression, NumPy reuses its temporary arrays.
         middle = c + 2 * n
-        rest = up / (middle + 1 - down / rest) + ad * middle
+        rest = (c + n) * (n + 1 - a) * (bc + n) / ((b - (n + 1)) * (ac + n) * (n + 1) / rest + middle + 1) + ad * middle
     down = (1 - b) * ac
     return (ad + bc) / c * (c + 1) / ((c + 1) * d - (a - 1) * (b - 1) + (1 - a) * bc * down / ((c + 1) * rest - down))
 
@@ -99,4 +100,11 @@ def _by_inversion(a: Real, b: Real, c: Real, d: Real, *_: Real) -> Real:
         zetas = powers * (1 / (order - 1) - order * squares)
         coefficients.append((zetas[2:].sum(0) + (-1) ** order * zetas[:2].sum(0)) / order)
     even, odd = _EVEN_POWERS @ coefficients[1::2], _ODD_POWERS @ coefficients[::2]
-    return cast(Real, 0.5 + SPACING / np.pi * (1 / NODES) @ (np.exp(even) * np.sin(odd)))
+    return cast(Real, 0.5 + SPACING / np.pi * (1 / NODES) @ (np.exp(even) * _sine(odd)))
+
+
+def _sine(x: Array) -> Real:
+    """By its Taylor series, to 2e-15. On angles of mixed sizes, NumPy's takes 2.5 times as long."""
+    x = x - 2 * np.pi * np.rint(x / (2 * np.pi))
+    square = x * x
+    return x * reduce(lambda total, term: total * square + term, _SINE_SERIES)

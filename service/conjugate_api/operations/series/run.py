@@ -95,8 +95,8 @@ def _in_order(steps: Steps, figures: RowFigures, cautioned: RowCautions, row_fil
         require(every(steps.prior.proper | last.posterior.proper), complaint, "prior")
         raise Refusal(f"give a last posterior that is improper, or {OUT_OF_RANGE}", "data")
     refusing = RowFilter(False, row_filter.locate_error)  # a step that later ones rest on can no longer be skipped
-    for chunk in chunks(steps.rows):
-        pooled, each = steps.pooled_and_own(steps.at(chunk))
+    for earlier in chunks(np.arange(steps.rows.size)):
+        chunk, (pooled, each) = steps.rows[earlier], steps.pooled_and_own(earlier + 1)
         sound = np.broadcast_to(each.posterior.in_range, chunk.shape)
         cautioned.add(chunk, pooled, sound)
         refusing.run(chunk[sound], partial(figures.add, inference=each if sound.all() else None))
