@@ -134,7 +134,15 @@ class ScaledDifference(Contrast):
 
     def _guesses(self, probits: list[float]) -> list[Real]:
         centre, spread = self._normal_fit()
-        return [centre + spread * z for z in probits]
+        if absolute(centre) + spread < np.inf:
+            return [centre + spread * z for z in probits]
+        # With no moments, each one's own distance from its median stands in for z sds.
+        x, y = (self._own_scale(each, 0.5, 0.5) for each in (self.x, self.y))
+
+        def distance(below: Real, above: Real) -> Real:
+            return np.hypot(self._own_scale(self.x, below, above) - x, self._own_scale(self.y, above, below) - y)
+
+        return [x - y + np.sign(z) * distance(special.ndtr(z), special.ndtr(-z)) for z in probits]
 
     @cached_property
     def _power_tails(self) -> bool:
