@@ -94,6 +94,12 @@ def test_steps_before_the_belief_is_proper_have_no_figures_and_still_count():
     assert refused("normal", "series", prior={"name": "reference"}, data={"n": 1, "mean": [3]})[0] == "#/prior"
 
 
+def test_a_flat_prior_may_fade_toward_itself():
+    flat, data = {"name": "jeffreys"}, {"n": 1, "mean": [1, 4], "known_sd": 1}
+    answer = ask("normal-known-variance", "series", prior=flat, data=data, forget={"keep": 0.5, "toward": flat})
+    assert answer["next_prior"] == pytest.approx({"mean": 3, "sd": 1.5**-0.5})
+
+
 def test_known_constants_may_vary_unless_the_belief_depends_on_them():
     data = {"n": 1, "mean": [1, 2, 4], "known_sd": [1, 2, 0.5]}
     answer = ask("normal-known-variance", "series", prior={"name": "jeffreys"}, data=data)
@@ -275,6 +281,16 @@ def test_steps_that_a_nearly_improper_prior_decides_are_named():
     messages = {warning["code"]: warning["message"] for warning in warnings}
     assert messages["prior-decides"].startswith("In 2 of 4 steps (row 0, row 1) ")
     assert "prior-decides" not in codes(ask("gamma-poisson", "series", prior={"shape": 1, "rate": 1}, data=data))
+
+
+def test_a_nearly_improper_prior_hides_a_change_and_is_warned_of():
+    request = {"data": {"events": [5] * 10 + [11] * 10, "exposure": 1}, "changes": {"probability": 0.02}}
+    vague, spanning = (
+        ask("gamma-poisson", "series", prior=prior, **request)
+        for prior in ({"shape": 0.001, "rate": 0.001}, {"shape": 2, "rate": 0.25})
+    )
+    assert (len(vague["segments"]), codes(vague)) == (1, {"prior-decides"})
+    assert (len(spanning["segments"]), codes(spanning)) == (2, set())
 
 
 def test_a_series_that_stays_improper_is_told_what_it_lacks():

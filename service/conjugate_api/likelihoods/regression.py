@@ -51,13 +51,8 @@ class Regression(Likelihood[Coefficients]):
         for term in sorted(set(self.terms) ^ set(terms)):
             if term == INTERCEPT:
                 raise Refusal("must be true just when the prior's terms include intercept", INTERCEPT)
-            raise Refusal(
-                "is not among the prior's terms"
-                if term in self.terms
-                else "is required: it is one of the prior's terms",
-                "x",
-                term,
-            )
+            require(term in terms, "is not among the prior's terms", "x", term)
+            raise Refusal("is required: it is one of the prior's terms", "x", term)
 
     def update(self, prior: Coefficients) -> Coefficients:
         centred, left_over = self._solve(prior)

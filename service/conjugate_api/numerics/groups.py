@@ -64,5 +64,5 @@ class Groups:
 
 def pooled_mean(mu: Real, kappa: Real, mean: Real, n: Real) -> Real:
     """Steps from whichever side is worth more, so that the other's size costs no digits."""
-    leads = n > kappa
-    return where(leads, mean, mu) + (mean - mu) * (where(leads, -kappa, n) / (kappa + where(n > 0, n, 1.0)))
+    total, gap = kappa + n, mean - mu
+    return where(n > kappa, mean - gap * (kappa / total), mu + gap * where(n > 0, n / total, 0.0))

@@ -1,3 +1,5 @@
+"""Nested parameters whose numbers are columns."""
+
 from collections.abc import Iterator
 
 import numpy as np

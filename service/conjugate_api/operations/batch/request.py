@@ -56,13 +56,10 @@ class RowsRequest(SummaryRequest):
 
     @classmethod
     def field_types(cls, family: Family) -> dict[str, object]:
-        return {
-            "prior": rows_prior(family),
-            "forget": columnar(forget_form(family.prior_form))
-            if takes_rows(family)
-            else forget_form(family.prior_form),
-            "predict": columnar(family.prediction_form) if takes_rows(family) else family.prediction_form,
-        }
+        forget, predict = forget_form(family.prior_form), family.prediction_form
+        if takes_rows(family):
+            forget, predict = columnar(forget), columnar(predict)
+        return {"prior": rows_prior(family), "forget": forget, "predict": predict}
 
     def quantity_in(self, family: Family) -> str:
         return self.quantity or family.quantities[0]

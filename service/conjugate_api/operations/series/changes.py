@@ -4,7 +4,7 @@ import numpy as np
 
 from conjugate_api import limits
 from conjugate_api.distributions.base import Belief
-from conjugate_api.errors import require
+from conjugate_api.errors import Refusal, require
 from conjugate_api.numerics.elementwise import Real, absolute
 from conjugate_api.operations.batch.request import RowsRequest
 from conjugate_api.operations.common.summary import Questions, defined, summarise_posterior
@@ -23,7 +23,7 @@ def check_questions(request: RowsRequest, count: int) -> None:
     for name, question in asked.items():
         require(not question, f"cannot go with `changes`. {way_out}", name)
     for path, _, _ in columns_in(request.thresholds, "thresholds"):
-        require(False, "must be one number with `changes`, where it is asked of each segment", *path)
+        raise Refusal("must be one number with `changes`, where it is asked of each segment", *path)
     most = min(limits.CHANGE_STEPS, int((limits.CHANGE_WORK / request.prior.component_count) ** 0.5))
     require(count <= most, f"takes up to {most:,} steps with this prior, not {count:,}: pool the steps", "changes")
 

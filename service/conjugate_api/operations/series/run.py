@@ -8,14 +8,20 @@ import numpy as np
 
 from conjugate_api.errors import Refusal, require
 from conjugate_api.families.base import Family
-from conjugate_api.numerics.elementwise import ZERO, every
+from conjugate_api.numerics.elementwise import ZERO, Flags, every
 from conjugate_api.operations.batch.column_tree import only_row
 from conjugate_api.operations.batch.csv import rows_csv
 from conjugate_api.operations.batch.figures import RowFigures, chunks
 from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
 from conjugate_api.operations.batch.run import RowCautions, Rows, assemble, count_and_locate
 from conjugate_api.operations.batch.sizes import check_sizes
-from conjugate_api.operations.common.diagnostics import CONFLICT, CONFLICT_SHIFT, CONFLICT_SURPRISE, beyond_chance
+from conjugate_api.operations.common.diagnostics import (
+    CONFLICT,
+    CONFLICT_SHIFT,
+    CONFLICT_SURPRISE,
+    PRIOR_DECIDES,
+    beyond_chance,
+)
 from conjugate_api.operations.common.inference import stays_improper
 from conjugate_api.operations.series.answer import SeriesAnswer, SeriesParts
 from conjugate_api.operations.series.changes import check_questions, describe_segments, find_changes
@@ -27,6 +33,11 @@ from conjugate_api.schemas.prior import OUT_OF_RANGE
 SURPRISE_ADVICE = (
     "The parameter may have moved, so that the intervals lag behind it. "
     "Use `forget` with a low enough `keep` for a drift, or `changes` for jumps."
+)
+VAGUE_SEGMENTS = (
+    "The prior is nearly improper, and each segment is drawn from it. Almost all of its mass is far from the data, so "
+    "it hides real changes, and may take a run of zeros for one. "
+    "Send a prior that spans just the levels that you think possible, such as one from two `quantiles`."
 )
 SEGMENT_ADVICE = (
     "Within the segments found, the data vary more than the model allows, so the intervals are too narrow. "
@@ -69,22 +80,17 @@ def update_steps(
     cautioned = RowCautions(count)
     parts: SeriesParts
     if changes:
-        steps, parts = _with_changes(steps, changes, figures, cautioned)
+        steps, parts = _with_changes(steps, changes, figures)
     else:
         parts = _in_order(steps, figures, cautioned, row_filter)
     result = assemble(figures, request.prior.params_of(steps.prior), ids, row_filter)
     result.answer = cast(SeriesAnswer, {**result.answer, **parts})
     _warn_of_surprises(result, steps, [segment["first"] for segment in parts.get("segments", ())[1:]])
     cautioned.warn(result, "steps")
-    unanswered = ~figures.answered
-    unanswered[row_filter.skipped] = False
-    if not changes and unanswered.any():
-        message = (
-            f"In {result.name(unanswered, 'steps')} the figures are null: the belief is improper, or {OUT_OF_RANGE}."
-        )
-        result.warn(
-            "improper-steps", f"{message} Their data still count. A proper prior and `toward` avoid this.", unanswered
-        )
+    if not changes:
+        _warn_of_null_steps(result, figures.answered)
+    elif steps.likelihood[0].prior_decides(steps.prior, steps.prior):  # with no data, so of the prior alone
+        result.warn(PRIOR_DECIDES.code, VAGUE_SEGMENTS)
     return Series(result, steps)
 
 
@@ -107,9 +113,7 @@ def _in_order(steps: Steps, figures: RowFigures, cautioned: RowCautions, row_fil
     return {"next_prior": only_row(last.posterior.params)}
 
 
-def _with_changes(
-    steps: Steps, changes: Changes, figures: RowFigures, cautioned: RowCautions
-) -> tuple[Steps, SeriesParts]:
+def _with_changes(steps: Steps, changes: Changes, figures: RowFigures) -> tuple[Steps, SeriesParts]:
     """Each step's surprise is under the belief from its latest segment in the likeliest partition."""
     found = find_changes(steps, changes)
     steps = steps.restarted([range(segment.start + 1, segment.stop + 1) for segment in found.likeliest])
@@ -118,10 +122,19 @@ def _with_changes(
     mean[steps.rows], sd[steps.rows] = found.mean, found.sd
     change_probability[steps.rows[1:]] = found.change_probability[1:]
     figures.described = {"mean": mean, "sd": sd}
-    pooled, each = steps.pooled_and_own(steps.at(steps.rows))
+    each = steps.inference(steps.at(steps.rows))
     figures.further["surprise"][steps.rows] = each.likelihood.surprise(each.prior)
-    cautioned.add(steps.rows, pooled)
     return steps, {"segments": segments, "change_probability": change_probability}
+
+
+def _warn_of_null_steps(result: Rows, answered: Flags) -> None:
+    null = ~answered
+    null[result.skipped] = False
+    if null.any():
+        finding = f"In {result.name(null, 'steps')} the figures are null: the belief is improper, or {OUT_OF_RANGE}."
+        result.warn(
+            "improper-steps", f"{finding} Their data still count. A proper prior and `toward` avoid this.", null
+        )
 
 
 def _warn_of_surprises(result: Rows, steps: Steps, changes: list[int]) -> None:

@@ -37,7 +37,6 @@ class Steps:
     def read(cls, family: Family, request: RowsRequest, data: Data, count: int, row_filter: RowFilter) -> Self:
         for path, _, _ in (*columns_in(request.prior, "prior"), *columns_in(request.forget, "forget")):
             raise Refusal("must be one number in a series, not a column", *path)
-
         require(
             getattr(request.prior, "name", None) != "empirical", "cannot be `empirical` in a series", "prior", "name"
         )
@@ -93,12 +92,12 @@ def require_same_constants(data: Data, holds: bool, reason: str) -> None:
 def _with_step_zero(data: TabularData, count: int) -> TabularData:
     """Observations become full columns. A constant stays a column only if it varies."""
 
-    def side(column: Array) -> Real:
+    def constant(column: Array) -> Real:
         return np.append(column[0], column) if (column != column[:1]).any() else column[0] if count else np.nan
 
     observed = {name: np.append(0.0, np.broadcast_to(value, count)) for name, value in data.observations().items()}
     others = {
-        name: side(value)
+        name: constant(value)
         for name, value in data.sent().items()
         if name not in observed and isinstance(value, np.ndarray)
     }
