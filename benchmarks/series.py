@@ -30,6 +30,10 @@ def contests():
         for kind, levels in (("no change", STEADY), ("4 changes", JUMPS)):
             request = {"prior": prior, "data": data(levels), "changes": {"probability": 0.01}}
             yield f"2,000 steps with {kind}, {name} / fast-bocpd", (route, request), (f"/changes/{name}", request)
+    for trials in (50, 100_000):  # the surprise has other methods for few and for many successes
+        request = {"prior": BETA, "data": {"successes": rng.binomial(trials, 0.1, 100_000).tolist(), "trials": trials}}
+        fading = "/v1/beta-binomial/series", request | {"forget": {"keep": 0.95, "toward": BETA}}
+        yield f"100,000 steps that forget, {trials:,} trials / a batch", fading, ("/v1/beta-binomial/batch", request)
     route, request = "/v1/beta-binomial/batch", {"prior": BETA, "data": counts(10_000)}
     drawn = request | {"draws": {"n": 1, "seed": 1}}
     yield "10,000 draws alone / a batch", (route, drawn | {"summaries": False}), (route, request)

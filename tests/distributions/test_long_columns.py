@@ -11,7 +11,7 @@ from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.continuous.pareto import Pareto
 from conjugate_api.distributions.continuous.student_t import StudentT
 from conjugate_api.distributions.mixtures.mixture import Mixture
-from conjugate_api.numerics.polynomials import PIECE
+from conjugate_api.numerics.elementwise import PIECE
 from conjugate_api.numerics.smooth_columns import LONG, interpolated
 from conjugate_api.numerics.special.uniform_expansion import small_tail
 

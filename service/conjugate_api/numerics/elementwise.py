@@ -21,6 +21,7 @@ Tails: TypeAlias = tuple[Real, Real]
 
 T = TypeVar("T")
 
+PIECE = 8192  # rows, so that a table with a few dozen numbers for each stays in the processor's cache
 EPSILON = float(np.finfo(float).eps)
 # The built-in, which mypy would type as `object` for a `Real`. `np.abs` takes ten times as long on one number.
 absolute = cast(Callable[[Real], Real], abs)
@@ -74,6 +75,14 @@ def branch(condition: Mask, if_true: Callable[..., Real], if_false: Callable[...
         return (if_true if chosen else if_false)(*args)
     blank = np.empty(np.broadcast(condition, *args).shape)
     return patch(patch(blank, condition, if_true, *args), ~condition, if_false, *args)
+
+
+def in_pieces(function: Callable[..., Real], *columns: Real) -> Real:
+    """An elementwise function of columns of one length, a few thousand rows at a time."""
+    if (size := np.size(columns[0])) <= PIECE:
+        return function(*columns)
+    pieces = (np.array_split(column, -(-size // PIECE)) for column in columns)
+    return np.concatenate(list(map(function, *pieces)))
 
 
 def apply(function: Callable[[Real], T], points: Sequence[float]) -> Sequence[T]:

@@ -9,8 +9,8 @@ from functools import reduce
 import numpy as np
 from numpy.polynomial.chebyshev import cheb2poly, chebpts1, chebvander
 
-from conjugate_api.numerics.elementwise import Array, Real
-from conjugate_api.numerics.polynomials import evaluate, in_pieces
+from conjugate_api.numerics.elementwise import Array, Real, in_pieces
+from conjugate_api.numerics.polynomials import evaluate
 
 LONG = 3000  # rows, from which the nodes cost less than they save
 TOLERANCE = 2e-12  # for the coefficients that are left out. Their sum stays a hundredth of the accuracy promised.

@@ -11,8 +11,7 @@ from typing import cast
 
 import numpy as np
 
-from conjugate_api.numerics.elementwise import ZERO, Array, Real, branch, clip, swap, where
-from conjugate_api.numerics.polynomials import in_pieces
+from conjugate_api.numerics.elementwise import ZERO, Array, Real, branch, clip, in_pieces, swap, where
 from conjugate_api.numerics.special.saddle_point import log_beta_peak, log_table_fit
 
 CENTRE = 3.0  # in z. After n terms the fraction's error is about exp(-2 · z · sqrt(n)).

@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from conjugate_api.numerics.elementwise import NAN, ZERO, Array, Real, clip, patch, where
-from conjugate_api.numerics.polynomials import evaluate, in_pieces
+from conjugate_api.numerics.elementwise import NAN, ZERO, Array, Real, clip, in_pieces, patch, where
+from conjugate_api.numerics.polynomials import evaluate
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI, log1p_deficit
 
 LARGE_SHAPE = 1e5  # up to which SciPy's tails and quantiles are accurate
