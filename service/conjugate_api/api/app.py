@@ -1,6 +1,5 @@
 """Puts the service together."""
 
-import asyncio
 import logging
 import re
 from collections.abc import AsyncIterator
@@ -20,7 +19,7 @@ from conjugate_api import __version__
 from conjugate_api.api import metrics, openapi
 from conjugate_api.api.executor import Executor, as_response
 from conjugate_api.api.middleware import Observe
-from conjugate_api.api.pages import FIRST_FAMILY, family_document, pages
+from conjugate_api.api.pages import pages
 from conjugate_api.api.problems import problem
 from conjugate_api.api.routers import router
 from conjugate_api.api.security import token_check
@@ -75,10 +74,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    # Made while the first job process starts, so that Swagger UI's first reader does not wait for it.
-    document = asyncio.get_running_loop().run_in_executor(None, family_document, app, FIRST_FAMILY)
     async with app.state.conjugate_api_executor.warmed_up():
-        await document
         yield
     for handler in logging.root.handlers:  # no exit hook runs in one of several workers
         handler.flush()

@@ -16,7 +16,6 @@ from conjugate_api import __version__
 from conjugate_api.api.openapi import TAGS, Json
 from conjugate_api.families import BY_MEASUREMENT
 
-FIRST_FAMILY = "beta-binomial"  # the one that the page opens with
 pages = APIRouter(include_in_schema=False)
 # The documents take up to seconds to make, so their routes run in threads, where FastAPI's own would not.
 _DOCUMENT_LOCK = threading.Lock()
@@ -42,17 +41,17 @@ def openapi_json(request: Request) -> Response:
 def family_openapi_json(request: Request, tag: str) -> Response:
     if not any(tag == each["name"] for each in TAGS):
         raise HTTPException(404)
-    return _served(request, family_document(request.app, tag))
-
-
-def family_document(app: FastAPI, tag: str) -> Json:
-    documents: dict[str, Json] = app.state.family_documents
+    documents = request.app.state.family_documents
     with _DOCUMENT_LOCK:
         if tag not in documents:
-            routes = [route for route in iter_route_contexts(app.routes) if tag in getattr(route, "tags", ())]
-            tags = [each for each in TAGS if each["name"] == tag]
-            documents[tag] = get_openapi(title=app.title, version=app.version, routes=routes, tags=tags)
-    return documents[tag]
+            documents[tag] = _document(request.app, tag)
+    return _served(request, documents[tag])
+
+
+def _document(app: FastAPI, tag: str) -> Json:
+    routes = [route for route in iter_route_contexts(app.routes) if tag in getattr(route, "tags", ())]
+    tags = [each for each in TAGS if each["name"] == tag]
+    return get_openapi(title=app.title, version=app.version, routes=routes, tags=tags)
 
 
 def _served(request: Request, document: Json) -> Response:
@@ -70,5 +69,4 @@ def _page() -> str:
     for measured, families in BY_MEASUREMENT.items():
         menu.append(f"<h2>{escape(measured)}</h2>")
         menu += (f'<a href="#/{each.name}"><b>{each.name}</b> {escape(each.measures)}</a>' for each in families)
-    parts = {"style": style, "script": script, "families": "\n".join(menu)}
-    return Template(html).substitute(parts, version=__version__, first_family=FIRST_FAMILY)
+    return Template(html).substitute(style=style, script=script, version=__version__, families="\n".join(menu))

@@ -1,5 +1,5 @@
 // Swagger UI shows one family at a time, from that family's own document.
-const FIRST_FAMILY = document.documentElement.dataset.firstFamily;
+const FIRST_FAMILY = "beta-binomial";
 const chosenFamily = () => location.hash.match(/^#\/([\w-]+)/)?.[1] ?? FIRST_FAMILY;
 const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([key, item]) => [key, change(item)]));
 let shownFamily = chosenFamily();
