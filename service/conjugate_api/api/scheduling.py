@@ -30,6 +30,8 @@ def attempt_on_loop(job: Job, body: bytes) -> Reply | None:
 
 def _start_clock(family: Family, request: Request) -> None:
     """The clock is read only between steps, so a request with one long step is stopped before it starts."""
+    if family.integrated:  # it would only use up the time
+        raise OutOfTime
     if isinstance(request, UpdateRequest):
         predict, draws = request.predict, request.draws
         if predict and (predict.terms > 20_000 or "hdi" in (request.include or ())):

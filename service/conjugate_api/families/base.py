@@ -43,6 +43,7 @@ class Family(ABC, Generic[B, D]):
     population_quantities: ClassVar[PopulationQuantities] = {}  # one joins `quantities` when it is asked for
     at: Real = NAN  # the share or the value that it is asked at
     several_parameters: ClassVar[bool] = True
+    integrated: ClassVar[bool] = False  # whether every update needs quadrature, and so takes milliseconds
     most_rows: ClassVar[Mapping[str, int]] = {}  # in a batch, for a quantity that needs an integral for each row
     comparison_cost: ClassVar[int] = 1  # the mixture components that one belief counts as, in a comparison's limits
     has_series: ClassVar[bool] = True  # where it has a batch

@@ -145,7 +145,8 @@ class WeibullFamily(Family[WeibullBelief, WeibullData]):
         "Given the shape the update is conjugate, and the shape is integrated out."
     )
     rule = "the lifetimes join those already seen"
-    comparison_cost = 20  # a group of two failures has such long tails that it takes over half a second
+    integrated = True
+    comparison_cost = 10  # a group of two failures has such long tails that it takes 0.15 s
     prior_form, data_form, prediction_form = LifeAndShapePrior, WeibullData, NextLifetime
     summary_form = LifetimesSummary
     quantities = ("characteristic_life", "shape", "mean_time")

@@ -63,7 +63,7 @@ class CountPosterior(Posterior[CountUnits]):
 
     def mean_peaks(self, dispersion: Array) -> Peaks:
         units = self.units
-        start = units.pooled if units.count else self.mean_prior.linked.mode
+        start = units.rough_mean(dispersion) if units.count else self.mean_prior.linked.mode
         events = units.total / units.width(start) ** 2
         step = np.hypot((1 + events) ** -0.5, np.fmin(dispersion * units.width(start), 2) / (1 + units.count) ** 0.5)
         return find_peaks(self._log_joint(dispersion), start + 0 * dispersion, step)

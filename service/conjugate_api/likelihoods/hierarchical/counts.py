@@ -69,10 +69,9 @@ class CountUnits(Units):
     def total(self) -> float:
         """Of the counts in the likelihood."""
 
-    @property
     @abstractmethod
-    def pooled(self) -> Real:
-        """Roughly, the linked mean."""
+    def rough_mean(self, dispersion: Array) -> Real:
+        """Near the likeliest linked mean, at each dispersion."""
 
     @abstractmethod
     def mean_moments(self, prior: Conjugate) -> tuple[bool, bool]:
@@ -175,9 +174,11 @@ class BinomialUnits(CountUnits):
     def total(self) -> float:
         return float(self.weights @ self.sizes)
 
-    @cached_property
-    def pooled(self) -> Real:
-        return np.log((self.weights @ self.values + 0.5) / (self.weights @ (self.sizes - self.values) + 0.5))
+    def rough_mean(self, dispersion: Array) -> Real:
+        """The pooled log odds. In a very wide population, a unit says only whether it had any of each outcome."""
+        counts = np.array([self.values, self.sizes - self.values])
+        pooled, present = (np.log(np.divide(*(each @ self.weights + 0.5))) for each in (counts, counts > 0))
+        return np.asarray(present + (pooled - present) / (1 + dispersion))
 
     @cached_property
     def _multisets(self) -> list[LogMultisets]:
@@ -267,8 +268,7 @@ class PoissonUnits(CountUnits):
     def total(self) -> float:
         return float(self.weights @ self.values)
 
-    @cached_property
-    def pooled(self) -> Real:
+    def rough_mean(self, dispersion: Array) -> Real:
         return np.log((self.total + 0.5) / (self.weights @ self.sizes))
 
     @cached_property
