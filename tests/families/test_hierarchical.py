@@ -70,6 +70,13 @@ def test_binomial_units(data, means, spreads):
     assert (masses * special.betainc(mean * size, (1 - mean) * size, lower)).sum() == pytest.approx(0.025, abs=1e-6)
 
 
+def test_a_mean_that_moves_with_the_spread():
+    data = {"successes": [0, 1, 30, 4e3, 2e5, 9e5], "trials": [1e6] * 6, "repeats": [2975, 5, 6, 8, 5, 1]}
+    median = ask("hierarchical-binomial", prior=REFERENCE, data=data)["posterior"]["median"]
+    mean, _, masses = grid(binomial_kernel(data), [2e-5, 3e-4, median, 3e-3, 0.04], [0.1, 0.6, 0.9, 0.997])
+    assert masses[mean < median].sum() == pytest.approx(0.5, abs=1e-7)
+
+
 def test_many_different_counts_are_condensed_without_loss():
     rng = np.random.default_rng(3)
     exposures = rng.uniform(0.5, 3, 150)

@@ -19,7 +19,8 @@ from conjugate_api.numerics.peaks import Peaks, find_peaks
 U = TypeVar("U", bound=Units)
 
 DEPTH = 36.0  # slices and nodes are followed a little further than the densities that are made from them
-_LONGEST_STEP = 0.25  # for a scale mixture of normals, the midpoint rule errs by exp(-π² / (2 · step)) = 3e-9
+# Steps in t at which a mode, the most sensitive figure, errs by about 1e-7: in sds given the mean, and at the most.
+_PER_SD, _LONGEST_STEP = 0.55, 0.2
 _NO_SPREAD = 1e-5  # of the first dispersion that matters. Less changes the likelihood by under 1e-10
 _MOST_NOISE = 1e-4  # in a log likelihood. It is unbiased, so the integrals average it down
 
@@ -144,16 +145,27 @@ class Posterior(ABC, Generic[U]):
         table, link = self.linked_spread, self.units.spread_link
         return Integrated(table, link, *self.existing(*table.moments(link.inverse(table.points))))
 
+    def _drift(self, scale: float, low: float, high: float) -> float:
+        """The fastest that the mean's peak moves with t between these, in its own widths.
+
+        Given the mean, the spread is that much better known, and the slices must be that much closer.
+        """
+        linked_spreads, (place, width, _) = self.scan
+        t = np.arcsinh(self.units.dispersion(linked_spreads) / scale)
+        drifts = abs(np.diff(place)) / np.diff(t) / np.sqrt(width[1:] * width[:-1])
+        return float(drifts.max(where=(t[1:] > low) & (t[:-1] < high), initial=0))
+
     @cached_property
     def slices(self) -> Slices:
         """The midpoint rule in t. Every integrand is even in t, so it converges exponentially, and needs no node near
         a spread of 0, where a unit's distribution would be a step in the mean.
         """
         table, units = self.linked_spread, self.units
-        marks = np.asarray(units.dispersion(table.points[[0, *table.cdf.searchsorted([0.16, 0.5, 0.84]), -1]]))
-        scale = min(self.first_dispersion, marks[2])
-        first, lower, _, upper, last = np.arcsinh(np.fmin(marks, 1e100) / scale)
-        step = min(_LONGEST_STEP, 0.35 * (upper - lower))
+        points = table.points[[0, *table.cdf.searchsorted([0.01, 0.16, 0.5, 0.84, 0.99]), -1]]
+        marks = np.asarray(units.dispersion(points))
+        scale = min(self.first_dispersion, marks[3])
+        first, low, lower, _, upper, high, last = np.arcsinh(np.fmin(marks, 1e100) / scale)
+        step = min(_LONGEST_STEP, _PER_SD / np.hypot(2 / (upper - lower), self._drift(scale, low, high)))
         for _ in range(8):
             t = step * (np.arange(first // step, last // step + 1) + 0.5)
             linked_spread, slope = units.linked_spread(scale * np.sinh(t))
