@@ -171,19 +171,21 @@ def test_empirical_rows_have_their_marginal_posteriors(copies, means, spreads, c
         )
 
 
-def test_many_rows_with_no_spread_stay_within_a_thousandth_of_their_width():
+@pytest.mark.parametrize("p", [0.975, 0.99999])
+def test_many_rows_with_no_spread_stay_within_a_thousandth_of_their_width(p):
     successes = np.random.default_rng(2).binomial(2000, 0.05, 3000)
     data = {"successes": successes.tolist(), "trials": 2000}
-    interval = ask("beta-binomial", "batch", prior=EMPIRICAL, data=data)["posterior"]["interval"]
+    posterior = ask("beta-binomial", "batch", prior=EMPIRICAL, data=data, quantiles=[p])["posterior"]
+    interval, quantile = posterior["interval"], posterior["quantiles"][0]["value"]
     values, repeats = np.unique(successes, return_counts=True)
     kernel = binomial_kernel({"successes": values, "trials": 2000, "repeats": repeats})
     mean, spread, masses = grid(kernel, np.linspace(0.0494, 0.0506, 5), [0, 0.015])
     size = spread**-2 - 1
     for row in (0, successes.argmax()):
         a, b = mean * size + successes[row], (1 - mean) * size + 2000 - successes[row]
-        ends = interval["upper"][row] + np.array([-1e-3, 1e-3]) * (interval["upper"][row] - interval["lower"][row])
+        ends = quantile[row] + np.array([-1e-3, 1e-3]) * (interval["upper"][row] - interval["lower"][row])
         low, high = ((masses * special.betainc(a, b, end)).sum() for end in ends)
-        assert low < 0.975 < high
+        assert low < p < high
 
 
 def test_rows_with_no_spread_are_exact_up_to_a_thousand():

@@ -1,6 +1,6 @@
 """Each unit's own posterior, with the population integrated out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,10 +17,11 @@ from conjugate_api.likelihoods.hierarchical.units import Units, distinct
 from conjugate_api.numerics.elementwise import Array, Flags, Indices, Real, Tails
 from conjugate_api.numerics.integration.gauss_rules import gauss_rule
 
-_EXACT_ROWS = 1_000  # up to here, every node serves
+_EXACT_ROWS = 1_000  # up to here, a row is a mixture of its exact posteriors at the nodes
 _CLOSE = 3e-4  # of an interval's width, in the rows tried: a third of what is promised past those rows
-_TOLERANCE = 4e-7  # of the tail beyond the interval, or of 2.5%, for the error in a cdf from the nodes that are saved
-_LAST_STEP, _LAST_ROUGH_STEP = 2e-3, 1e-2  # of Newton's method. Their squares are well inside each promise
+_TOLERANCE = 4e-7  # in that mixture's cdf, as a share of the least probability that the answer rests on
+# Of Newton's method, for an interval that holds nearly everything. Their squares are well inside each promise.
+_LAST_STEP, _LAST_ROUGH_STEP = 2e-3, 1e-2
 _CONJUGATE_COST = 2  # of a node with an incomplete beta or gamma, against a nearly normal one, at the least
 _CHUNK = 65_536  # rows times nodes at a time
 
@@ -29,12 +30,14 @@ Rule = Callable[[Array, Array], Distribution]  # from units' values and sizes, t
 
 
 class UnitPosteriors:
-    """Many rows pin the population down, so a few nodes serve. Cheap rules are tried against all the nodes."""
+    """Many rows leave little doubt about the population, so a few nodes serve. Cheap rules are tried against all."""
 
-    def __init__(self, posterior: Posterior[Any], rows: int, level: float) -> None:
+    def __init__(self, posterior: Posterior[Any], rows: int, level: float, quantiles: Sequence[float]) -> None:
         self.posterior, self.level = posterior, level
         self.units: Units = posterior.units
-        weights, self._given_nodes = posterior.unit_mixture(_TOLERANCE * (1 - max(level, 0.95)) / 2)
+        self._asked = [(1 - level) / 2, (1 + level) / 2, *([min(quantiles), max(quantiles)] if quantiles else [])]
+        least = min(0.025, level / 2, *(min(p, 1 - p) for p in self._asked))
+        weights, self._given_nodes = posterior.unit_mixture(_TOLERANCE * least)
         self.weights = weights / weights.sum()
         cheaper = self._cheapest_rule() if rows > _EXACT_ROWS else None
         self.rule, self.cost = cheaper or (self._exact, _CONJUGATE_COST * weights.size)
@@ -49,16 +52,14 @@ class UnitPosteriors:
 
     def _exact(self, values: Array, sizes: Array) -> Distribution:
         rows = self.units.plain(values[:, None], sizes[:, None])
-        return ColumnMixture(self.weights, self._given_nodes(rows), self.units.matching, _LAST_STEP)
+        return ColumnMixture(self.weights, self._given_nodes(rows), self.units.matching, _LAST_STEP * self.level)
 
     def _collapsed(self, order: int, join: Join) -> Rule:
         """At each of a few spreads, only a row's mean and sd are kept."""
         slices = self.posterior.slices
         squares, weights = gauss_rule(slices.axis**2, slices.weights, order)
-        moments_given = self.posterior.unit_moments(
-            slices.dispersion[0] / np.sinh(slices.axis[0]) * np.sinh(squares**0.5)
-        )
-
+        scale = slices.dispersion[0] / np.sinh(slices.axis[0])
+        moments_given = self.posterior.unit_moments(scale * np.sinh(squares**0.5))
         return lambda values, sizes: join(weights, *moments_given(self.units.plain(values[:, None], sizes[:, None])))
 
     def _one_conjugate(self, weights: Array, means: Real, sds: Real) -> Distribution:
@@ -68,10 +69,12 @@ class UnitPosteriors:
         return CubedNormal(mean, sd, self.units.skewness(mean, sd))
 
     def _nearly_normal(self, weights: Array, means: Real, sds: Real) -> Distribution:
-        return ColumnMixture(weights, self._cubed_normal(means, sds), self._cubed_normal, _LAST_ROUGH_STEP)
+        return ColumnMixture(weights, self._cubed_normal(means, sds), self._cubed_normal, _LAST_ROUGH_STEP * self.level)
 
     def _conjugates(self, weights: Array, means: Real, sds: Real) -> Distribution:
-        return ColumnMixture(weights, self.units.matching(means, sds), self.units.matching, _LAST_ROUGH_STEP)
+        return ColumnMixture(
+            weights, self.units.matching(means, sds), self.units.matching, _LAST_ROUGH_STEP * self.level
+        )
 
     def _cheapest_rule(self) -> tuple[Rule, int] | None:
         values, sizes = self.units.values, self.units.sizes
@@ -79,15 +82,19 @@ class UnitPosteriors:
         estimates = self.units.plain(values, sizes).best_fit
         surprising = (estimates - np.median(estimates)) / self._collapsed(1, self._one_conjugate)(values, sizes).sd
         tried = np.unique([np.argsort(key)[spaced] for key in (values, sizes, estimates, surprising)])
-        exact = np.array(self._exact(values[tried], sizes[tried]).interval(self.level))
+
+        def quantiles(rule: Rule) -> Array:
+            rows = rule(values[tried], sizes[tried])
+            return np.array([rows.quantile(p) for p in self._asked])
+
+        exact = quantiles(self._exact)
         rules = [(order, self._one_conjugate, 1) for order in (1, 2, 4)]
         rules += [(order, self._nearly_normal, order) for order in (4, 6, 9, 14)]
         rules += [(order, self._conjugates, _CONJUGATE_COST * order) for order in (4, 6, 9, 14)]
         for order, join, cost in rules:
             if order < self.posterior.slices.axis.size:
                 rule = self._collapsed(order, join)
-                gaps = abs(np.array(rule(values[tried], sizes[tried]).interval(self.level)) - exact)
-                if (gaps < _CLOSE * (exact[1] - exact[0])).all():
+                if (abs(quantiles(rule) - exact) < _CLOSE * (exact[1] - exact[0])).all():
                     return rule, cost
         return None
 

@@ -12,6 +12,7 @@ from conjugate_api.likelihoods.hierarchical.approximation import ConjugateFit
 from conjugate_api.likelihoods.hierarchical.population import Population
 from conjugate_api.likelihoods.hierarchical.rows import RowPosteriors, UnitPosteriors
 from conjugate_api.numerics.elementwise import Array
+from conjugate_api.operations.batch.request import RowsRequest
 from conjugate_api.operations.common.inference import Inference
 
 
@@ -26,7 +27,7 @@ class _RowsInference(Inference):
 
 
 class Empirical:
-    def __init__(self, family: Family, likelihood: Likelihood, rows: int, level: float) -> None:
+    def __init__(self, family: Family, likelihood: Likelihood, rows: int, request: RowsRequest) -> None:
         assert family.rows_as_units
         self.kind = family.rows_as_units
         population = Population(self.kind.tally(*self._columns(likelihood, rows), np.ones(rows)))
@@ -34,7 +35,7 @@ class Empirical:
         advice = f"needs {self.kind.needs} among the rows, to learn their population from. Send a prior of your own"
         require(population.proper, advice, "prior", "name")
         ((_, posterior),) = population.posteriors
-        self.posteriors = UnitPosteriors(posterior, rows, level)
+        self.posteriors = UnitPosteriors(posterior, rows, request.level, request.quantiles or ())
         self.nearest = ConjugateFit(posterior.new_unit, population.units).nearest()
 
     def _columns(self, likelihood: Likelihood, rows: int) -> tuple[Array, Array]:

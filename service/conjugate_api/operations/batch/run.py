@@ -90,7 +90,7 @@ def update_rows(
         prior.require_one_form(prior.model_fields_set)
         require(request.forget is None, "cannot go with `empirical`, which is learnt from these rows alone", "forget")
         remaining, reduced = row_filter.run(remaining, partial(reduced_rows, data, prior))
-        empirical = Empirical(family, reduced.weighted_likelihood(), remaining.size, request.level)
+        empirical = Empirical(family, reduced.weighted_likelihood(), remaining.size, request)
         prior = prior.model_construct(None, **empirical.nearest.params)
 
     def infer_rows(rows: Indices) -> Inference:
