@@ -1,8 +1,18 @@
-"""Many polynomials at many points, as one matrix product."""
+"""Polynomials on long columns, without the copies that `numpy.polynomial` makes."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from conjugate_api.numerics.elementwise import Array, Real
+
+
+def horner(coefficients: Sequence[Real] | Array, x: Real) -> Real:
+    """From the constant up. Each coefficient may be a column."""
+    total: Real = coefficients[-1]
+    for coefficient in coefficients[-2::-1]:
+        total = total * x + coefficient
+    return total
 
 
 def evaluate(coefficients: Array, x: Real) -> Array:

@@ -4,13 +4,12 @@ For one probability, a standardised quantile is nearly a polynomial in shape^(-1
 """
 
 from collections.abc import Callable
-from functools import reduce
 
 import numpy as np
 from numpy.polynomial.chebyshev import cheb2poly, chebpts1, chebvander
 
 from conjugate_api.numerics.elementwise import Array, Real, in_pieces
-from conjugate_api.numerics.polynomials import evaluate
+from conjugate_api.numerics.polynomials import evaluate, horner
 
 LONG = 3000  # rows, from which the nodes cost less than they save
 TOLERANCE = 2e-12  # for the coefficients that are left out. Their sum stays a hundredth of the accuracy promised.
@@ -39,7 +38,7 @@ def interpolated(function: Callable[..., Real], *coordinates: Array) -> Array:
     in_powers = _TO_POWERS[:rows, :rows].T @ series[:rows, :columns] @ _TO_POWERS[:columns, :columns]
 
     def polynomial(first: Array, second: Real = 0.0) -> Real:
-        return reduce(lambda total, term: total * second + term, evaluate(in_powers.T, first)[::-1])
+        return horner(evaluate(in_powers.T, first), second)
 
     points = (2 / reach * each - 1 for each, reach in zip(coordinates, reaches, strict=True))
     return np.where(inside, in_pieces(polynomial, *points), np.nan)

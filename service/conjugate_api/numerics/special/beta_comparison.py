@@ -5,13 +5,14 @@ table, and Pearson's z for that table says how far T is from the centre. A conti
 centre with large shapes. There it would be slow, and the characteristic function is inverted instead.
 """
 
-from functools import partial, reduce
+from functools import partial
 from math import factorial
 from typing import cast
 
 import numpy as np
 
 from conjugate_api.numerics.elementwise import ZERO, Array, Real, branch, clip, in_pieces, swap, where
+from conjugate_api.numerics.polynomials import horner
 from conjugate_api.numerics.special.saddle_point import log_beta_peak, log_table_fit
 
 CENTRE = 3.0  # in z. After n terms the fraction's error is about exp(-2 · z · sqrt(n)).
@@ -24,7 +25,7 @@ NODES = SPACING * (np.arange(13) + 0.5)
 ORDERS = range(2, 11)
 _POWERS = (1j * NODES[:, None]) ** np.arange(1, ORDERS.stop)
 _ODD_POWERS, _EVEN_POWERS = _POWERS[:, ::2].imag, _POWERS[:, 1::2].real
-_SINE_SERIES = [(-1) ** k / factorial(2 * k + 1) for k in range(12, -1, -1)]
+_SINE_SERIES = [(-1) ** k / factorial(2 * k + 1) for k in range(13)]
 
 
 def beta_exceeds(a: Real, c: Real, d: Real, b: Real) -> tuple[Real, Real, Real]:
@@ -104,6 +105,5 @@ def _by_inversion(a: Real, b: Real, c: Real, d: Real, *_: Real) -> Real:
 
 def _sine(x: Array) -> Real:
     """By its Taylor series, to 2e-15. On angles of mixed sizes, NumPy's takes 2.5 times as long."""
-    x = x - 2 * np.pi * np.rint(x / (2 * np.pi))
-    square = x * x
-    return x * reduce(lambda total, term: total * square + term, _SINE_SERIES)
+    angle: Real = x - 2 * np.pi * np.rint(x / (2 * np.pi))
+    return angle * horner(_SINE_SERIES, angle * angle)

@@ -1,13 +1,16 @@
 """Densities for large shapes, where differences of log-gammas lose every digit: Loader's (2000) saddle-point form."""
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy import special
 
 from conjugate_api.numerics.elementwise import Array, Real, absolute, branch, patch, where
+from conjugate_api.numerics.polynomials import horner
 
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
+_DEFICIT_SERIES = [(-1) ** k / (k + 2) for k in range(10)]  # to 1e-16, for |t| below 0.03
 
 
 def deviance(observed: Real, expected: Real) -> Real:
@@ -95,11 +98,4 @@ def log_gamma_spectrum(shape: Real, steps: Array) -> Array:
 
 def log1p_deficit(t: Real) -> Real:
     """(t - log(1 + t)) / t², which is 1/2 at 0."""
-    return branch(absolute(t) < 0.03, _deficit_series, lambda t: (t - np.log1p(t)) / t / t, t)
-
-
-def _deficit_series(t: Real) -> Real:
-    total: Real = 1 / 11
-    for k in range(10, 1, -1):
-        total = 1 / k - t * total
-    return total
+    return branch(absolute(t) < 0.03, partial(horner, _DEFICIT_SERIES), lambda t: (t - np.log1p(t)) / t / t, t)

@@ -1,4 +1,4 @@
-"""Temme's uniform expansion for the tails of beta and gamma variables, to any order.
+"""Temme's uniform expansion for the tails of beta and gamma variables.
 
 Let z be the signed root of twice the deviance, and ε = sqrt(1/a + 1/b). The density of z is proportional to
 φ(z) · f(ε · z), where f depends on the shapes only through δ = (b - a) / (a + b). It is integrated term by term.
@@ -15,8 +15,8 @@ from conjugate_api.numerics.polynomials import evaluate
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI, log1p_deficit
 
 LARGE_SHAPE = 1e5  # up to which SciPy's tails and quantiles are accurate
-ORDER = 24
-# Of convergence of f. The term of order k is below (reach / RADIUS)^k, where reach = ε · sqrt(z² + ORDER / 2).
+ORDER = 24  # the highest, which serves from shapes of about 8
+# The radius of convergence of f. Term k is below (reach / RADIUS)^k, where reach = ε · sqrt(z² + ORDER / 2).
 RADIUS = 3.5
 DEPTH = 22.8  # a term whose bound is e^-DEPTH is in fact under 3e-12 of the tail
 MOST_REACH = RADIUS * math.exp(-DEPTH / ORDER)
@@ -65,7 +65,7 @@ def _reach(epsilon: Real, z: Real) -> Real:
 
 
 def _upper_tail(delta: Real, epsilon: Real, z: Real) -> Real:
-    pairs = math.ceil(DEPTH / 2 / math.log(RADIUS / np.max(_reach(epsilon, z))))
+    pairs = min(math.ceil(DEPTH / 2 / math.log(RADIUS / np.max(_reach(epsilon, z)))), ORDER // 2)  # of terms
     coefficients = evaluate(_SERIES[: 2 * pairs + 1, : pairs + 1], delta * delta)
     # By parts, the integral of t^k · φ(t) from z is z^(k - 1) · φ(z), plus k - 1 times that of t^(k - 2) · φ(t).
     variance, eta = epsilon * epsilon, epsilon * z

@@ -83,7 +83,8 @@ def _forward(short: ShortSegments, prior: Belief, log_odds: float) -> tuple[list
     blocks, best_first = [], []
     # For each first step that still counts: the data since, and the log weight of all partitions and of the best.
     firsts, carried, totals, bests = np.arange(0), short.tails[0, :0], np.empty(0), np.empty(0)
-    total, best = np.zeros((2, BLOCK + 1))  # the same, for the steps before each of this block's
+    total: Array = np.zeros(1)  # the same, for the steps before each of this block's
+    best = total
     for index, within in enumerate(short.log_evidence + log_odds):
         heads, beliefs = short.heads[:, index], carried.update(prior)
         left_out = short.log_evidence[index, :, 0] - heads.log_evidence(prior)

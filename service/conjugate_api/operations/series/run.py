@@ -1,14 +1,14 @@
 """`series`: each step's posterior is the next step's prior."""
 
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from conjugate_api.errors import Refusal, require
 from conjugate_api.families.base import Family
-from conjugate_api.numerics.elementwise import ZERO, Flags, every
+from conjugate_api.numerics.elementwise import Flags, every
 from conjugate_api.operations.batch.column_tree import only_row
 from conjugate_api.operations.batch.csv import rows_csv
 from conjugate_api.operations.batch.figures import RowFigures, chunks
@@ -144,8 +144,8 @@ def _warn_of_surprises(result: Rows, steps: Steps, changes: list[int]) -> None:
     surprising = np.flatnonzero(surprise < CONFLICT_SURPRISE)
     # As in an update, a vague belief may be surprised and yet do no harm.
     each = steps.inference(steps.at(surprising))
-    shift = reduce(np.fmax, (check.shift for check in each.likelihood.prior_checks(each.prior, each.posterior)), ZERO)
-    surprise[surprising] = np.where(shift > CONFLICT_SHIFT, surprise[surprising], 1)
+    shifts = np.array([check.shift for check in each.likelihood.prior_checks(each.prior, each.posterior)])
+    surprise[surprising] = np.where((shifts > CONFLICT_SHIFT).any(axis=0), surprise[surprising], 1)
     if beyond_chance(surprise, CONFLICT_SURPRISE):
         flagged = surprise < CONFLICT_SURPRISE
         advice = SEGMENT_ADVICE if "segments" in result.answer else SURPRISE_ADVICE
