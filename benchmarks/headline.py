@@ -2,6 +2,7 @@
 
 import sys
 import time
+from itertools import islice
 from statistics import median
 
 import numpy as np
@@ -42,28 +43,27 @@ def compare():
     return {"prior": prior(), "groups": groups}
 
 
-# Name, our operation, the peer's route, a request, requests in flight, and more than a run can use.
+# Name, our operation, the peer's route, a request, requests in flight, and the most that one round sends.
 CONTESTS = [
-    ("Update", "update", "update", update, 8, 70_000),
-    ("Update, beside an empty endpoint", "update", "empty", update, 8, 120_000),
-    ("Batch of 100,000 rows", "batch", "batch", batch, 1, 60),
-    ("Compare three arms", "compare", "compare", compare, 4, 20_000),
-    ("Compare with a control", "compare", "compare", lambda: compare() | {"control": "A"}, 1, 4000),
-    ("Plot, 800 by 500 PNG", "plot", "plot", update, 1, 1000),
+    ("Update", "update", "update", update, 8, 10_000),
+    ("Update, beside an empty endpoint", "update", "empty", update, 8, 20_000),
+    ("Batch of 100,000 rows", "batch", "batch", batch, 1, 10),
+    ("Compare three arms", "compare", "compare", compare, 4, 4000),
+    ("Compare with a control", "compare", "compare", lambda: compare() | {"control": "A"}, 1, 1000),
+    ("Plot, 800 by 500 PNG", "plot", "plot", update, 1, 200),
 ]
 
 
 def contest(ours, peer, name, operation, route, request, connections, most):
-    bodies = [request() for _ in range(most)]
+    bodies = [request() for _ in range(most * (ROUNDS + 1))]
     sides = [
         (server, iter([encode(path, body) for body in bodies]))
         for server, path in ((ours, f"/v1/beta-binomial/{operation}"), (peer, f"/{route}"))
     ]
-    for server, requests in sides:
-        seconds_each(server, requests, 0.1, connections)  # warm up
-    rounds = [
-        [seconds_each(server, requests, SECONDS, connections) for server, requests in sides] for _ in range(ROUNDS)
-    ]
+    _warm_up, *rounds = (
+        [seconds_each(server, islice(requests, most), SECONDS, connections) for server, requests in sides]
+        for _ in range(ROUNDS + 1)
+    )
     mine, theirs = map(median, zip(*rounds, strict=True))
     return (
         name,

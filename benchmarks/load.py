@@ -36,15 +36,15 @@ def receive(connection, expected=200):
 
 
 def seconds_each(server, requests, seconds, connections=1):
-    """The mean time of a request, with this many in flight. It sends at least one on each connection."""
+    """The mean time of a request, with this many in flight, until the time or the requests run out."""
     with contextlib.ExitStack() as stack:
         sockets = [stack.enter_context(connect(server)) for _ in range(connections)]
         started, done = time.perf_counter(), 0
         for connection in sockets:
             connection.sendall(next(requests))
-        while time.perf_counter() - started < seconds:
+        while time.perf_counter() - started < seconds and (request := next(requests, None)):
             receive(connection := sockets[done % connections])
-            connection.sendall(next(requests))
+            connection.sendall(request)
             done += 1
         for connection in sockets:
             receive(connection)

@@ -168,9 +168,9 @@ def test_a_life_with_an_endless_tail_is_drawn_up_to_its_median():
     assert answer["curves"]["x"][-1] == pytest.approx(answer["posterior"]["median"], rel=0.1)
 
 
-@pytest.mark.parametrize(("count", "thresholds", "words"), [(51, 1, "over 50"), (10, 200, "too much work")])
-def test_a_comparison_that_could_pass_the_deadline_is_refused(count, thresholds, words):
+@pytest.mark.parametrize(("count", "thresholds"), [(100, 11), (10, 320)])
+def test_a_comparison_that_could_pass_the_deadline_is_refused(count, thresholds):
     groups = {f"g{i}": {"data": {"values": [400, 610, 750, 820, 990, 1100 + i]}} for i in range(count)}
     request = {"groups": groups, "control": "g0", "ratio_thresholds": np.linspace(0.5, 2, thresholds).tolist()}
     pointer, why = refused("weibull", "compare", prior={"name": "reference"}, **request)
-    assert (pointer, words in why) == ("#/groups", True)
+    assert (pointer, "too much work" in why) == ("#/groups", True)

@@ -32,7 +32,7 @@ Rule = Callable[[Array, Array], Distribution]  # from units' values and sizes, t
 class UnitPosteriors:
     """Many rows leave little doubt about the population, so a few nodes serve. Cheap rules are tried against all."""
 
-    def __init__(self, posterior: Posterior[Any], rows: int, level: float, quantiles: Sequence[float]) -> None:
+    def __init__(self, posterior: Posterior[Any], rows: int, level: float, quantiles: Sequence[float] = ()) -> None:
         self.posterior, self.level = posterior, level
         self.units: Units = posterior.units
         self._asked = [(1 - level) / 2, (1 + level) / 2, *([min(quantiles), max(quantiles)] if quantiles else [])]

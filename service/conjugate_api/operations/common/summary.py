@@ -47,11 +47,9 @@ def exceedance(thresholds: Sequence[float], tails: Sequence[Tails]) -> list[Exce
 
 def describe(distribution: Distribution, asked: Questions) -> Description:
     distribution, thresholds, ps = defined(distribution), asked.thresholds, asked.quantiles
-    answer: Description = {
-        **moments_and_interval(distribution, asked.level),
-        "exceedance": exceedance(thresholds, apply(distribution.tails, thresholds)) if thresholds else [],
-        "quantiles": _quantiles(distribution, ps) if ps else [],
-    }
+    answer = cast(Description, moments_and_interval(distribution, asked.level))
+    answer["exceedance"] = exceedance(thresholds, apply(distribution.tails, thresholds)) if thresholds else []
+    answer["quantiles"] = _quantiles(distribution, ps) if ps else []
     if asked.hdi:
         region = highest_density_region(distribution, asked.level)
         answer["hdi"] = [{"lower": float(low), "upper": float(high)} for low, high in region] if region else None
@@ -71,14 +69,14 @@ def prior_marginal(inference: Inference, quantity: str) -> Distribution:
 
 
 def summarise_prior(inference: Inference, quantity: str, asked: Questions) -> Summary:
-    prior, marginal = inference.prior, prior_marginal(inference, quantity)
-    return {"distribution": prior.name, "params": inference.prior_form.params_of(prior), **describe(marginal, asked)}
+    prior, described = inference.prior, describe(prior_marginal(inference, quantity), asked)
+    return cast(Summary, {"distribution": prior.name, "params": inference.prior_form.params_of(prior), **described})
 
 
 def summarise_posterior(inference: Inference, quantity: str, asked: Questions) -> Summary:
     family, posterior = inference.family, inference.posterior
     described = describe(inference.marginal(quantity), asked)
-    answer: Summary = {"distribution": posterior.name, "params": posterior.params, **described}
+    answer = cast(Summary, {"distribution": posterior.name, "params": posterior.params, **described})
     if family.several_parameters:
         chosen = cast(Marginal, {key: value for key, value in described.items() if key in Marginal.__annotations__})
         marginals = answer["marginals"] = dict.fromkeys(family.quantities_of(posterior), chosen)
