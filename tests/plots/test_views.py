@@ -5,6 +5,8 @@ import pytest
 from scipy import stats
 
 from conjugate_api.families import FAMILIES
+from conjugate_api.operations.compare import COMPARE_PLOT
+from conjugate_api.operations.compare.chart import compare_plot
 from conjugate_api.operations.update import PLOT
 from conjugate_api.operations.update.chart import plot
 from conjugate_api.plots import render
@@ -77,6 +79,16 @@ def test_a_comparison_gives_each_groups_probability_above_a_threshold():
     request = {"groups": groups, "control": "a", "thresholds": [0.5], "difference_thresholds": [0]}
     found = texts(send("beta-binomial", "compare/plot", request, "svg"))
     assert {"Threshold 0.5: a 50.0%, b 75.0% above", "Threshold 0: b 66.7% above"} <= set(found)
+
+
+@pytest.mark.parametrize("shape", [1, 40])  # the first has a corner, and the second is smooth enough to convolve
+def test_a_difference_is_drawn_with_its_density(shape):
+    family, rates = FAMILIES["gamma-poisson"], {"a": 2, "b": 3}
+    groups = {name: {"prior": {"shape": shape, "rate": rate}} for name, rate in rates.items()}
+    (line,) = compare_plot(family, COMPARE_PLOT.validate(family, {"groups": groups, "control": "a"})).panels[1].lines
+    a, b = (stats.gamma(shape, scale=1 / rate) for rate in rates.values())
+    for gap, height in list(zip(line.x, line.y, strict=True))[::12]:
+        assert height == pytest.approx(a.expect(lambda x, gap=gap: b.pdf(x + gap), lb=max(-gap, 0)), abs=1e-6)
 
 
 def test_censored_times_get_no_histogram():

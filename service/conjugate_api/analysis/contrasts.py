@@ -18,7 +18,7 @@ from conjugate_api.analysis.probability_less import IntegrandPair, TailsAndDensi
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.student_t import StudentT
 from conjugate_api.distributions.links import IDENTITY, LOG, LOGIT
-from conjugate_api.numerics.elementwise import EPSILON, ONE, ZERO, Real, Tails, absolute, swap
+from conjugate_api.numerics.elementwise import EPSILON, ONE, ZERO, Array, Real, Tails, absolute, swap
 from conjugate_api.numerics.fourier_series import FourierSeries
 from conjugate_api.numerics.integration.warps import CutWarp, narrowest_gap
 from conjugate_api.numerics.interpolation import hermite
@@ -172,6 +172,12 @@ class Difference(ScaledDifference):
             if absolute(distance) > 2 * COARSENESS * np.maximum(x.scale, y.scale):
                 return _far_apart(x, y, distance)
         return super().at(gap)
+
+    def density(self, gaps: Array) -> Array:
+        """For drawing: its error may be absolute."""
+        if self._convolution:
+            return self._convolution.density(gaps)
+        return np.array([self.at(gap).density for gap in gaps])
 
     @property
     def mean(self) -> Real:

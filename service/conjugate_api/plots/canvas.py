@@ -4,11 +4,13 @@ A Figure spends most of its time on its axes' bookkeeping. The renderers beneath
 """
 
 import io
+import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import png
+from isal import isal_zlib
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.colors import to_rgba
@@ -123,11 +125,13 @@ class Canvas:
             self._renderer.finalize()
             in_points = f'width="{self.width}pt" height="{self.height}pt"'
             return self._svg.getvalue().replace(in_points, in_points.replace("pt", ""), 1).encode()
-        file = io.BytesIO()
-        pixels = Image.frombuffer("RGBA", (self.width, self.height), self._renderer.buffer_rgba(), "raw", "RGBA", 0, 1)
-        # Pillow's writer tries every PNG filter on each row, which doubles the time and makes no chart smaller.
-        rows = np.asarray(pixels.convert("RGB")).reshape(self.height, -1)
-        png.Writer(self.width, self.height, greyscale=False, compression=1).write_packed(
-            file, (row.data for row in rows)
-        )
-        return file.getvalue()
+        return _png(Image.fromarray(np.asarray(self._renderer.buffer_rgba())).convert("RGB"))
+
+
+def _png(image: Image.Image) -> bytes:
+    """With no filter, which makes no chart smaller, and ISA-L's deflate. Pillow's writer takes 8 times as long."""
+    header = struct.pack(">IIBB3x", *image.size, 8, 2)  # 8 bits a channel, and PNG's code for RGB
+    rows = np.pad(np.reshape(image, (image.height, -1)), [(0, 0), (1, 0)])  # each starts with its filter's number
+    file = io.BytesIO()
+    png.write_chunks(file, [(b"IHDR", header), (b"IDAT", isal_zlib.compress(rows.data, 1)), (b"IEND", b"")])
+    return file.getvalue()

@@ -81,7 +81,7 @@ def _overlay_differences(
         interval = describe_gap(difference, request.level, [])["interval"]
         lower, upper = np.array([interval["lower"], interval["upper"]], float)
         x = _difference_grid(difference, lower, upper)
-        y, inside = np.array([difference.at(gap).density for gap in x]), (x >= lower) & (x <= upper)
+        y, inside = difference.density(x), (x >= lower) & (x <= upper)
         style, ends = list(request.groups).index(name), [rounded(end, upper - lower) for end in (lower, upper)]
         panel.lines.append(Line(f"{name}: {percent(request.level)} interval {ends[0]} to {ends[1]}", x, y, style))
         panel.bands.append(Band("", x[inside], y[inside], style))
@@ -91,7 +91,7 @@ def _overlay_differences(
 
 
 def _difference_grid(difference: Difference, *points: float) -> Array:
-    """Each point costs an integral, so they crowd toward the middle."""
+    """Each point may cost an integral, so they crowd toward the middle."""
     low, middle, high = np.clip(central(lambda p: difference.quantiles([(p, 1 - p)])[0]), -1e280, 1e280)
     width = max(high - low, 1e-280) / 6
     start, end = np.arcsinh([min((low - middle) / width, -0.1), max((high - middle) / width, 0.1)])
