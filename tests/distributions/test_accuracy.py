@@ -19,7 +19,7 @@ def test_tails_quantiles_and_densities_match_mpmath(name):
     assert row_errors(DISTRIBUTIONS[name], REFERENCE[name]).max() < 1e-9
 
 
-@pytest.mark.parametrize("name", [name for name in REFERENCE if not name.startswith("beta_")])
+@pytest.mark.parametrize("name", REFERENCE)
 def test_columns_are_as_accurate_as_single_numbers(name):
     parameters, figures = np.array([row[0] for row in REFERENCE[name]]), np.array([row[1:] for row in REFERENCE[name]])
     assert errors(DISTRIBUTIONS[name](*parameters.T), *figures.T).max() < 1e-9

@@ -82,7 +82,7 @@ def test_rows_that_are_alike_are_drawn_apart_in_every_chunk():
         ({"draws": {"n": 1_000_001, "seed": 1}}, "/draws/n"),
         ({"prior": mixture(*[(1, FLAT)] * 50), "draws": {"n": 20_001, "seed": 1}}, "/draws/n"),
         ({"summaries": False, "quantiles": [0.5]}, "/quantiles"),
-        ({"data": {"successes": [1] * 1000, "trials": 4}, "predict": {"trials": 1_000_000}}, "/predict"),
+        ({"prior": mixture(*[(1, FLAT)] * 50), "predict": {"quantiles": [0.5] * 100}}, "/predict"),
     ],
 )
 def test_bad_questions(change, pointer):

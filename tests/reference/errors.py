@@ -11,7 +11,7 @@ from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.continuous.pareto import Pareto
 from conjugate_api.distributions.continuous.student_t import StudentT
-from conjugate_api.distributions.discrete.beta_binomial import BetaBinomial
+from conjugate_api.distributions.discrete.beta_binomial import beta_binomial
 from conjugate_api.distributions.discrete.beta_negative_binomial import BetaNegativeBinomial
 from conjugate_api.distributions.discrete.negative_binomial import NegativeBinomial
 
@@ -26,7 +26,7 @@ DISTRIBUTIONS = {
     "pareto": Pareto,
     "gamma_ratio": GammaRatio,
     "negative_binomial": NegativeBinomial,
-    "beta_binomial": BetaBinomial,
+    "beta_binomial": beta_binomial,
     "beta_negative_binomial": BetaNegativeBinomial,
 }
 

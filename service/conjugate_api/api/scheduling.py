@@ -34,7 +34,7 @@ def _start_clock(family: Family, request: Request) -> None:
         raise OutOfTime
     if isinstance(request, UpdateRequest):
         predict, draws = request.predict, request.draws
-        if predict and (predict.terms > 20_000 or "hdi" in (request.include or ())):
+        if predict and "hdi" in (request.include or ()):
             raise OutOfTime
         if draws and (draws.n > 3000 or family.several_parameters):
             raise OutOfTime

@@ -1,6 +1,6 @@
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.beta import Beta
-from conjugate_api.distributions.discrete.beta_binomial import BetaBinomial
+from conjugate_api.distributions.discrete.beta_binomial import beta_binomial
 from conjugate_api.errors import require
 from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods.binomial import Binomial
@@ -42,7 +42,7 @@ class TrialsPrediction(FurtherTrials[Beta, BetaBinomialData]):
     """Predicts the successes in further trials."""
 
     def distribution(self, belief: Beta, data: BetaBinomialData, quantity: str) -> Distribution:
-        return BetaBinomial(self.trials, belief.alpha, belief.beta)
+        return beta_binomial(self.trials, belief.alpha, belief.beta)
 
 
 class BetaBinomialFamily(ScalarFamily[BetaBinomialData]):

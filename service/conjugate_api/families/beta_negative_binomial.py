@@ -60,6 +60,7 @@ class FailuresPrediction(CountPrediction[Beta, BetaNegativeBinomialData]):
     """Predicts the failures before further successes."""
 
     size_columns = {"successes": "known_successes"}
+    quantile_cost = 200  # a tail that falls as a low power makes for a long search
 
     successes: Annotated[float, whole_numbers(1, 10_000)] = Field(
         1.0, description="How many further successes are needed."
@@ -67,11 +68,6 @@ class FailuresPrediction(CountPrediction[Beta, BetaNegativeBinomialData]):
 
     def distribution(self, belief: Beta, data: BetaNegativeBinomialData, quantity: str) -> Distribution:
         return BetaNegativeBinomial(self.successes, belief.alpha, belief.beta)
-
-    @property
-    def terms(self) -> Real:
-        # Each step of each quantile's search may sum a term for every success.
-        return 100 * (3000 + self.successes) * (3 + len(self.quantiles or ()) + len(self.thresholds or ()) / 50)
 
 
 class BetaNegativeBinomialFamily(ScalarFamily[BetaNegativeBinomialData]):

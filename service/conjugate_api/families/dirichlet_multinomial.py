@@ -8,7 +8,7 @@ from pydantic import field_validator
 from conjugate_api import limits
 from conjugate_api.analysis.ranking import probabilities_largest
 from conjugate_api.distributions.base import Distribution, Params
-from conjugate_api.distributions.discrete.beta_binomial import BetaBinomial
+from conjugate_api.distributions.discrete.beta_binomial import beta_binomial
 from conjugate_api.distributions.joint.dirichlet import Dirichlet
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family, Profile
@@ -90,7 +90,7 @@ class CategoryPrediction(FurtherTrials[Dirichlet, DirichletMultinomialData]):
     """Predicts how many further outcomes fall in the category that `quantity` names."""
 
     def distribution(self, belief: Dirichlet, data: DirichletMultinomialData, quantity: str) -> Distribution:
-        return BetaBinomial(self.trials, belief.shares[quantity].alpha, belief.shares[quantity].beta)
+        return beta_binomial(self.trials, belief.shares[quantity].alpha, belief.shares[quantity].beta)
 
 
 class DirichletMultinomialFamily(Family[Dirichlet, DirichletMultinomialData]):

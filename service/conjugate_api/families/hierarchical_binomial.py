@@ -4,7 +4,6 @@ from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPredi
 from conjugate_api.likelihoods.hierarchical.count_posterior import CountPosterior
 from conjugate_api.likelihoods.hierarchical.counts import BinomialUnits
 from conjugate_api.likelihoods.hierarchical.population import Population
-from conjugate_api.numerics.elementwise import Real
 from conjugate_api.schemas.base import optional, required
 from conjugate_api.schemas.numbers import CountValues, Maybe
 from conjugate_api.schemas.prediction import FurtherTrials
@@ -42,11 +41,6 @@ class NewUnitTrials(NewUnitPrediction, FurtherTrials[Population, UnitsData]):
 
     def given(self, posterior: CountPosterior) -> Distribution:
         return MixedBinomial(posterior.new_unit, self.trials)
-
-    @property
-    def terms(self) -> Real:
-        """Each figure is one integral, however many trials there are."""
-        return 0
 
 
 class HierarchicalBinomialFamily(HierarchicalFamily[HierarchicalBinomialData]):

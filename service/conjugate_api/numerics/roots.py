@@ -9,6 +9,8 @@ from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import EPSILON, Mask, Real, Tails, absolute, clip, every, where
 from conjugate_api.numerics.time_limit import check_time
 
+_LARGEST = float(np.finfo(float).max)
+
 
 def solve(
     function: Callable[[Real], tuple[Real, Real]], start: Real, low: Real, high: Real, last_step: float = 1e-6
@@ -82,7 +84,9 @@ def first_whole_number(reached: Callable[[Real], Mask], guess: Real, stride: Rea
     """The least whole number, from 0, at which a condition turns true for good. Infinite if no double does."""
     low, high = guess - stride, guess
     while not every(found := reached(high) | np.logical_not(high < np.inf)):
-        low, high = where(found, low, high), where(found, high, high + stride)
+        check_time()
+        further = where(high < _LARGEST, clip(high + stride, 0, _LARGEST), np.inf)
+        low, high = where(found, low, high), where(found, high, further)
         stride = where(found, stride, stride * (2 + stride // 2**20))  # a long way out, square the stride
     while not every(found := np.logical_not(reached(clip(low, 0, np.inf)) & (low >= 0))):
         low, high, stride = where(found, low, low - stride), where(found, high, low), 2 * stride

@@ -131,7 +131,7 @@ class Canvas:
 def _png(image: Image.Image) -> bytes:
     """With no filter, which makes no chart smaller, and ISA-L's deflate. Pillow's writer takes 8 times as long."""
     header = struct.pack(">IIBB3x", *image.size, 8, 2)  # 8 bits a channel, and PNG's code for RGB
-    rows = np.pad(np.reshape(image, (image.height, -1)), [(0, 0), (1, 0)])  # each starts with its filter's number
+    rows = np.pad(np.asarray(image).reshape(image.height, -1), [(0, 0), (1, 0)])  # after the filter's number, 0
     file = io.BytesIO()
     png.write_chunks(file, [(b"IHDR", header), (b"IDAT", isal_zlib.compress(rows.data, 1)), (b"IEND", b"")])
     return file.getvalue()

@@ -23,6 +23,7 @@ class Prediction(Model, Generic[B, D]):
     """What to ask about new data."""
 
     size_columns: ClassVar[Mapping[str, str]] = {}  # for a field here, the data field that has each value's own size
+    quantile_cost: ClassVar[int] = 20  # in evaluations of a tail, for a batch's limits
 
     thresholds: list[Threshold] | None = optional(
         "Gives P(new data > t) and P(≤ t), in the data's unit.", max_length=limits.POINTS
@@ -38,11 +39,6 @@ class Prediction(Model, Generic[B, D]):
             return belief.map(lambda part: self.distribution(part, data, quantity))
         return self.distribution(belief, data, quantity)
 
-    @property
-    def terms(self) -> Real:
-        """How many probabilities must be summed for each component."""
-        return 0
-
 
 class CountPrediction(Prediction[B, D]):
     at: list[Threshold] | None = optional("Counts whose exact probabilities are wanted.", max_length=limits.POINTS)
@@ -52,10 +48,6 @@ class FurtherTrials(CountPrediction[B, D]):
     trials: Annotated[float, whole_numbers(1, limits.PREDICTED_TRIALS)] = Field(
         1.0, description="How many further trials."
     )
-
-    @property
-    def terms(self) -> Real:
-        return self.trials
 
 
 class FurtherValues(Prediction[B, D]):

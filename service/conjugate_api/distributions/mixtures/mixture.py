@@ -1,5 +1,5 @@
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
 from typing import Generic, TypeVar
 
@@ -49,10 +49,10 @@ class Mixture(Distribution, Generic[D]):
         return reduce(operator.and_, [component.proper for component in self.components])
 
     def tails(self, x: Real) -> Tails:
-        check_time()
         below: Real = 0.0
         above: Real = 0.0
         for weight, component in self.parts:
+            check_time()
             lower, upper = component.tails(x)
             below, above = below + weight * lower, above + weight * upper
         total = below + above  # 1, but for rounding
@@ -96,15 +96,15 @@ class Mixture(Distribution, Generic[D]):
         return DensityGrid(self.evaluate, self.breakpoints, self.jumps)
 
     def log_density(self, x: Real) -> Real:
-        check_time()
         return reduce(np.logaddexp, self._log_terms(x))
 
-    def _log_terms(self, x: Real) -> list[Real]:
-        return [log_weight + part.log_density(x) for log_weight, part in self._log_parts]
+    def _log_terms(self, x: Real) -> Iterator[Real]:
+        for log_weight, part in self._log_parts:
+            check_time()
+            yield log_weight + part.log_density(x)
 
     def evaluate(self, x: Real) -> MixtureValues:
-        check_time()
-        terms = self._log_terms(x)
+        terms = list(self._log_terms(x))
         log_density = reduce(np.logaddexp, terms)
         parts = [(np.exp(term - log_density), part.score(x)) for term, (_, part) in zip(terms, self.parts, strict=True)]
         return MixtureValues(log_density, sum(share * score for share, score in parts), parts)

@@ -16,7 +16,7 @@ from conjugate_api.operations.common.predictive import predictive
 from conjugate_api.operations.common.summary import defined
 from conjugate_api.operations.common.thresholds import check_thresholds
 from conjugate_api.schemas.columns import checked, take
-from conjugate_api.schemas.prediction import CountPrediction, Prediction
+from conjugate_api.schemas.prediction import CountPrediction
 
 InferRows: TypeAlias = Callable[[Indices], Inference]
 CHUNK = 65_536  # rows at a time: enough to repay an interpolation of their quantiles, while temporaries stay small
@@ -61,7 +61,8 @@ class RowFigures:
         marginal = inference.marginal(self.quantity)
         check_thresholds(marginal, checked(request.thresholds, rows, "thresholds"))
         if request.predict:
-            self._predict(rows, inference, checked(request.predict, rows, "predict"))
+            asked = checked(request.predict, rows, "predict")
+            _predict(further["predictive"], rows, predictive(inference, self.quantity, asked))
         self.params.fill(rows, inference.posterior.params)
         if self.described:
             _describe(self.described, rows, defined(marginal))
@@ -92,14 +93,6 @@ class RowFigures:
                 further["draws"][name][row] = drawn
         self.answered[row] = True
         return inference
-
-    def _predict(self, rows: Indices, inference: Inference, asked: Prediction) -> None:
-        columns, new_data = self.further["predictive"], predictive(inference, self.quantity, asked)
-        if np.any(asked.terms):  # each row sums probabilities of its own
-            for index, row in enumerate(rows):
-                _predict(columns, row, predictive(self.infer_rows(row), self.quantity, take(asked, index)))
-        else:
-            _predict(columns, rows, new_data)
 
     def _draw(self, rows: Indices, inference: Inference, n: int) -> None:
         each = inference if n == 1 else self.infer_rows(rows.repeat(n))

@@ -1,7 +1,5 @@
 """Whether a request's columns agree in length, and are within the limits."""
 
-import numpy as np
-
 from conjugate_api import limits
 from conjugate_api.errors import Path, require
 from conjugate_api.families.base import Family
@@ -11,8 +9,8 @@ from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.prediction import CountPrediction
 
 # Costs, in evaluations of a tail.
-PLAIN_ROW, QUANTILE, PREDICTED_QUANTILE = 10, 4, 20
-ROW_BY_ITSELF = 30_000  # the fixed cost of predicting one row, in terms of a sum
+PLAIN_ROW, QUANTILE = 10, 4
+OVERHEAD = 300  # rows. However few there are, one step of a search costs as much as this many
 
 
 def column_lengths(request: RowsRequest, data: Data) -> dict[Path, int]:
@@ -29,10 +27,9 @@ def check_sizes(family: Family, request: RowsRequest, data: Data, ids: int | Non
     if asked := request.predict:
         points = len(asked.thresholds or ()) + (len(asked.at or ()) if isinstance(asked, CountPrediction) else 0)
         width += 4 + points + len(asked.quantiles or ())
-        tails += points + PREDICTED_QUANTILE * (2 + len(asked.quantiles or ()))
-        if terms := np.nansum(np.broadcast_to(asked.terms, count).clip(0, limits.PREDICTED_TERMS)):
-            work = parts * (terms + count * ROW_BY_ITSELF * (1 + (points + len(asked.quantiles or ())) / 10))
-            require(work <= limits.BATCH_TERMS, "is too much work: use smaller sizes, or fewer rows", "predict")
+        tails += points + asked.quantile_cost * (2 + len(asked.quantiles or ()))
+        advice = "is too much work: ask for fewer quantiles, or send fewer mixture components"
+        require(OVERHEAD * parts * tails <= PLAIN_ROW * limits.BATCH_WORK, advice, "predict")
     if request.draws and parts > 1:
         most = limits.BATCH_WORK // (parts * max(count, 1))
         require(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from conjugate_api import limits
-from conjugate_api.distributions.discrete.beta_binomial import BetaBinomial
+from conjugate_api.distributions.discrete.beta_binomial import TabulatedBetaBinomial
 from conjugate_api.distributions.discrete.negative_binomial import NegativeBinomial
 from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.errors import require
@@ -112,7 +112,7 @@ class TrialsArm(CountArm):
         budget.spend(0.1 * len(parts) * self.size)
         masses = np.zeros(int(self.size) + 1)
         for weight, part in parts:
-            masses += weight * BetaBinomial(self.size, part.alpha, part.beta).probabilities
+            masses += weight * TabulatedBetaBinomial(self.size, part.alpha, part.beta).probabilities
         return TabulatedCounts(0, masses)
 
     def _log_masses(self, counts: Array, truth: float) -> Real:
