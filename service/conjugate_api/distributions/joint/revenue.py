@@ -44,7 +44,6 @@ class ConversionAndSpend(Belief):
     def faded(self, keep: Real, toward: Self) -> "ConversionAndSpend":
         """Both were built for the same data, and so under the same shape."""
         conversion, spend = self.conversion.faded(keep, toward.conversion), self.spend.faded(keep, toward.spend)
-        assert isinstance(spend, Gamma)
         return ConversionAndSpend(conversion, spend, self.known_shape, self.shape_from and self.shape_from.scaled(keep))
 
     @property
