@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import integrate, special, stats
 
 from tests.calls import ask, codes, mixture, refused, upload
 
@@ -112,6 +112,33 @@ def test_precise_estimates_give_a_t_with_one_df_less(n, origin):
         centre + t * scale * (1 + 1 / n) ** 0.5,
     ]
     assert np.subtract(upper_ends(answer), [origin, 0, origin]) == pytest.approx(exact, rel=1e-6)
+
+
+@pytest.mark.parametrize(("units", "events"), [(4, 1), (20, 40), (30, 9)])
+def test_events_in_one_unit_alone(units, events):
+    """With equal exposures, the flat prior on the log mean integrates out to a beta function."""
+
+    def density(angle):  # of the spread's arctangent, which the half-Cauchy prior makes uniform
+        shape = np.tan(angle) ** -2
+        return np.prod([(shape + k) / (units * shape + k) * units for k in range(events)])
+
+    answer = ask("hierarchical-poisson", prior=REFERENCE, data={"values": [0] * (units - 1) + [events]})
+    spread = answer["posterior"]["marginals"]["spread"]
+    ends = np.arctan([spread["interval"]["lower"], spread["median"], spread["interval"]["upper"], np.inf])
+    *below, total = (integrate.quad(density, 0, end, epsabs=0)[0] for end in ends)
+    assert np.divide(below, total) == pytest.approx([0.025, 0.5, 0.975], rel=1e-6)
+
+
+@pytest.mark.parametrize(("zeros", "shape", "rate"), [(50, 1, 0.2), (100, 1, 0.2), (80, 0.4, 0.3)])
+def test_one_event_where_the_prior_expects_many(zeros, shape, rate):
+    prior, data = {"mean": {"shape": shape, "rate": rate}}, {"values": [0, 1], "repeats": [zeros, 1]}
+    median = ask("hierarchical-poisson", prior=prior, data=data, quantity="spread")["posterior"]["median"]
+    (log_mean, down), (log_spread, across) = gauss(-25, -12, -6, -2, 2, 8), gauss(-20, -5, 0, np.log(median), 7, 15)
+    mean, spread = np.exp(log_mean)[:, None], np.exp(log_spread)
+    odds = mean * spread**2
+    likelihood = mean / (1 + odds) * np.exp(-(zeros + 1) * np.log1p(odds) / spread**2)
+    masses = down @ (likelihood * mean**shape * np.exp(-rate * mean)) * spread / (1 + spread**2) * across
+    assert masses[spread < median].sum() / masses.sum() == pytest.approx(0.5, abs=1e-6)
 
 
 def test_with_no_spread_it_is_the_plain_family():

@@ -43,8 +43,8 @@ def _log_totals(nodes: Nodes, peaks: Peaks) -> Array:
 
 
 def _evidence_nodes(log_joint: LogDensities, peaks: Peaks) -> Nodes:
-    spacing = np.fmin(0.6 * peaks.width, 2 * _LONGEST_SPACING)
-    return trapezoid_nodes(log_joint, peaks.place, reach(log_joint, peaks, _EVIDENCE_DEPTH), spacing, 6 * spacing)
+    spacing, bend = np.fmin(0.6 * peaks.width, _LONGEST_SPACING), np.fmin(3.6 * peaks.width, 12 * _LONGEST_SPACING)
+    return trapezoid_nodes(log_joint, peaks.place, reach(log_joint, peaks, _EVIDENCE_DEPTH), spacing, bend)
 
 
 class CountPosterior(Posterior[CountUnits]):

@@ -89,20 +89,24 @@ class Posterior(ABC, Generic[U]):
         linked_spreads = np.arange(first, last + 1, 0.5)
         return linked_spreads, self.mean_peaks(np.asarray(self.units.dispersion(linked_spreads)))
 
-    def _rough_log_density(self, linked_spread: Array, peaks: Peaks | None = None) -> Array:
-        """By Laplace's approximation in the mean."""
-        peaks = peaks or self.mean_peaks(np.asarray(self.units.dispersion(linked_spread)))
-        return peaks.height + np.log(peaks.width) + self.units.log_spread_prior(linked_spread, self.half_normal)
+    def _log_density(self, linked_spread: Array) -> Array:
+        dispersion = np.clip(self.units.dispersion(linked_spread), _NO_SPREAD * self.first_dispersion, 1e100)
+        logs = np.array(self.units.log_spread_prior(linked_spread, self.half_normal))
+        if self.units.count:
+            different, index = np.unique(dispersion, return_inverse=True)
+            logs += self.log_evidence(different)[index]
+        return logs
 
     @cached_property
     def spread_peak(self) -> tuple[float, float]:
         """Its place and width. One huge unit beside small ones can make two peaks, so the whole axis is scanned."""
         scan, peaks = self.scan
-        logs = np.nan_to_num(self._rough_log_density(scan, peaks), nan=-np.inf)
+        laplace = peaks.height + np.log(peaks.width) + self.units.log_spread_prior(scan, self.half_normal)
+        logs = np.nan_to_num(laplace, nan=-np.inf)
         best = int(logs.argmax())
         if 0 < best < scan.size - 1 and (bend := 2 * logs[best] - logs[best - 1] - logs[best + 1]) < 4:
             return scan[best], min(0.5 / max(bend, 0.1) ** 0.5, 1.0)
-        peak = find_peaks(lambda _, y: self._rough_log_density(y[0])[None], scan[best], 0.25)
+        peak = find_peaks(lambda _, y: self._log_density(y[0])[None], scan[best], 0.25)
         return peak.place[0], min(peak.width[0], 1.0)
 
     @cached_property
@@ -119,16 +123,7 @@ class Posterior(ABC, Generic[U]):
     @cached_property
     def linked_spread(self) -> Interpolated:
         """Its `log_total` is the log evidence, plus a constant of the spread's prior."""
-
-        def log_density(linked_spread: Array) -> Real:
-            dispersion = np.clip(self.units.dispersion(linked_spread), _NO_SPREAD * self.first_dispersion, 1e100)
-            logs = np.array(self.units.log_spread_prior(linked_spread, self.half_normal))
-            if self.units.count:
-                different, index = np.unique(dispersion, return_inverse=True)
-                logs += self.log_evidence(different)[index]
-            return logs
-
-        return Interpolated(log_density, *self.spread_peak, self._depth, self.noise)
+        return Interpolated(self._log_density, *self.spread_peak, self._depth, self.noise)
 
     @property
     def _depth(self) -> float:

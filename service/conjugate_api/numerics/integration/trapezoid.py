@@ -32,9 +32,10 @@ def reach(log_density: LogDensities, peaks: Peaks, depth: Real) -> Array:
     for attempt in range(40):
         logs = log_density(rows, peaks.place[rows, None] + sides * distances[rows])
         short = logs > floor[rows, None]
-        # A tail that has fallen by some share of the depth is taken to go on as a straight line.
+        # A tail that has fallen by some share of the depth is taken to go on as a straight line. It may instead be
+        # level for many orders of magnitude, so the least growth rises.
         growth = (peaks.height - floor)[rows, None] / np.fmax(peaks.height[rows, None] - logs, 0)
-        distances[rows] *= np.where(short, growth.clip(1.2, 4.0 ** (1 + attempt)), 1)
+        distances[rows] *= np.where(short, growth.clip(1.2 ** (1 + attempt**2 // 4), 4.0 ** (1 + attempt)), 1)
         if not (rows := rows[short.any(axis=1)]).size:
             return distances
     raise NumericalError("a density's tail is too long")
