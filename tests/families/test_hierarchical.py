@@ -114,6 +114,33 @@ def test_precise_estimates_give_a_t_with_one_df_less(n, origin):
     assert np.subtract(upper_ends(answer), [origin, 0, origin]) == pytest.approx(exact, rel=1e-6)
 
 
+def test_four_studies_a_group_give_a_loss_though_a_new_unit_has_no_variance():
+    values = np.array([0, 3, 4, 5])
+    groups = {
+        name: {"data": {"values": (values + shift).tolist(), "standard_errors": [1e-6] * 4}}
+        for shift, name in enumerate("ab")
+    }
+    answer = ask("hierarchical-normal", "compare", prior=REFERENCE, groups=groups, quantity="new_unit")
+    t = stats.t(2, scale=np.sqrt(values.var() * 5 / 2))
+    loss = integrate.quad(lambda x: t.cdf(x) * t.sf(x - 1), -np.inf, np.inf)[0]
+    assert answer["groups"]["a"]["expected_loss"] == pytest.approx(loss, rel=1e-6)
+
+
+def test_a_difference_of_new_units_may_reach_nearly_to_one():
+    data = {"a": {"successes": [9, 0, 0, 0, 0, 0, 0], "trials": [1300, 970, 640, 3800, 8400, 17_000, 1150]}}
+    data["b"] = {"successes": [0] * 4, "trials": [18, 8, 6, 24]}
+    groups = {name: {"data": each} for name, each in data.items()}
+    answer = ask("hierarchical-binomial", "compare", prior=REFERENCE, groups=groups, control="a", quantity="new_unit")
+    a, b = (
+        ask("hierarchical-binomial", prior=REFERENCE, data=each, draws={"n": 40_000, "seed": seed})["draws"]["new_unit"]
+        for seed, each in enumerate(data.values())
+    )
+    interval, gaps = answer["groups"]["b"]["versus_control"]["difference"]["interval"], np.subtract(b, a)
+    assert [np.mean(gaps < interval["lower"]), np.mean(gaps > interval["upper"])] == pytest.approx(
+        [0.025] * 2, abs=3e-3
+    )
+
+
 @pytest.mark.parametrize(("units", "events"), [(4, 1), (20, 40), (30, 9)])
 def test_events_in_one_unit_alone(units, events):
     """With equal exposures, the flat prior on the log mean integrates out to a beta function."""

@@ -167,6 +167,8 @@ class ScaledDifference(Contrast):
 class Difference(ScaledDifference):
     def at(self, gap: Real) -> TailsAndDensity:
         x, y = self.x, self.y
+        if x.link is LOGIT and absolute(gap) >= 1:
+            return TailsAndDensity(*swap(gap < 0, ONE, ZERO), density=ZERO)
         if isinstance(x, StudentT) and isinstance(y, StudentT):
             distance = gap - (x.location - y.location)
             if absolute(distance) > 2 * COARSENESS * np.maximum(x.scale, y.scale):
@@ -197,7 +199,7 @@ class Difference(ScaledDifference):
             (x_place, _), (y_place, _) = narrowest_gap(x.linked.breakpoints), narrowest_gap(y.linked.breakpoints)
             beyond = CutWarp(x.linked.shifted(-x_place), log_gap - y_place, x_place - y_place)
             return IntegrandPair(beyond, y.linked.shifted(-y_place), lambda t: t + y_place)
-        log_room = np.log1p(-min(gap, 1))  # Y = (1 - gap) · expit(t)
+        log_room = np.log1p(-gap)  # Y = (1 - gap) · expit(t)
         pair = CutWarp(x.linked, log_gap, log_room), CutWarp(y.linked, log_gap, log_room, -1.0)
         return IntegrandPair(*pair, lambda t: log_room + LOGIT.log_jacobian(t))
 

@@ -40,7 +40,8 @@ class Ranking:
             self.origin, _ = narrowest_gap([points for each in linked for points in each.breakpoints])
             linked = [each.shifted(-self.origin) for each in linked]
         self.heavy = [index for index, group in enumerate(groups) if not group.sd < np.inf]
-        self.warps = sinh_warps(linked) if any(not linked[index].sd < np.inf for index in self.heavy) else None
+        power_tails = any(self.link is IDENTITY or not linked[index].sd < np.inf for index in self.heavy)
+        self.warps = sinh_warps(linked) if power_tails else None
         self.integrands: Sequence[Integrand] = self.warps or linked
         self.diverges = self._divergent_losses(groups) if self.heavy else []
         self.breakpoints = [integrand.breakpoints for integrand in self.integrands]
