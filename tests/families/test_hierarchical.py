@@ -242,6 +242,18 @@ def test_many_rows_with_no_spread_stay_within_a_thousandth_of_their_width(p):
         assert low < p < high
 
 
+def test_thousands_of_rows_with_ten_events_between_them():
+    successes = [1] * 10 + [0] * 2990
+    answer = ask("beta-binomial", "batch", prior=EMPIRICAL, data={"successes": successes, "trials": 150})
+    kernel = binomial_kernel({"successes": [0, 1], "trials": 150, "repeats": [2990, 10]})
+    mean, spread, masses = grid(kernel, [1e-7, 2e-5, 4e-5, 1e-4, 1e-3], [0, 0.005, 0.03, 0.1, 0.4])
+    size = spread**-2 - 1
+    for row in (0, -1):
+        a, b = mean * size + successes[row], (1 - mean) * size + 150 - successes[row]
+        upper = answer["posterior"]["interval"]["upper"][row]
+        assert (masses * special.betainc(a, b, upper)).sum() == pytest.approx(0.975, abs=1e-4)
+
+
 def test_rows_with_no_spread_are_exact_up_to_a_thousand():
     successes = np.random.default_rng(4).binomial(300, 0.2, 200)
     data = {"successes": successes.tolist(), "trials": 300}

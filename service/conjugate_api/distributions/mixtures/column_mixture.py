@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.distributions.mixtures.column_quantile import rows_of
 from conjugate_api.distributions.mixtures.node_mixture import mixed_moments
 from conjugate_api.numerics.elementwise import Array, Flags, Real, Tails
@@ -14,6 +15,8 @@ from conjugate_api.numerics.time_limit import check_time
 
 _MANY = 40  # nodes. With fewer, too few lie far from a quantile for it to pay to pick them out
 _NEGLIGIBLE = 1e-9  # of the tail that is sought, for what one node adds to it
+_STEEP_SIDE = 100.0  # a tiny shape has a huge sd, but on the side that the data rule out, its log or logit ends by here
+_STRAIGHT = 8.0  # sds, within which the axis of a quantile's search hardly bends
 
 
 class ColumnMixture(Distribution):
@@ -56,7 +59,8 @@ class ColumnMixture(Distribution):
         linked, (means, sds) = self.parts.linked, self._linked_moments
         if self.weights.size < _MANY:
             return np.where(upper, *linked.tails(u)[::-1]) @ self.weights
-        near = densities * sds * self.weights > _NEGLIGIBLE * np.asarray(wanted)[..., None]
+        lengths = sds if self.link is IDENTITY else np.fmin(sds, abs(u) + _STEEP_SIDE)
+        near = densities * lengths * self.weights > _NEGLIGIBLE * np.asarray(wanted)[..., None]
         tails = ((means > u) == upper).astype(float)
         u, upper = (np.broadcast_to(each, near.shape)[near] for each in (u, upper))
         tails[near] = np.where(upper, *rows_of(linked, near).tails(u)[::-1])
@@ -64,14 +68,17 @@ class ColumnMixture(Distribution):
 
     def inverse(self, below: Real, above: Real) -> Real:
         upper, wanted = np.asarray(above < below), np.minimum(below, above)
+        centre = self.link.forward(self.mean)
+        scale = _STRAIGHT * self.sd / np.exp(self.link.log_jacobian(centre))
 
-        def gap(u: Real) -> tuple[Real, Real]:
-            """The smaller tail's log is nearly straight, so Newton follows that."""
-            u = np.asarray(u)[..., None]
+        def gap(t: Real) -> tuple[Real, Real]:
+            """At u = centre + scale · sinh(t). In t the smaller tail's log is nearly straight, even as a power law."""
+            u = np.asarray(centre + scale * np.sinh(t))[..., None]
             densities = np.exp(self.parts.linked.log_density(u))
             tail = self._linked_tail(u, upper[..., None], densities, wanted)
-            return np.where(upper, -1, 1) * np.log(tail / wanted), densities @ self.weights / tail
+            return np.where(upper, -1, 1) * np.log(tail / wanted), densities @ self.weights / tail * scale * np.cosh(t)
 
         low, high = quantile_bounds(*mixed_moments(self.weights, *self._linked_moments), below, above)
         start = np.fmax(self.similar(self.mean, self.sd).linked.inverse(below, above), low)
-        return self.link.inverse(solve(gap, start, low, high, self.last_step))
+        start, low, high = (np.arcsinh((u - centre) / scale) for u in (start, low, high))
+        return self.link.inverse(centre + scale * np.sinh(solve(gap, start, low, high, self.last_step)))

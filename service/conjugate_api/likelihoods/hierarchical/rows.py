@@ -1,6 +1,7 @@
 """Each unit's own posterior, with the population integrated out."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,7 @@ from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.cubed_normal import CubedNormal
 from conjugate_api.distributions.mixtures.column_mixture import ColumnMixture
 from conjugate_api.distributions.mixtures.node_mixture import mixed_moments
-from conjugate_api.errors import Refusal
+from conjugate_api.errors import NumericalError, Refusal
 from conjugate_api.likelihoods.hierarchical.posterior import Posterior
 from conjugate_api.likelihoods.hierarchical.units import Units, distinct
 from conjugate_api.numerics.elementwise import Array, Flags, Indices, Real, Tails
@@ -94,8 +95,9 @@ class UnitPosteriors:
         for order, join, cost in rules:
             if order < self.posterior.slices.axis.size:
                 rule = self._collapsed(order, join)
-                if (abs(quantiles(rule) - exact) < _CLOSE * (exact[1] - exact[0])).all():
-                    return rule, cost
+                with suppress(NumericalError):  # with very few events, a cheap rule may have no quantiles at all
+                    if (abs(quantiles(rule) - exact) < _CLOSE * (exact[1] - exact[0])).all():
+                        return rule, cost
         return None
 
     def of(self, values: Array, sizes: Array) -> list[tuple[slice, Distribution]]:
