@@ -3,12 +3,14 @@
 import numpy as np
 
 from conjugate_api.analysis.contrasts import Difference
+from conjugate_api.distributions.undefined import UNDEFINED
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.operations.common.curves import NEAR, Span, axis_top, central, density, grid, view
 from conjugate_api.operations.common.figure import DEFAULT_FIGURE, Figure, chance_above, threshold_marks
 from conjugate_api.operations.common.forest import forest_panel
 from conjugate_api.operations.common.legends import curve_label
+from conjugate_api.operations.common.summary import prior_marginal
 from conjugate_api.operations.common.wording import chance, percent, rounded
 from conjugate_api.operations.compare.posteriors import Comparison
 from conjugate_api.operations.compare.request import CompareRequest
@@ -51,14 +53,13 @@ def _overlay(comparison: Comparison, request: CompareRequest, figure: Figure, la
     marks = threshold_marks(request.thresholds, above) + figure.own_marks()
     chances, first = comparison.chances, next(iter(comparison.inferences.values()))
     forms = {repr(group.prior or request.prior) for group in request.groups.values()}
-    shared = first.prior.proper and len(forms) == 1
-    prior = first.marginal(comparison.quantity, first.prior) if shared and figure.shows("prior") else None
+    prior = prior_marginal(first, comparison.quantity) if len(forms) == 1 and figure.shows("prior") else UNDEFINED
     wanted: list[Span] = [(mark.value, mark.value) for mark in marks] + (
-        [prior.interval(0.5), prior.interval(0.95)] if prior else []
+        [prior.interval(0.5), prior.interval(0.95)] if prior.proper else []
     )
     low, high = figure.x_range or view(list(comparison.marginals.values()), ((span, NEAR) for span in wanted))
     panel = Panel(label, "Probability density", (low, high), marks=marks)
-    if prior:
+    if prior.proper:
         x = grid((low, high), [prior])
         panel.lines.append(Line(curve_label("Prior", prior), x, density(prior, x), "prior"))
     for index, name in enumerate(request.groups if figure.shows("posterior") else ()):
