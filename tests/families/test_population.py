@@ -127,8 +127,8 @@ def test_a_prior_too_vague_to_describe_still_gives_a_posterior():
     assert answer["prior"]["median"] is None
     assert answer["posterior"]["median"] == pytest.approx(np.exp(1.125), rel=0.01)
     assert send("lognormal", "plot", asked, "svg").status_code == 200
-    groups = {name: {"data": asked["data"]} for name in "ab"}
-    assert send("lognormal", "compare/plot", {"prior": vague, "groups": groups, "quantity": "mean"}).status_code == 200
+    compared = {"prior": vague, "groups": {name: {"data": asked["data"]} for name in "ab"}, "quantity": "mean"}
+    assert send("lognormal", "compare/plot", compared, "svg").status_code == 200
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from conjugate_api.distributions.discrete.counts import Counts, is_count
 from conjugate_api.distributions.mixtures.integrated import Integrated
 from conjugate_api.distributions.mixtures.modes import highest_count
 from conjugate_api.numerics.chunks import in_chunks
-from conjugate_api.numerics.elementwise import ONE, Array, Real, Tails, clip, where
+from conjugate_api.numerics.elementwise import ONE, Array, Real, Tails, clip, patch, where
 
 _PANELS = 32  # about the most that one count's integral has at a time
 
@@ -43,11 +43,14 @@ class MixedCounts(Counts):
 
         return in_chunks(of_some, _PANELS, np.ravel(counts)).reshape(np.shape(counts))[()]
 
+    def _tail(self, k: Real, *, upper: bool) -> Real:
+        return np.exp(self._average(lambda k, u: np.log(self._threshold(k).tails(u)[not upper]), k))
+
     def tails(self, x: Real) -> Tails:
         k, last = np.floor(clip(x, 0, min(self.support[1] - 1, 1e300))), self.support[1]
-        above = np.exp(self._average(lambda k, u: np.log(self._threshold(k).tails(u)[0]), k))
-        below = np.exp(self._average(lambda k, u: np.log(self._threshold(k).tails(u)[1]), k))
-        above, below = above / (above + below), below / (above + below)
+        above = self._tail(k, upper=True)
+        below = patch(1 - above, above > 0.9, partial(self._tail, upper=False), k)
+        above = where(above > 0.9, 1 - below, above)
         return where(x < 0, 0.0, where(x >= last, 1.0, below)), where(x < 0, 1.0, where(x >= last, 0.0, above))
 
     def log_density(self, x: Real) -> Real:

@@ -1,6 +1,6 @@
 """Which stretch of a density is worth drawing, and at which points."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -16,17 +16,18 @@ Span: TypeAlias = tuple[Real, Real]
 
 # How much longer an axis may grow: to show where something lies, and to show its tails.
 FAR, NEAR = 16, 4
+CENTRAL = 0.0005, 0.2, 0.5, 0.8, 0.9995
 
 
-def central(quantile: Callable[[float], Real]) -> Array:
-    """The ends and the middle of nearly all the mass, less any tail so long that it would squash the rest."""
-    first, lower, middle, upper, last = map(quantile, (0.0005, 0.2, 0.5, 0.8, 0.9995))
+def central(quantiles: Iterable[Real]) -> Array:
+    """From the `CENTRAL` quantiles: the ends and the middle of the mass, less a tail that would squash the rest."""
+    first, lower, middle, upper, last = quantiles
     reach = 3 * (upper - lower)
     return np.array([np.fmax(first, lower - reach), middle, np.fmin(last, upper + reach)])
 
 
 def bulk(distribution: Distribution) -> tuple[float, float]:
-    low, middle, high = central(distribution.quantile)
+    low, middle, high = central(map(distribution.quantile, CENTRAL))
     if not 1e-280 < high - low < 1e280 or min(middle - low, high - middle) < 1e-3 * (high - low):
         # The mass is spread over many orders of magnitude. Show the peak, or else all that a double can.
         low, high = distribution.interval(0.999)

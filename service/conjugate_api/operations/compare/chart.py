@@ -6,7 +6,7 @@ from conjugate_api.analysis.contrasts import Difference
 from conjugate_api.distributions.undefined import UNDEFINED
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import Array
-from conjugate_api.operations.common.curves import NEAR, Span, axis_top, central, density, grid, view
+from conjugate_api.operations.common.curves import CENTRAL, NEAR, Span, axis_top, central, density, grid, view
 from conjugate_api.operations.common.figure import DEFAULT_FIGURE, Figure, chance_above, threshold_marks
 from conjugate_api.operations.common.forest import forest_panel
 from conjugate_api.operations.common.legends import curve_label
@@ -93,7 +93,7 @@ def _overlay_differences(
 
 def _difference_grid(difference: Difference, *points: float) -> Array:
     """Each point may cost an integral, so they crowd toward the middle."""
-    low, middle, high = np.clip(central(lambda p: difference.quantiles([(p, 1 - p)])[0]), -1e280, 1e280)
+    low, middle, high = np.clip(central(difference.quantiles([(p, 1 - p)])[0] for p in CENTRAL), -1e280, 1e280)
     width = max(high - low, 1e-280) / 6
     start, end = np.arcsinh([min((low - middle) / width, -0.1), max((high - middle) / width, 0.1)])
     x = middle + width * np.sinh(np.linspace(start, end, 72))

@@ -6,7 +6,7 @@ from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.errors import NumericalError, require
 from conjugate_api.numerics.elementwise import ZERO, Array, Real
-from conjugate_api.operations.common.curves import central
+from conjugate_api.operations.common.curves import CENTRAL, central
 from conjugate_api.operations.common.figure import DEFAULT_FIGURE, chance_above, threshold_marks
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.predictive import predictive
@@ -92,9 +92,10 @@ def _typical_sizes(sizes: Real, data: Data, most: int) -> tuple[list[float], lis
 
 def _span(new_data: Distribution, values: Array | None, at_zero: float) -> tuple[float, float]:
     """Nearly all the mass above any point mass at 0, and the values too unless they would squash it."""
-    low, _, high = central(lambda p: new_data.quantile(at_zero + (1 - at_zero) * p))
+    quantiles = np.asarray(new_data.quantile(at_zero + (1 - at_zero) * np.array(CENTRAL)))
+    low, _, high = central(quantiles)
     if new_data.discrete:
-        high = max(high, min(new_data.quantile(0.9995), low + 80))
+        high = max(high, min(quantiles[-1], low + 80))
     if values is not None:
         reach = max(3 * (high - low), 40 * new_data.discrete)
         low, high = max(min(low, values.min()), low - reach), min(max(high, values.max()), high + reach)

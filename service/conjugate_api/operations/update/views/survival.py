@@ -4,7 +4,7 @@ import numpy as np
 
 from conjugate_api.errors import NumericalError, require
 from conjugate_api.numerics.elementwise import Array, Real
-from conjugate_api.operations.common.curves import central
+from conjugate_api.operations.common.curves import CENTRAL, central
 from conjugate_api.operations.common.figure import DEFAULT_FIGURE, chance_above, threshold_marks
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.predictive import predictive
@@ -22,7 +22,7 @@ def survival_panel(inference: Inference, quantity: str, request: UpdateRequest) 
     require("share_above" in family.population_quantities, "needs a family with `share_above`", "figure", "view")
     lifetime = predictive(inference, quantity, family.prediction_form())
     require(lifetime.proper, "needs the family's known constant in `data`", "figure", "view")
-    start, _, end = central(lambda p: lifetime.quantile(np.clip(p, 0.002, 0.97)))
+    start, _, end = central(map(lifetime.quantile, np.clip(CENTRAL, 0.002, 0.97)))
     start = 0.0 if lifetime.support[0] == 0 else start
     values = data.sample if data.sample_size else None
     if values is not None and start == 0:  # far past the longest time, the curve is only extrapolation
