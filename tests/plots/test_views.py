@@ -91,6 +91,18 @@ def test_a_difference_is_drawn_with_its_density(shape):
         assert height == pytest.approx(a.expect(lambda x, gap=gap: b.pdf(x + gap), lb=max(-gap, 0)), abs=1e-6)
 
 
+def test_a_flat_prior_does_not_widen_a_comparisons_axis():
+    family = FAMILIES["beta-binomial"]
+    groups = {"a": {"data": {"successes": 80, "trials": 1500}}, "b": {"data": {"successes": 3, "trials": 40}}}
+    chart = compare_plot(family, COMPARE_PLOT.validate(family, {"prior": {"name": "uniform"}, "groups": groups}))
+    assert chart.panels[0].x_range[1] < 0.4
+
+
+def test_a_long_tail_of_counts_leaves_each_count_its_own_bar():
+    data = {"values": [0, 0, 3, 0, 9, 1, 0, 0, 2, 14, 0, 1]}
+    assert panel_of("hierarchical-poisson", "predictive", prior=REFERENCE, data=data).bands[0].y[1] == 0.5
+
+
 def test_censored_times_get_no_histogram():
     data = {"values": [1, 2, 3], "observed": [1, 1, 0]}
     assert not panel_of("gamma-exponential", "predictive", prior=JEFFREYS, data=data).bands

@@ -55,7 +55,7 @@ def _overlay(comparison: Comparison, request: CompareRequest, figure: Figure, la
     forms = {repr(group.prior or request.prior) for group in request.groups.values()}
     prior = prior_marginal(first, comparison.quantity) if len(forms) == 1 and figure.shows("prior") else UNDEFINED
     wanted: list[Span] = [(mark.value, mark.value) for mark in marks] + (
-        [prior.interval(0.5), prior.interval(0.95)] if prior.proper else []
+        [prior.interval(0.5), prior.interval(0.95)] if prior.proper and not prior.flat else []
     )
     low, high = figure.x_range or view(list(comparison.marginals.values()), ((span, NEAR) for span in wanted))
     panel = Panel(label, "Probability density", (low, high), marks=marks)

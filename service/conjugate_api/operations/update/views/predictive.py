@@ -17,6 +17,7 @@ from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.prediction import Prediction
 
 CELLS = 240  # across the axis: about three pixels each
+BARS = 80  # the most for counts. Beyond that, each bar holds several counts
 MOST_SIZES = 20  # evenly ranked exposures, trials or standard errors, which stand for all those in the data
 
 
@@ -26,7 +27,7 @@ def predictive_panel(inference: Inference, quantity: str, request: UpdateRequest
     at_zero = float(new_data.tails(ZERO)[0]) if new_data.support[0] == 0 and not new_data.discrete else 0.0
     low, high = (request.figure or DEFAULT_FIGURE).x_range or _span(new_data, values, at_zero)
     if new_data.discrete:
-        step = np.ceil((high - low + 1) / 80)
+        step = np.ceil((high - low + 1) / BARS)
         edges = bins = np.floor(low) - 0.5 + step * np.arange(np.ceil((high - low + 1) / step) + 1)
     else:
         count = 1 if values is None else int(np.clip(2 * values.size ** (1 / 3), 6, 60))  # Rice's rule
@@ -95,7 +96,7 @@ def _span(new_data: Distribution, values: Array | None, at_zero: float) -> tuple
     quantiles = np.asarray(new_data.quantile(at_zero + (1 - at_zero) * np.array(CENTRAL)))
     low, _, high = central(quantiles)
     if new_data.discrete:
-        high = max(high, min(quantiles[-1], low + 80))
+        high = max(high, min(quantiles[-1], low + BARS - 1))
     if values is not None:
         reach = max(3 * (high - low), 40 * new_data.discrete)
         low, high = max(min(low, values.min()), low - reach), min(max(high, values.max()), high + reach)
