@@ -153,6 +153,16 @@ def costly():
         f"{BETA}/batch",
         {"prior": {"name": "empirical"}, "data": counts(2 * 10**6), "thresholds": [0.1, 0.2]},
     )
+    yield (
+        "batch: 1,000 rows with one event, empirical",
+        f"{BETA}/batch",
+        {"prior": {"name": "empirical"}, "data": {"successes": [1] + [0] * 999, "trials": list(range(5, 1005))}},
+    )
+    yield (
+        "batch: 60 predicted quantiles, a mixture of 50",
+        f"{BETA}/batch",
+        {"prior": parts(50), "data": counts(2), "predict": {"trials": 1e6, "quantiles": points[:60]}},
+    )
     yield "batch: 666,000 rows, a mixture of 3", f"{BETA}/batch", {"prior": MIXTURE, "data": counts(666_000)}
     yield (
         "table: 2,000,000 rows and groups",
