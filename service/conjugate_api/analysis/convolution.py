@@ -44,8 +44,8 @@ def convolve(x: Distribution, y: Distribution, scale: Link) -> FourierSeries | N
 
 def centre_and_sd(distribution: Distribution, scale: Link) -> tuple[float, float]:
     """Of `scale.forward(X)`, roughly."""
-    centre = scale.forward(distribution.mean)
-    return float(centre), float(distribution.sd / np.exp(scale.log_jacobian(centre)))
+    centre, sd = scale.rough_moments(distribution.mean, distribution.sd)
+    return float(centre), float(sd)
 
 
 def _log_density(distribution: Distribution, scale: Link, points: Array) -> Real:

@@ -16,6 +16,11 @@ class Link:
     log_jacobian: Callable[[Real], Real]  # log(dx / du), at u
     log_jacobian_slope: Callable[[Real], Real]
 
+    def rough_moments(self, mean: Real, sd: Real) -> tuple[Real, Real]:
+        """Of the linked value, to first order, from those of the value itself."""
+        centre = self.forward(mean)
+        return centre, sd / np.exp(self.log_jacobian(centre))
+
     def is_sharp(self, u: Real, error: float) -> bool:
         """Whether a linked value with this error gives the value itself to ten digits."""
         low, high = self.inverse(u - error), self.inverse(u + error)

@@ -22,7 +22,7 @@ Tails: TypeAlias = tuple[Real, Real]
 T = TypeVar("T")
 
 PIECE = 8192  # rows, so that a table with a few dozen numbers for each stays in the processor's cache
-EPSILON = float(np.finfo(float).eps)
+EPSILON, LARGEST = float(np.finfo(float).eps), float(np.finfo(float).max)
 # The built-in, which mypy would type as `object` for a `Real`. `np.abs` takes ten times as long on one number.
 absolute = cast(Callable[[Real], Real], abs)
 ZERO, ONE, INFINITY, NAN = np.float64(0), np.float64(1), np.float64(np.inf), np.float64(np.nan)

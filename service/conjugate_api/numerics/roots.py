@@ -6,10 +6,8 @@ import numpy as np
 from scipy.optimize import brentq
 
 from conjugate_api.errors import NumericalError
-from conjugate_api.numerics.elementwise import EPSILON, Mask, Real, Tails, absolute, clip, every, where
+from conjugate_api.numerics.elementwise import EPSILON, LARGEST, Mask, Real, Tails, absolute, clip, every, where
 from conjugate_api.numerics.time_limit import check_time
-
-_LARGEST = float(np.finfo(float).max)
 
 
 def solve(
@@ -85,7 +83,7 @@ def first_whole_number(reached: Callable[[Real], Mask], guess: Real, stride: Rea
     low, high = guess - stride, guess
     while not every(found := reached(high) | np.logical_not(high < np.inf)):
         check_time()
-        further = where(high < _LARGEST, clip(high + stride, 0, _LARGEST), np.inf)
+        further = where(high < LARGEST, clip(high + stride, 0, LARGEST), np.inf)
         low, high = where(found, low, high), where(found, high, further)
         stride = where(found, stride, stride * (2 + stride // 2**20))  # a long way out, square the stride
     while not every(found := np.logical_not(reached(clip(low, 0, np.inf)) & (low >= 0))):

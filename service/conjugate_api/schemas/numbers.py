@@ -2,7 +2,6 @@
 
 import math
 import re
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,9 +13,8 @@ from pydantic_core import CoreSchema, core_schema
 
 from conjugate_api import limits
 from conjugate_api.errors import Refusal
-from conjugate_api.numerics.elementwise import EPSILON, Array, Mask, Real, absolute, where
+from conjugate_api.numerics.elementwise import EPSILON, LARGEST, Array, Mask, Real, absolute, where
 
-LARGEST = sys.float_info.max
 ROUNDING = 1e-9  # how far from whole a computed count, such as 0.07 · 100, may fall
 
 R = TypeVar("R", bound=Real)

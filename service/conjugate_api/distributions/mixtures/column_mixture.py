@@ -68,8 +68,7 @@ class ColumnMixture(Distribution):
 
     def inverse(self, below: Real, above: Real) -> Real:
         upper, wanted = np.asarray(above < below), np.minimum(below, above)
-        centre = self.link.forward(self.mean)
-        scale = _STRAIGHT * self.sd / np.exp(self.link.log_jacobian(centre))
+        centre, scale = self.link.rough_moments(self.mean, _STRAIGHT * self.sd)
 
         def gap(t: Real) -> tuple[Real, Real]:
             """At u = centre + scale · sinh(t). In t the smaller tail's log is nearly straight, even as a power law."""

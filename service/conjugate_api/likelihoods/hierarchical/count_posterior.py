@@ -43,8 +43,9 @@ def _log_totals(nodes: Nodes, peaks: Peaks) -> Array:
 
 
 def _evidence_nodes(log_joint: LogDensities, peaks: Peaks) -> Nodes:
-    spacing, bend = np.fmin(0.6 * peaks.width, _LONGEST_SPACING), np.fmin(3.6 * peaks.width, 12 * _LONGEST_SPACING)
-    return trapezoid_nodes(log_joint, peaks.place, reach(log_joint, peaks, _EVIDENCE_DEPTH), spacing, bend)
+    step, distances = np.fmin(0.6 * peaks.width, 2 * _LONGEST_SPACING), reach(log_joint, peaks, _EVIDENCE_DEPTH)
+    # Nodes further apart than the longest spacing can pass the rule's own check by chance, and be 5e-6 off.
+    return trapezoid_nodes(log_joint, peaks.place, distances, np.fmin(step, _LONGEST_SPACING), 6 * step)
 
 
 class CountPosterior(Posterior[CountUnits]):

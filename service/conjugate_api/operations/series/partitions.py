@@ -14,7 +14,7 @@ from conjugate_api.distributions.base import Belief
 from conjugate_api.errors import NumericalError
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.running import joined, running_total
-from conjugate_api.numerics.elementwise import Array, Indices, Real
+from conjugate_api.numerics.elementwise import LARGEST, Array, Indices, Real
 from conjugate_api.operations.series.step_moments import StepMoments, weighted_powers
 
 MeanAndSd: TypeAlias = Callable[[Belief], tuple[Real, Real]]
@@ -134,7 +134,7 @@ def _summed(before: float, long: Array, within: Array) -> Array:
 
 def _exp_by_row(logs: Array) -> tuple[Array, Array]:
     """Each row's exponentials over their greatest, and the log of that."""
-    peak = logs.max(axis=1, initial=-np.finfo(float).max)
+    peak = logs.max(axis=1, initial=-LARGEST)
     return np.exp(logs - peak[:, None]), peak
 
 
