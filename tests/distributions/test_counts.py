@@ -10,7 +10,11 @@ import pytest
 
 from conjugate_api.distributions.discrete.beta_binomial import MOST_TABULATED, BetaBinomial, beta_binomial
 from conjugate_api.distributions.discrete.beta_negative_binomial import BetaNegativeBinomial
-from tests.calls import ask, refused
+from conjugate_api.errors import Refusal
+from conjugate_api.families import FAMILIES
+from conjugate_api.operations.batch import BATCH
+from conjugate_api.operations.batch.sizes import check_sizes
+from tests.calls import ask, mixture, refused
 
 SHAPES = [Fraction(1, 2), Fraction(1), Fraction(2), Fraction(5, 2), Fraction(61, 2)]
 
@@ -61,3 +65,16 @@ def test_a_batch_predicts_as_many_rows_as_the_manual_says(name, most):
 
     assert ask(name, "batch", **request(most))["predictive"]["interval"]["upper"] == [1] * most
     assert "the limit is" in refused(name, "batch", **request(most + most // 20))[1]
+
+
+@pytest.mark.parametrize(("name", "most"), [("beta-binomial", 3000), ("beta-negative-binomial", 200)])
+def test_a_batch_predicts_as_many_quantiles_as_the_manual_says(name, most):
+    family = FAMILIES[name]
+
+    def check(quantiles):
+        fields = {"prior": mixture(*[(1, {"alpha": 3, "beta": 1})] * 50), "predict": {"quantiles": [0.5] * quantiles}}
+        check_sizes(family, BATCH.validate(family, fields), family.data_form(), None, 1)
+
+    check(most // 50)
+    with pytest.raises(Refusal, match="too much work"):
+        check(most // 40)
