@@ -225,7 +225,10 @@ CASES = {
         lambda: two_groups(lambda: sample(400)["data"], quantity="mean"),
     ),
     "compare 2 B10 lives": ("weibull/compare", lambda: two_groups(lambda: lifetimes(50)["data"], **B10)),
-    "compare 2 lives of two failures": ("weibull/compare", lambda: two_groups(two_failures)),
+    "compare 2 lives of two failures": (
+        "weibull/compare",
+        lambda: two_groups(two_failures, quantity="characteristic_life"),
+    ),
     "compare 2 revenues of few orders": ("revenue/compare", lambda: two_groups(few_orders, prior=SPENDING)),
     "compare 2 groups of 200 units": (
         "hierarchical-poisson/compare",

@@ -129,7 +129,7 @@ def test_a_url_that_is_too_long_is_refused(server):
 def test_an_extreme_comparison_leaves_the_event_loop(small_server, stack):
     priors = [{"mu": 0, "kappa": 1, "shape": 2, "scale": 1 + index} for index in range(10)]
     priors[0]["shape"], priors[-1]["mu"] = 0.003, -1e11
-    request = {"groups": {str(index): {"prior": prior} for index, prior in enumerate(priors)}}
+    request = {"quantity": "median", "groups": {str(index): {"prior": prior} for index, prior in enumerate(priors)}}
     (process,) = small_server.job_processes()
     process.suspend()
     caller = stack.enter_context(small_server.post_without_reading("/v1/lognormal/compare", request))

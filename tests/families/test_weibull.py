@@ -172,5 +172,5 @@ def test_a_life_with_an_endless_tail_is_drawn_up_to_its_median():
 def test_a_comparison_that_could_pass_the_deadline_is_refused(count, thresholds):
     groups = {f"g{i}": {"data": {"values": [400, 610, 750, 820, 990, 1100 + i]}} for i in range(count)}
     request = {"groups": groups, "control": "g0", "ratio_thresholds": np.linspace(0.5, 2, thresholds).tolist()}
-    pointer, why = refused("weibull", "compare", prior={"name": "reference"}, **request)
+    pointer, why = refused("weibull", "compare", prior={"name": "reference"}, quantity="characteristic_life", **request)
     assert (pointer, "too much work" in why) == ("#/groups", True)

@@ -115,9 +115,9 @@ def test_a_student_t_against_a_constant(df):
 
 def test_mass_beyond_the_largest_double_still_counts():
     priors = [{"mu": 0, "kappa": 1, "shape": 0.001, "scale": 0.001}] * 3
-    assert [group["probability_best"] for group in compare("lognormal", *priors, control="0")] == pytest.approx(
-        [1 / 3] * 3, abs=1e-9
-    )
+    assert [
+        group["probability_best"] for group in compare("lognormal", *priors, control="0", quantity="median")
+    ] == pytest.approx([1 / 3] * 3, abs=1e-9)
 
 
 @pytest.mark.parametrize("df", [0.002, 0.02, 0.1])

@@ -66,7 +66,9 @@ def test_an_arm_with_little_or_no_traffic(small):
 
 def test_a_life_test_with_no_failure_rests_on_its_prior():
     groups = {"A": {"data": {"events": 9, "total_time": 9000}}, "B": {"data": {"events": 0, "total_time": 10}}}
-    (warning,) = ask("gamma-exponential", "compare", prior={"shape": 1, "rate": 20}, groups=groups)["warnings"]
+    (warning,) = ask("gamma-exponential", "compare", prior={"shape": 1, "rate": 20}, quantity="rate", groups=groups)[
+        "warnings"
+    ]
     assert (warning["code"], "B" in warning["message"]) == ("prior-decides", True)
 
 
@@ -83,7 +85,7 @@ def test_the_split_is_refuted_below_one_in_a_thousand(total, share):
 def test_the_split_counts_units_and_not_what_came_of_them():
     lives = {"A": [1] * 60, "B": [1] * 5 + [0] * 55}
     groups = {name: {"data": {"values": [9] * 60, "observed": seen}} for name, seen in lives.items()}
-    fields = {"prior": {"name": "jeffreys"}, "split": {"A": 1, "B": 1}}
+    fields = {"prior": {"name": "jeffreys"}, "quantity": "rate", "split": {"A": 1, "B": 1}}
     assert not codes(ask("gamma-exponential", "compare", groups=groups, **fields))
     totals = {name: {"data": {"events": sum(seen), "total_time": 540}} for name, seen in lives.items()}
     assert refused("gamma-exponential", "compare", groups=totals, **fields)[0] == "#/split"

@@ -1,7 +1,7 @@
 """A family ties a prior form and a data form to the quantities that callers may ask about."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias
 
@@ -46,6 +46,9 @@ class Family(ABC, Generic[B, D]):
     integrated: ClassVar[bool] = False  # whether every update needs quadrature, and so takes milliseconds
     most_rows: ClassVar[Mapping[str, int]] = {}  # in a batch, for a quantity that needs an integral for each row
     comparison_cost: ClassVar[int] = 1  # the mixture components that one belief counts as, in a comparison's limits
+    # Where the first quantity is not what people rank: how to choose one. A comparison then requires `quantity`.
+    ranking_advice: ClassVar[str] = ""
+    lives: ClassVar[Collection[str]] = ()  # the quantities that are lifetimes, and so can lie beyond `longest_time`
     has_series: ClassVar[bool] = True  # where it has a batch
     study: ClassVar[Study | None] = None  # for `plan`
     rows_as_units: ClassVar[type[Units] | None] = None  # where a batch's rows can be one population: `empirical`
@@ -53,6 +56,7 @@ class Family(ABC, Generic[B, D]):
 
     examples: ClassVar[Examples]  # requests to `update`, by title
     example_groups: ClassVar[Examples]  # data for the first example's prior, by group
+    example_ranking: ClassVar[Fields] = {}  # what those groups are compared on, if not the first example's quantity
     example_plan: ClassVar[Fields]
 
     @abstractmethod
@@ -86,6 +90,10 @@ class Family(ABC, Generic[B, D]):
     def part_behind(self, quantity: str, likelihood: Likelihood, prior: B) -> tuple[Likelihood[Any], Belief]:
         """The data and the prior for the one parameter that a quantity rests on, where they can be told apart."""
         return likelihood, prior
+
+    def longest_time(self, posterior: B, data: D) -> Real:
+        """For lifetimes: the longest that any unit was watched. NaN where that is not known."""
+        return NAN
 
     def probabilities_largest(self, belief: B) -> Mapping[str, float]:
         """Where the quantities are shares of one whole: each one's probability of being the largest."""

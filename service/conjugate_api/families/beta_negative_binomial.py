@@ -10,7 +10,7 @@ from conjugate_api.distributions.discrete.beta_negative_binomial import BetaNega
 from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.binomial import Binomial, UntilSuccesses
-from conjugate_api.numerics.elementwise import ONE, ZERO, Real, where
+from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Real, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.numerics.special.incomplete_beta import log_kernel
 from conjugate_api.schemas.base import optional
@@ -40,6 +40,10 @@ class BetaNegativeBinomialData(TabularData[UntilSuccesses]):
 
     def each_value(self) -> Columns:
         return {"successes": self.per_run, "failures": self.values}
+
+    @property
+    def unit_count(self) -> Real:
+        return super().unit_count if self.is_raw else NAN  # a summary leaves out how many runs there were
 
     def likelihood(self) -> UntilSuccesses:
         return UntilSuccesses(self.successes, self.failures)

@@ -71,6 +71,8 @@ class GammaExponentialFamily(ScalarFamily[GammaExponentialData]):
     prior_form, data_form, prediction_form = FailureRatePrior, GammaExponentialData, LifetimePrediction
     quantities = ("rate", "mean_time")
     population_quantities = OF_POSITIVE_VALUES
+    lives = ("mean_time", "quantile")
+    ranking_advice = 'Send mean_time to rank the longest life first, or rate with `best` as "lowest"'
     study = Exposure("time on test")
 
     def transform(self, quantity: str, belief: Belief | None, data: GammaExponentialData) -> Power:
@@ -79,6 +81,9 @@ class GammaExponentialFamily(ScalarFamily[GammaExponentialData]):
         if quantity == "share_above":
             return Surviving(ONE, self.at)
         return Power(-ONE, -np.log1p(-self.at) if quantity == "quantile" else ONE)
+
+    def longest_time(self, posterior: Belief, data: GammaExponentialData) -> Real:
+        return data.longest_time
 
     examples = {
         "Mean time between failures, after 2 in 1,909 hours": {

@@ -56,6 +56,14 @@ class Lifetimes(Totals[L]):
     def counted(self) -> Real:
         return 1 if self.observed is None else self.observed
 
+    @property
+    def unit_count(self) -> Real:
+        return super().unit_count if self.is_raw else NAN  # a summary leaves out how many were censored
+
+    @property
+    def longest_time(self) -> Real:
+        return self.whole_sample.max(self.values)[0] if self.sample_size else NAN
+
     def check_summary(self) -> None:
         count, total = self.count_and_total
         field = self.forms[0][1] if self.values is None else "values"

@@ -1,9 +1,14 @@
+from collections.abc import Iterable
+
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.discrete.mixed_counts import MixedBinomial
 from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPrediction, PopulationPrior, Seen, UnitsData
+from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.hierarchical.count_posterior import CountPosterior
 from conjugate_api.likelihoods.hierarchical.counts import BinomialUnits
 from conjugate_api.likelihoods.hierarchical.population import Population
+from conjugate_api.likelihoods.size_dependence import size_dependence
+from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional, required
 from conjugate_api.schemas.numbers import CountValues, Maybe
 from conjugate_api.schemas.prediction import FurtherTrials
@@ -32,6 +37,10 @@ class HierarchicalBinomialData(UnitsData):
 
     successes: Maybe[CountValues] = optional("Each unit's successes.")
     trials: Maybe[CountValues] = optional("Each unit's trials, successes included.")
+
+    def model_checks(self, groups: Groups) -> Iterable[Check]:
+        yield from super().model_checks(groups)
+        yield size_dependence(self.successes, self.trials, groups, binomial=True)
 
 
 class NewUnitTrials(NewUnitPrediction, FurtherTrials[Population, UnitsData]):

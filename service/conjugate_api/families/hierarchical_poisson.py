@@ -1,11 +1,16 @@
+from collections.abc import Iterable
+
 from pydantic import Field
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.discrete.mixed_counts import MixedPoisson
 from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPrediction, PopulationPrior, Seen, UnitsData
+from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.hierarchical.count_posterior import CountPosterior
 from conjugate_api.likelihoods.hierarchical.counts import PoissonUnits
 from conjugate_api.likelihoods.hierarchical.population import Population
+from conjugate_api.likelihoods.size_dependence import size_dependence
+from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional, required
 from conjugate_api.schemas.numbers import CountValues, Maybe, NonNegativeValues, Positive
 from conjugate_api.schemas.prediction import CountPrediction
@@ -34,6 +39,11 @@ class HierarchicalPoissonData(UnitsData):
 
     values: Maybe[CountValues] = optional("Each unit's count.")
     exposures: Maybe[NonNegativeValues] = optional("Each count's exposure; 1 each if left out.")
+
+    def model_checks(self, groups: Groups) -> Iterable[Check]:
+        yield from super().model_checks(groups)
+        if self.exposures is not None:
+            yield size_dependence(self.values, self.exposures, groups, binomial=False)
 
 
 class NewUnitEvents(NewUnitPrediction, CountPrediction[Population, UnitsData]):

@@ -11,10 +11,11 @@ from conjugate_api.distributions.joint.matrices import upper_root
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.autocorrelation import autocorrelation
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.normal_sample import squares
 from conjugate_api.likelihoods.regression import Regression
-from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Real
+from conjugate_api.numerics.elementwise import EPSILON, ONE, ZERO, Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, Name, optional
 from conjugate_api.schemas.numbers import Domain, ListOf, Maybe, Values
@@ -68,13 +69,19 @@ class LinearRegressionData(VectorData[Regression]):
         return Regression(self.names, self.n, origin, upper_root(self.repeated(columns).T))
 
     def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
-        if self.n >= 2 * len(self.names) + 6:
-            columns = self._columns()[1]
-            x, y = columns[:-1].T / np.maximum(abs(columns[:-1]).max(axis=1), 1e-300), columns[-1]
-            residuals = y - x @ np.linalg.lstsq(self.repeated(x.T).T, self.repeated(y))[0]
-            if groups.max(abs(residuals)) > 1e-9 * groups.max(abs(y)):
-                yield checks.normality(residuals, groups, "residuals")
-                yield from self._variance_checks(x.T, y - residuals, residuals / groups.max(abs(residuals)))
+        if self.n < 2 * len(self.names) + 6:
+            return
+        columns = self._columns()[1]
+        x, y = columns[:-1].T / np.maximum(abs(columns[:-1]).max(axis=1), 1e-300), columns[-1]
+        left, lengths, right = np.linalg.svd(self.repeated(x.T).T, full_matrices=False)
+        independent = lengths > EPSILON * len(y) * lengths[0]
+        basis = left[:, independent]
+        residuals = y - x @ ((self.repeated(y) @ basis / lengths[independent]) @ right[independent])
+        if (largest := groups.max(abs(residuals))) > 1e-9 * groups.max(abs(y)):
+            yield checks.normality(residuals, groups, "residuals")
+            yield from self._variance_checks(x.T, y - residuals, residuals / largest)
+            if self.repeats is None:  # a tally of rows has no order
+                yield from autocorrelation(residuals / largest, basis, self.x or {}, self.y)
 
     def _variance_checks(self, terms: Array, fitted: Array, residuals: Array) -> Iterable[checks.Check]:
         """Noise may follow the fit, a predictor, or a predictor's distance from its mean."""
@@ -113,6 +120,7 @@ class LinearRegressionFamily(Family[Coefficients, LinearRegressionData]):
     prior_form, data_form, prediction_form = RegressionPrior, LinearRegressionData, RegressionPrediction
     summary_form = VectorSummary
     quantities = (INTERCEPT, "<name>", *NOISE)
+    ranking_advice = "Send a predictor's name to rank its slopes, or intercept to rank the lines where every x is 0"
 
     def quantities_of(self, belief: Coefficients) -> list[str]:
         return [*belief.terms, *NOISE]

@@ -64,6 +64,10 @@ class LognormalFamily(Family[NormalInverseGamma, LognormalData]):
     prior_form, data_form, prediction_form = NormalInverseGammaPrior, LognormalData, LognormalPrediction
     quantities = ("median", "log_mean", "log_variance")
     population_quantities = {"mean": PopulationQuantity("mean"), **OF_POSITIVE_VALUES}
+    ranking_advice = (
+        "The group with the highest median need not have the highest mean. "
+        "Send mean to rank totals, such as revenue, or median to rank typical values"
+    )
     most_rows = dict.fromkeys(population_quantities, normal_population.MOST_ROWS)
 
     def marginal(self, belief: NormalInverseGamma, quantity: str, data: LognormalData) -> Distribution:
@@ -112,3 +116,4 @@ class LognormalFamily(Family[NormalInverseGamma, LognormalData]):
         "park": {"n": 12, "log_mean": 3.9, "log_sd": 0.55},
         "roadside": {"n": 15, "log_mean": 4.5, "log_sd": 0.7},
     }
+    example_ranking = {"quantity": "median"}

@@ -28,5 +28,10 @@ _QUANTILE = PopulationQuantity(
 )
 _SHARE_ABOVE = PopulationQuantity("share above {:.10g}", FINITE)
 
+RANKING_LIFETIMES = (
+    "Groups can rank differently early and late in life. Send share_above with a time as `at`, to rank survival to "
+    "that time; quantile with 0.1 as `at`, to rank B10 life; or mean_time"
+)
+
 OF_SIGNED_VALUES: PopulationQuantities = {"quantile": _QUANTILE, "share_above": _SHARE_ABOVE}
 OF_POSITIVE_VALUES: PopulationQuantities = {"quantile": _QUANTILE, "share_above": _SHARE_ABOVE._replace(at=POSITIVE)}

@@ -11,12 +11,12 @@ from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.joint.weibull import LifetimeTally, WeibullBelief
 from conjugate_api.errors import Refusal, require, within
 from conjugate_api.families.base import Family
-from conjugate_api.families.population import OF_POSITIVE_VALUES
+from conjugate_api.families.population import OF_POSITIVE_VALUES, RANKING_LIFETIMES
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.gamma import GammaRate
 from conjugate_api.likelihoods.lifetimes import WeibullLifetimes
 from conjugate_api.likelihoods.weibull_fit import weibull_fit
-from conjugate_api.numerics.elementwise import ZERO, Array, Real
+from conjugate_api.numerics.elementwise import NAN, ZERO, Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, Model, optional, required
 from conjugate_api.schemas.data import as_count
@@ -151,6 +151,8 @@ class WeibullFamily(Family[WeibullBelief, WeibullData]):
     summary_form = LifetimesSummary
     quantities = ("characteristic_life", "shape", "mean_time")
     population_quantities = OF_POSITIVE_VALUES
+    lives = ("characteristic_life", "mean_time", "quantile")
+    ranking_advice = RANKING_LIFETIMES
 
     def _log_factor(self, quantity: str, power: Array) -> Real:
         """The log of a time over the characteristic life, where `power` is 1 / shape."""
@@ -164,6 +166,9 @@ class WeibullFamily(Family[WeibullBelief, WeibullData]):
         if quantity == "share_above":
             return belief.share_above(self.at)
         return belief.time(lambda power: self._log_factor(quantity, power))
+
+    def longest_time(self, posterior: WeibullBelief, data: WeibullData) -> Real:
+        return posterior.seen.values.max() if posterior.seen.values.size else NAN
 
     def draw(self, belief: WeibullBelief, data: WeibullData, rng: np.random.Generator, n: int) -> dict[str, Array]:
         log_lives, shapes = belief.draw(rng, n)
@@ -196,3 +201,4 @@ class WeibullFamily(Family[WeibullBelief, WeibullData]):
         "steel": {"values": [410, 640, 780, 950, 1080, 1200, 1390]},
         "ceramic": {"values": [820, 1150, 1420, 1610, 1900, 2000, 2000], "observed": [1, 1, 1, 1, 1, 0, 0]},
     }
+    example_ranking = {"quantity": "share_above", "at": 1000}

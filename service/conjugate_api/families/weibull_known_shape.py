@@ -10,7 +10,7 @@ from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio
 from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.errors import require
 from conjugate_api.families.gamma_totals import Lifetimes
-from conjugate_api.families.population import OF_POSITIVE_VALUES
+from conjugate_api.families.population import OF_POSITIVE_VALUES, RANKING_LIFETIMES
 from conjugate_api.families.scalar import Power, ScalarFamily, Surviving
 from conjugate_api.likelihoods.gamma import GammaScale
 from conjugate_api.numerics.elementwise import NAN, ONE, Array, Real, absolute, every
@@ -156,6 +156,8 @@ class WeibullKnownShapeFamily(ScalarFamily[WeibullKnownShapeData]):
     prior_form, data_form, prediction_form = WeibullPrior, WeibullKnownShapeData, WeibullPrediction
     quantities = ("characteristic_life", "mean_time")
     population_quantities = OF_POSITIVE_VALUES
+    lives = ("characteristic_life", "mean_time", "quantile")
+    ranking_advice = RANKING_LIFETIMES
 
     def transform(self, quantity: str, belief: Belief | None, data: WeibullKnownShapeData) -> Power:
         first = belief.components[0] if isinstance(belief, Mixture) else belief
@@ -165,6 +167,9 @@ class WeibullKnownShapeFamily(ScalarFamily[WeibullKnownShapeData]):
         if quantity == "quantile":
             return Power(1 / shape, (-np.log1p(-self.at)) ** (1 / shape))
         return _life(quantity, shape)
+
+    def longest_time(self, posterior: Belief, data: WeibullKnownShapeData) -> Real:
+        return data.longest_time
 
     examples = {
         "Bearings that wear out, two still running": {
@@ -177,3 +182,4 @@ class WeibullKnownShapeFamily(ScalarFamily[WeibullKnownShapeData]):
         "steel": {"known_shape": 1.5, "events": 8, "sum_powers": 290000},
         "ceramic": {"known_shape": 1.5, "events": 5, "sum_powers": 410000},
     }
+    example_ranking = {"quantity": "mean_time"}

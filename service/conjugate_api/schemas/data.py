@@ -98,6 +98,11 @@ class Data(Form, Generic[L]):
         return 0 if values is None else len(values)
 
     @property
+    def unit_count(self) -> Real:
+        """How many units were observed, whatever came of them. NaN where a summary does not say."""
+        return self.total_of(1.0) if self.sample_size else self.likelihood().size
+
+    @property
     def outcomes(self) -> Array | None:
         """The raw values, if each is a draw of what the family predicts."""
         return self.sample

@@ -1,5 +1,6 @@
 """Reasons to doubt an answer: a prior at odds with the data, or data at odds with the model."""
 
+from collections.abc import Iterator
 from functools import reduce
 
 import numpy as np
@@ -29,6 +30,14 @@ PRIOR_DECIDES = Caution(
     "The estimate and the interval come from the prior's tiny shape, not from the data. "
     "Send a prior that you believe, or for counts with no events the name uniform.",
 )
+FAR_BEYOND = 3  # times the longest time seen
+EXTRAPOLATED = Caution(
+    "extrapolated",
+    f"the life that is asked about is over {FAR_BEYOND} times the longest time seen",
+    "It rests on the model's tail, which no data have tested: a new way of failing could cut it short, and the "
+    "interval does not allow for that. Ask for the `quantity` share_above, with `at` no later than the longest time "
+    "seen, or test for longer.",
+)
 
 
 def _prior_checks(inference: Inference) -> list[PriorCheck]:
@@ -47,20 +56,35 @@ def conflict(inference: Inference) -> tuple[Real, Mask]:
     return least, least < CONFLICT_SURPRISE
 
 
-def cautions(inference: Inference) -> tuple[tuple[Caution, Mask], ...]:
-    """Each with where it applies."""
+def cautions(inference: Inference, quantity: str | None = None) -> Iterator[tuple[Caution, Mask]]:
+    """The doubts that need no test, each with where it applies."""
     likelihood, posterior = inference.likelihood, inference.posterior
-    return (PRIOR_DECIDES, likelihood.prior_decides(inference.prior, posterior)), *likelihood.cautions(posterior)
+    yield PRIOR_DECIDES, likelihood.prior_decides(inference.prior, posterior)
+    yield from likelihood.cautions(posterior)
+    if quantity and inference.family.lives:
+        yield EXTRAPOLATED, _extrapolated(inference, quantity)
 
 
-def diagnose(inference: Inference, report: list[CheckResult] | None = None) -> list[ModelWarning]:
-    """The warnings. Each check's figures are added to `report`."""
+def _extrapolated(inference: Inference, quantity: str) -> bool:
+    family = inference.family
+    longest = family.longest_time(inference.posterior, inference.data)
+    if not (longest > 0 and inference.posterior.proper):
+        return False
+    if quantity in family.lives:
+        return bool(inference.marginal(quantity).tails(FAR_BEYOND * longest)[1] > 0.5)
+    return bool(family.at > FAR_BEYOND * longest)  # `at` is NaN unless the quantity is survival to that time
+
+
+def diagnose(
+    inference: Inference, quantity: str | None = None, report: list[CheckResult] | None = None
+) -> list[ModelWarning]:
+    """The warnings, with those about the quantity if one is given. Each check's figures are added to `report`."""
     warnings: list[ModelWarning] = []
     surprise, found = conflict(inference)
     if found:
         message = f"The prior makes data this extreme very unlikely ({p_value(surprise)}). {CONFLICT_ADVICE}"
         warnings.append({"code": CONFLICT, "message": message})
-    for caution, applies in cautions(inference):
+    for caution, applies in cautions(inference, quantity):
         if applies and inference.posterior.proper:
             warnings.append({"code": caution.code, "message": f"{caution.finding.capitalize()}. {caution.advice}"})
     if report is not None and inference.informative and (checks := _prior_checks(inference)):

@@ -14,6 +14,7 @@ from conjugate_api.operations.compare.run import compare
 def _examples(family: Family) -> Examples:
     first = family.first_example
     request: dict[str, Tree] = {key: first[key] for key in ("prior", "quantity") if key in first}
+    request |= family.example_ranking
     request["groups"] = {name: {"data": data} for name, data in family.example_groups.items()}
     control = next(iter(family.example_groups))
     return {

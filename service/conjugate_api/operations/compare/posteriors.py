@@ -31,6 +31,8 @@ class Comparison:
         control = request.control
         for name in ("difference_thresholds", "ratio_thresholds"):
             require(control is not None or not getattr(request, name), "needs a `control` to measure against", name)
+        if family.ranking_advice and request.quantity is None:
+            raise Refusal(f"is required, to say what to rank. {family.ranking_advice}", "quantity")
         inferences = infer_groups(family, request.prior, request.groups, control)
         quantity = next(iter(inferences.values())).choose(request.quantity)
         marginals = {}

@@ -26,7 +26,7 @@ def compare(family: Family, request: CompareRequest) -> CompareAnswer:
         groups[name] = {
             "posterior": summarise_posterior(inference, comparison.quantity, asked),
             "influence": inference.influence(comparison.quantity),
-            "warnings": diagnose(inference),
+            "warnings": diagnose(inference, comparison.quantity),
             "probability_best": comparison.chances[name],
             "expected_loss": comparison.losses[name],
         }

@@ -19,7 +19,6 @@ from conjugate_api.schemas.default_prior import default_prior
 
 DECISIVE = 0.1  # a move in `probability_best` that could change a decision
 MISMATCH = 0.001  # the usual bar, since a split is checked at every look
-UNIT_FIELDS = "trials", "visitors", "n", "exposure"  # of a summary
 WAIT = "Gather more data before you choose, unless the prior is one that you would act on by itself."
 
 
@@ -31,12 +30,12 @@ def comparison_warnings(comparison: Comparison, split: Mapping[str, float] | Non
     return [{"code": code, "message": message} for code, message in found.items() if message]
 
 
-def group_warnings(inferences: Mapping[str, Inference]) -> list[ModelWarning]:
+def group_warnings(inferences: Mapping[str, Inference], quantity: str | None = None) -> list[ModelWarning]:
     """Each group's own, as one list."""
     return [
         {"code": warning["code"], "message": f"{name}: {warning['message']}"}
         for name, inference in inferences.items()
-        for warning in diagnose(inference)
+        for warning in diagnose(inference, quantity)
     ]
 
 
@@ -103,23 +102,11 @@ def _rough_move(comparison: Comparison, others: Mapping[str, Distribution]) -> f
     return 0.4 * math.sqrt(max(math.hypot(*shifts) ** 2 - shared**2, 0) + 2 * widening)
 
 
-def _units(inference: Inference) -> float:
-    """How many units a group was given, whatever came of them. NaN where a summary holds only outcomes."""
-    data = inference.data
-    if not inference.observed:
-        return 0
-    if data.sample_size:
-        return float(data.sample_size if data.repeats is None else data.repeats.sum())
-    if counts := getattr(data, "counts", None):
-        return float(sum(counts.values()))
-    return next((size for name in UNIT_FIELDS if (size := getattr(data, name, None)) is not None), math.nan)
-
-
 def _mismatch(comparison: Comparison, split: Mapping[str, float]) -> str | None:
     """Pearson's test, or the exact binomial tails where some group expects too few units for that."""
     names = list(comparison.inferences)
     require(split.keys() == set(names), f"must give a share for each of the groups: {listed(names)}", "split")
-    units = np.array([_units(comparison.inferences[name]) for name in names], float)
+    units = np.array([each.data.unit_count if each.observed else 0 for each in comparison.inferences.values()], float)
     require(
         not np.isnan(units).any(),
         "cannot be checked, as these data do not say how many units each group has: send raw values, or leave it out",

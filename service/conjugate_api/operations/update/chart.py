@@ -72,7 +72,7 @@ def plot(family: Family, request: UpdateRequest) -> Chart:
     else:
         panel = VIEWS[figure.view].panel(inference, quantity, request)
     panel.marks += figure.own_marks()
-    return figure.chart("", panel, warnings=diagnose(inference), view=figure.view)
+    return figure.chart("", panel, warnings=diagnose(inference, quantity), view=figure.view)
 
 
 def _posterior_panel(

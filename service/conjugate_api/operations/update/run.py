@@ -28,7 +28,7 @@ def update(family: Family, request: UpdateRequest) -> UpdateAnswer:
     checks: list[CheckResult] | None = [] if "checks" in include else None
     prior, posterior = summarise_prior(inference, quantity, asked), summarise_posterior(inference, quantity, asked)
     answer: UpdateAnswer = {  # in the order that a reader needs them
-        "warnings": diagnose(inference, checks),
+        "warnings": diagnose(inference, quantity, checks),
         "posterior": posterior,
         "family": family.name,
         "quantity": quantity,
