@@ -6,7 +6,7 @@ from scipy import integrate, optimize, special, stats
 
 from conjugate_api import limits
 from conjugate_api.studies.two_arms import boundary, counts
-from tests.calls import ask, mixture, refused
+from tests.calls import ask, codes, mixture, refused, send
 
 UNIFORM = {"prior": {"name": "uniform"}, "groups": {"c": {}, "t": {}}, "control": "c"}
 # The tanh-sinh rule on (0, 1), which copes with a pole or a corner at either end.
@@ -171,14 +171,14 @@ def test_events_under_a_vague_prior(as_integrals, monkeypatch):
     """Equal gamma rates make P(X > Y) a beta's tail at 1/2. Integrals in place of sums miss far less than they may."""
     if as_integrals:
         monkeypatch.setattr(counts, "LONGEST_SUM", 256)
-        monkeypatch.setattr(counts, "PIECE_ERROR", 1e-4)
+        monkeypatch.setattr(counts, "PIECE_ERROR", 1e-6)
     events = stats.nbinom(0.5, 0.001 / 4.001)
     j = np.arange(110_000.0)
     cutoffs = np.ceil(special.btdtria(0.05, j + 0.5, 0.5) - 0.5)
     prior = {"prior": {"shape": 0.5, "rate": 0.001}}
     (point,) = design("gamma-poisson", prior, prior, rule=rule_of("above", (0, 0.95)), sizes=[4])["curve"]
     assert point["probability_of_success"] == pytest.approx(
-        events.pmf(j) @ events.sf(cutoffs - 1), abs=2e-6 if as_integrals else 1e-9
+        events.pmf(j) @ events.sf(cutoffs - 1), abs=1e-7 if as_integrals else 1e-9
     )
 
 
@@ -257,6 +257,26 @@ def test_a_target_out_of_reach():
     answer = ask("beta-binomial", "compare/plan", **UNIFORM, rule=rule_of("above", (0, 0.9)), target=0.6, max_size=500)
     assert answer["sample_size"] == {"reaches": None, "control_size": None}
     assert answer["curve"][-1]["size"] == 500
+    assert codes(answer) == {"out-of-reach"}
+
+
+@pytest.mark.parametrize("truths", [None, [{"c": 50, "t": 50}]])
+def test_a_target_out_of_reach_among_many_events_is_not_refused(truths):
+    arm, search = {"prior": {"mean": 50, "sd": 25}}, {"target": 0.8, "max_size": 1e6}
+    answer = design("gamma-poisson", arm, arm, rule=rule_of("above", (0, 0.95)), true_values=truths, **search)
+    assert (answer["sample_size"]["reaches"], codes(answer)) == (None, {"out-of-reach"})
+
+
+def test_a_control_that_would_stay_improper_is_refused():
+    request = UNIFORM | {"prior": {"name": "jeffreys"}, "rule": rule_of("below", (0, 0.9)), "sizes": [10]}
+    assert refused("gamma-poisson", "compare/plan", **request, control_ratio=0)[0] == "#/control_ratio"
+
+
+def test_a_picture_draws_every_true_value():
+    truths = [{"c": 0.2, "t": k / 10} for k in range(1, 9)]
+    request = UNIFORM | {"rule": rule_of("above", (0, 0.9)), "sizes": [10, 20], "true_values": truths}
+    picture = send("beta-binomial", "compare/plan/plot", request, "svg").text
+    assert all(f"If t is {each['t']} and" in picture for each in truths)
 
 
 @pytest.mark.parametrize(

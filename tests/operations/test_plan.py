@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.calls import ask, mixture, refused
+from tests.calls import ask, codes, mixture, refused, send
 
 
 def brute_force(parts, outcome, posterior, rule, results, truth):
@@ -139,11 +139,43 @@ def test_an_improper_belief_has_powers_and_no_average():
 def test_an_improper_prior_does_not_size_a_one_hour_test():
     rule = {"direction": "above", "threshold": 500, "probability": 0.9}
     fields = {"quantity": "mean_time", "rule": rule, "true_value": 1000, "target": 0.8, "max_size": 20_000}
-    for prior in ({"name": "jeffreys"}, {"shape": 0.001, "rate": 0.001}):
-        assert "already meets" in refused("gamma-exponential", "plan", prior=prior, **fields)[1]
+    assert "already meets" in refused("gamma-exponential", "plan", prior={"shape": 0.001, "rate": 0.001}, **fields)[1]
     # With no failure, the chi-square bound needs 500 · ln 10 hours.
-    (point,) = ask("gamma-exponential", "plan", prior={"shape": 1, "rate": 1e-9}, **fields, sizes=[1152])["curve"]
-    assert (point["boundary"], point["false_success"]) == (0, pytest.approx(0.1, abs=2e-4))
+    short, enough = ask("gamma-exponential", "plan", prior={"name": "uniform"}, **fields, sizes=[1151, 1152])["curve"]
+    assert short["boundary"] is None
+    assert (enough["boundary"], enough["false_success"]) == (0, pytest.approx(0.1, abs=2e-4))
+
+
+@pytest.mark.parametrize("data", [None, {"events": 0, "total_time": 3}])
+@pytest.mark.parametrize(
+    ("quantity", "direction", "threshold"),
+    [({"quantity": "mean_time"}, "above", 500), ({"quantity": "rate"}, "below", 0.002)],
+)
+def test_a_result_that_leaves_the_posterior_improper_cannot_pass(quantity, direction, threshold, data):
+    rule = {"direction": direction, "threshold": threshold, "probability": 0.9}
+    request = {"prior": {"name": "jeffreys"}, "data": data, "rule": rule, "sizes": [1], **quantity}
+    pointer, detail = refused("gamma-exponential", "plan", **request)
+    assert (pointer, '{"name": "uniform"}' in detail) == ("#/prior", True)
+    opposite = rule | {"direction": "above" if direction == "below" else "below"}
+    assert ask("gamma-exponential", "plan", **request | {"rule": opposite})["curve"][0]["boundary"] == 1
+    assert ask("gamma-exponential", "plan", **request | {"prior": {"name": "uniform"}})["curve"][0]["boundary"] is None
+
+
+def test_a_target_above_the_chance_that_the_claim_is_true_says_so():
+    rule = {"direction": "above", "threshold": 0.6, "probability": 0.8}
+    request = {"prior": {"name": "uniform"}, "rule": rule, "target": 0.8, "max_size": 300}
+    answer = ask("beta-binomial", "plan", **request)
+    assert answer["sample_size"] == {"first_reaches": None, "stays_above": None}
+    assert "at most 50.0%" in answer["warnings"][0]["message"]
+    assert not codes(ask("beta-binomial", "plan", **request, true_value=0.7))
+    assert codes(ask("beta-binomial", "plan", **request, true_value=0.61)) == {"out-of-reach"}
+
+
+def test_a_picture_draws_every_true_value():
+    rule, values = {"direction": "above", "threshold": 0.3, "probability": 0.9}, [k / 20 for k in range(4, 13)]
+    request = {"prior": {"name": "uniform"}, "rule": rule, "sizes": [20, 40], "true_values": values}
+    picture = send("beta-binomial", "plan/plot", request, "svg").text
+    assert all(f"If the true value is {value}" in picture for value in values)
 
 
 def test_a_long_walk_keeps_its_accuracy():

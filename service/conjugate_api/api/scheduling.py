@@ -12,7 +12,7 @@ from conjugate_api.operations.update.request import UpdateRequest
 SMALL_BODY = 16_384  # bytes: parsed in well under a millisecond
 LOOP_SECONDS = 0.004  # of processor time; a slower request starts again in a job process
 # Rough rates of work, for the queue. A small job, such as a picture, counts as LIGHT seconds.
-LIGHT, BYTES_A_SECOND, PLANNED_A_SECOND = 1 / 32, 4 * 2**20, 200_000
+LIGHT, BYTES_A_SECOND, SIZES_A_SECOND, UNITS_A_SECOND = 1 / 32, 4 * 2**20, 1_000_000, 5_000_000
 GZIP_RATIO = 10
 
 
@@ -44,6 +44,7 @@ def _start_clock(family: Family, request: Request) -> None:
 class _PlanSizes(BaseModel, defer_build=True):
     max_size: FiniteFloat | None = None
     sizes: list[FiniteFloat] | None = None
+    looks: FiniteFloat | list[FiniteFloat] | None = None
 
 
 def expected_seconds(job: Job, body: bytes | memoryview) -> float:
@@ -56,6 +57,11 @@ def expected_seconds(job: Job, body: bytes | memoryview) -> float:
             plan = _PlanSizes.model_validate_json(bytes(body))
         except ValidationError:
             return 1
-        size = max([plan.max_size or 0, *(plan.sizes or ())])
-        seconds = size / PLANNED_A_SECOND
+        sizes, looks = plan.sizes or [], len(plan.looks) if isinstance(plan.looks, list) else plan.looks
+        if looks or job.operation.startswith("compare"):
+            # Each size is solved by itself, and a search tries a few, whatever `max_size` is.
+            solved = len(sizes) + 8 * bool(plan.max_size)
+            seconds = solved * (looks or 1) * LIGHT / 4 + sum(sizes) / UNITS_A_SECOND
+        else:
+            seconds = (plan.max_size or 0) / SIZES_A_SECOND + max(sizes, default=0) / UNITS_A_SECOND
     return min(max(seconds, LIGHT), 1)

@@ -44,6 +44,11 @@ class SuccessRule:
         """Whether today's posterior meets the rule already."""
         return bool(self.belief.proper and (self._margin(self.belief) >= 0) == self.wants_high)
 
+    @property
+    def ceiling(self) -> float:
+        """No study's average chance of success is higher, since the posterior probability averages to today's."""
+        return float(self.belief.tails(self.threshold)[self.wants_high]) / self.probability
+
     def margin(self, result: ScalarLikelihood[Any]) -> Real:
         """Rises with the result, and passes 0 at the boundary."""
         return self._margin(result.update(self.belief))
@@ -67,6 +72,10 @@ class Study(ABC, Generic[A]):
 
     def needs_no_evidence(self, rule: SuccessRule) -> bool:
         return rule.met
+
+    def passes_while_improper(self, rule: SuccessRule) -> bool:
+        """Whether some result would leave the posterior improper, and yet meet the rule."""
+        return False
 
     def work(self, sizes: Array) -> float:
         return sizes.size
@@ -162,13 +171,12 @@ class Exposure(Study[CountArm]):
         self.size_unit = size_unit
 
     def needs_no_evidence(self, rule: SuccessRule) -> bool:
-        """An improper belief needs none if no event in one unit proves a high rate, or passes though improper."""
-        if rule.belief.proper:
-            return rule.met
-        nothing = Poisson(ZERO, ONE)
-        return bool(
-            rule.margin(nothing) >= 0 if rule.wants_high else not nothing.update(cast(Gamma, rule.belief)).proper
-        )
+        """An improper belief needs none if one unit of exposure with no event would prove a high rate."""
+        return rule.met if rule.belief.proper else bool(rule.wants_high and rule.margin(Poisson(ZERO, ONE)) >= 0)
+
+    def passes_while_improper(self, rule: SuccessRule) -> bool:
+        """With a shape of 0 and no event, the posterior has all its mass at a rate of 0, however short the study."""
+        return not (rule.wants_high or Poisson(ZERO, ONE).update(cast(Gamma, rule.belief)).proper)
 
     def arm(self, belief: Conjugate, size: float, today: Likelihood) -> CountArm:
         return ExposureArm(belief, size)

@@ -52,6 +52,11 @@ class Design:
         largest = max(request.max_size or 0, 0 if request.sizes is None else request.sizes.max())
         most = f"makes the control's size over {limits.ARM_SIZE:,}: lower it, or the sizes"
         require(design.control_size(largest) <= limits.ARM_SIZE, most, "control_ratio")
+        require(
+            belief.proper or not largest or design.control_size(largest) > 0,
+            f"gives {request.control} no data, so its posterior would stay improper: raise it, or send a proper prior",
+            "control_ratio",
+        )
         request.check_belief(met=request.target is not None and design.met, has_chance=bool(truths) or design.proper)
         return design
 
@@ -71,6 +76,15 @@ class Design:
         difference = Difference(*self.beliefs)
         return all(
             (difference.at(np.float64(gap)).above >= level) == self.rule.wants_high for gap, level in self.rule.levels
+        )
+
+    @cached_property
+    def ceiling(self) -> float:
+        """No study's average chance of success is higher, since the posterior probability averages to today's."""
+        difference = Difference(*self.beliefs)
+        return min(
+            float(difference.at(np.float64(gap))[self.rule.wants_high]) / probability
+            for gap, probability in self.rule.criteria
         )
 
     def control_size(self, size: float) -> float:

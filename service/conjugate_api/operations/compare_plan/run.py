@@ -9,10 +9,12 @@ from scipy import special
 from conjugate_api.errors import within
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import NAN, Array
+from conjugate_api.operations.common.answers import ModelWarning
 from conjugate_api.operations.compare.warnings import group_warnings
 from conjugate_api.operations.compare_plan.answer import ComparePlanAnswer, DesignPoint
 from conjugate_api.operations.compare_plan.design import Design
 from conjugate_api.operations.compare_plan.request import ComparePlanRequest
+from conjugate_api.operations.plan.out_of_reach import above_ceiling, beyond_max_size
 from conjugate_api.operations.plan.run import int_if_whole
 
 LISTED_SHARES = np.array([0.25, 0.5, 1, 2])  # of the size found, where no sizes are asked for
@@ -21,14 +23,14 @@ GROWTH = 4  # of the size, from one try to the next, until one reaches the targe
 
 def compare_plan(family: Family, request: ComparePlanRequest) -> ComparePlanAnswer:
     design = Design.of(family, request)
-    reaches = find_size(design, request)
+    reaches, reasons = find_size(design, request)
     with within(sizes_field(request)):
         sizes = sizes_about(reaches, request.max_size, LISTED_SHARES) if request.sizes is None else request.sizes
         curve = [_point(design, size) for size in sizes.tolist()]
     answer: ComparePlanAnswer = {
         "family": family.name,
         "quantity": family.quantities[0],
-        "warnings": group_warnings(design.inferences),
+        "warnings": group_warnings(design.inferences) + reasons,
         "curve": curve,
     }
     if request.target is not None:
@@ -58,12 +60,16 @@ def _point(design: Design, size: float) -> DesignPoint:
     }
 
 
-def find_size(design: Design, request: ComparePlanRequest) -> int | None:
+def find_size(design: Design, request: ComparePlanRequest) -> tuple[int | None, list[ModelWarning]]:
+    """The size that reaches any target, or else the reason why none does."""
     if request.target is None:
-        return None
+        return None, []
+    if not design.truths and design.ceiling < request.target:
+        return None, [above_ceiling(design.ceiling, "true_values")]
     case = design.truths[:1] or [None]
     with within("max_size"):
-        return _reaching(lambda size: design.chances(float(size), case)[0], request.target, int(request.max_size))
+        size = _reaching(lambda size: design.chances(float(size), case)[0], request.target, int(request.max_size))
+    return size, [] if size else [beyond_max_size(request.max_size)]
 
 
 def _reaching(chance: Callable[[int], float], target: float, max_size: int) -> int | None:

@@ -10,36 +10,37 @@ from conjugate_api.operations.common.diagnostics import diagnose
 from conjugate_api.operations.common.figure import DEFAULT_FIGURE
 from conjugate_api.operations.common.wording import percent
 from conjugate_api.operations.plan.request import PlanRequest, StudyRequest
-from conjugate_api.operations.plan.run import Planner, sample_size
+from conjugate_api.operations.plan.run import Planner
 from conjugate_api.plots.chart import Chart, Line, Mark, Panel, Points
 
 MOST_POINTS = 3000  # a few for each pixel
-MOST_POWERS = 6  # more curves than this cannot be told apart
 
 
 def plan_plot(family: Family, request: PlanRequest) -> Chart:
     planner, marks = Planner.of(family, request), []
+    warnings = diagnose(planner.inference)
     if request.target is None:
         sizes, field = np.unique(request.sizes), "sizes"
     else:
         sizes, field = np.arange(1, request.max_size + 1), "max_size"
-        found = sample_size(planner.search(request.max_size), request.target)
+        found, reasons = planner.sample_size(request.target, request.max_size)
+        warnings += reasons
         first, lasting = found["first_reaches"], found["stays_above"]
         marks += [Mark(first, f"First reached at {first:,}", "prior")] if first else []
         marks += [Mark(lasting, f"Stays above from {lasting:,}", "likelihood")] if lasting and lasting != first else []
     sizes = sizes[:: -(-sizes.size // MOST_POINTS)]
-    (main, *powers), _ = planner.curves(sizes, [planner.truth, *planner.truths[: MOST_POWERS - 1]], field)
+    (main, *powers), _ = planner.curves(sizes, [planner.truth, *planner.truths], field)
     label = "If the true value is {:.6g}".format
     lines = [
         Line(label(value), sizes, power, index)
-        for index, (value, power) in enumerate(zip(request.true_values or (), powers, strict=False), 1)
+        for index, (value, power) in enumerate(zip(request.true_values or (), powers, strict=True), 1)
     ]
     if not np.isnan(main).all():
         basis = "Averaged over today's posterior" if request.true_value is None else label(request.true_value)
         lines.insert(0, Line(basis, sizes, main, "posterior"))
     request.require_chance(bool(lines))
     subject, axis = f"the {planner.quantity.replace('_', ' ')}", f"Further {planner.study.size_unit}"
-    return success_chart(request, subject, axis, lines, marks, warnings=diagnose(planner.inference))
+    return success_chart(request, subject, axis, lines, marks, warnings=warnings)
 
 
 def success_chart(

@@ -13,9 +13,11 @@ from conjugate_api.errors import NumericalError, require
 from conjugate_api.families.base import Family
 from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.numerics.elementwise import Array, absolute
+from conjugate_api.operations.common.answers import ModelWarning
 from conjugate_api.operations.common.diagnostics import diagnose
 from conjugate_api.operations.common.inference import Inference, infer
 from conjugate_api.operations.plan.answer import PlanAnswer, PlanPoint, SampleSize
+from conjugate_api.operations.plan.out_of_reach import above_ceiling, beyond_max_size
 from conjugate_api.operations.plan.request import PlanRequest
 from conjugate_api.studies.kinds import Study, SuccessRule
 from conjugate_api.studies.two_arms.arms import strictest
@@ -57,6 +59,12 @@ class Planner:
             rules.append(
                 SuccessRule(belief, parameter(each.threshold, *path, "threshold"), each.probability, wants_high)
             )
+        require(
+            not study.passes_while_improper(rules[0]),
+            "is improper until there is an event, so a study with none would pass however short it was. Send the "
+            'prior {"name": "uniform"}, which gives the classical test plan, or a proper prior',
+            "prior",
+        )
         truth = None if request.true_value is None else parameter(request.true_value, "true_value")
         truths = [parameter(value, "true_values", index) for index, value in enumerate(request.true_values or ())]
         request.check_belief(
@@ -84,20 +92,18 @@ class Planner:
         chances[~defined] = np.nan
         return chances[:, positions], boundaries[positions]
 
-    def search(self, max_size: float) -> Array:
-        """The chances at sizes 1, 2, 3, … An improper belief has no average, so its first power serves."""
+    def sample_size(self, target: float, max_size: float) -> tuple[SampleSize, list[ModelWarning]]:
+        """Tries every whole size. An improper belief has no average, so its first power serves."""
         truth = self.truths[0] if self.truth is None and not self.inference.posterior.proper else self.truth
-        return cast(Array, self.curves(np.arange(1, max_size + 1), [truth], "max_size")[0][0])
-
-
-def sample_size(chances: Array, target: float) -> SampleSize:
-    """From the chances at sizes 1, 2, 3, …"""
-    reached = chances >= target
-    misses = np.flatnonzero(~reached)
-    return {
-        "first_reaches": int(reached.argmax()) + 1 if reached.any() else None,
-        "stays_above": None if not reached[-1] else int(misses[-1]) + 2 if misses.size else 1,
-    }
+        nowhere: SampleSize = {"first_reaches": None, "stays_above": None}
+        if truth is None and (ceiling := min(rule.ceiling for rule in self.rules)) < target:
+            return nowhere, [above_ceiling(ceiling, "true_value")]
+        reached = self.curves(np.arange(1, max_size + 1), [truth], "max_size")[0][0] >= target
+        if not reached.any():
+            return nowhere, [beyond_max_size(max_size)]
+        misses = np.flatnonzero(~reached)
+        lasting = None if not reached[-1] else int(misses[-1]) + 2 if misses.size else 1
+        return {"first_reaches": int(reached.argmax()) + 1, "stays_above": lasting}, []
 
 
 def plan(family: Family, request: PlanRequest) -> PlanAnswer:
@@ -112,7 +118,8 @@ def plan(family: Family, request: PlanRequest) -> PlanAnswer:
         "curve": list(map(_point, sizes.tolist(), chances.T.tolist(), boundaries.tolist())),
     }
     if request.target is not None:
-        answer["sample_size"] = sample_size(planner.search(request.max_size), request.target)
+        answer["sample_size"], reasons = planner.sample_size(request.target, request.max_size)
+        answer["warnings"] += reasons
     return answer
 
 

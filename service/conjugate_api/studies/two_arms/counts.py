@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.polynomial import chebyshev
 
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.studies.two_arms.arms import Budget, GapRule, Truths
@@ -12,9 +13,12 @@ from conjugate_api.studies.two_arms.cutoffs import CutoffSearch
 from conjugate_api.studies.two_arms.outcomes import CountArm, Outcomes
 
 LONGEST_SUM = 2**15  # counts at a time, which keeps the arrays in cache
-PIECE_ERROR = 1e-9  # a bound, which rounding errors of both signs come nowhere near
+PIECE_ERROR = 1e-9  # allowed in each piece of the boundary; errors of both signs leave the total far below their sum
 NEGLIGIBLE = 1e-14  # the probability of a pair of counts that may be put on the wrong side
 _INTEGRALS = np.array([0 if degree % 2 else 1 / (1 - degree**2) for degree in range(ORDER)])  # each T_n's mean
+# One point in each of many equal parts of (0, 1). Their offsets have no period for a boundary's slope to match.
+_SCATTERED = (np.arange(LONGEST_SUM) + np.sqrt(2) * np.arange(LONGEST_SUM) ** 2 % 1) / LONGEST_SUM
+SCATTER_ERROR = 4 / (12 * LONGEST_SUM) ** 0.5  # four standard errors of the mean of that many roundings
 
 
 def count_chances(x: CountArm, y: CountArm, rule: GapRule, cases: Sequence[Truths], budget: Budget) -> list[float]:
@@ -66,7 +70,11 @@ class SuccessSum:
         return float(masses @ self._succeeds(cutoffs))
 
     def _as_integral(self, piece: Piece, span: CountRange) -> tuple[float, float]:
-        """With its error. Rounding a crossing up adds 1/2 on average, and no one count of X holds much mass."""
+        """The sum as an integral, and its error.
+
+        Rounding a crossing up to its cutoff adds 1/2 on average. The rest of the rounding matters little, since no
+        one count of X holds much mass, so it is averaged over evenly scattered counts of Y.
+        """
         nodes = span.nodes
         masses, middles = self.y.masses(nodes), piece.crossings(nodes) + 0.5
         whole = np.floor(middles)
@@ -75,5 +83,13 @@ class SuccessSum:
         series = span.length * span.series(np.array([masses * succeeds, masses, masses * x_masses]).T)
         total, mass, boundary_mass = _INTEGRALS @ series
         before, after = self.y.below(np.array([span.first, span.last + 1.0]))
-        rounding = abs(boundary_mass) * (0.5 + piece.error) if piece.error else 0.0
-        return total, rounding + abs(series[-2:, 0]).sum() + abs(after - before - mass)
+        error = abs(series[-2:, 0]).sum() + abs(after - before - mass)
+        if not piece.error:
+            return total, error
+        self.search.budget.spend(0.05 * _SCATTERED.size)
+        counts = span.first + np.floor(span.length * _SCATTERED)
+        excess = -piece.crossings(counts) % 1 - 0.5
+        rounding = np.mean(chebyshev.chebval(span.scaled(counts), series[:, 2]) * excess)
+        unsure = np.mean(abs(excess) > 0.5 - piece.error)
+        error += abs(boundary_mass) * (unsure + SCATTER_ERROR)
+        return total + (-rounding if self.search.rule.wants_high else rounding), error
