@@ -118,4 +118,4 @@ router = APIRouter(
 
 @router.get("/v1/families", name="families", **openapi.CATALOGUE_OPTIONS)
 async def list_families() -> Catalogue:
-    return catalogue()
+    return catalogue(FAMILIES.values())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, Generic, Literal, Self, TypeAlias, TypeVar
+from typing import Annotated, Any, Generic, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -17,6 +17,7 @@ from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.numbers import Level, Threshold
 from conjugate_api.schemas.prior import Prior
 from conjugate_api.schemas.validation import validate
+from conjugate_api.tables.export import Columns, write_csv
 
 Thresholds: TypeAlias = Annotated[list[Threshold], Field(max_length=limits.POINTS)] | None
 Format: TypeAlias = Literal["json", "csv", "png", "svg"]
@@ -60,8 +61,15 @@ class SummaryRequest(Request):
         return family.asked_for(self.quantity, self.at) if family.population_quantities else family
 
 
+class Tabular(NamedTuple):
+    """An answer that has rows. Its flat columns are made only for a CSV or a data frame."""
+
+    answer: Answer
+    columns: Callable[[], Columns]
+
+
 R = TypeVar("R", bound=Request)
-Run: TypeAlias = Callable[[Family, R], Answer | Chart | bytes]
+Run: TypeAlias = Callable[[Family, R], Answer | Tabular | Chart]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,11 +89,17 @@ class Operation(Generic[R]):
             _check_priors(request, request.quantity)
         return request
 
+    def run(self, family: Family, request: R, output_format: Format) -> Answer | bytes:
+        result = self.result(family, request, output_format)
+        return result.answer if isinstance(result, Tabular) else result
+
     # Infinities and NaNs are part of the arithmetic, and stand for figures that do not exist.
     @np.errstate(all="ignore")
-    def run(self, family: Family, request: R, output_format: Format) -> Answer | bytes:
+    def result(self, family: Family, request: R, output_format: Format) -> Answer | Tabular | bytes:
         try:
             result = self.formats[output_format](request.view_of(family), request)
+            if isinstance(result, Tabular) and output_format == "csv":
+                return write_csv(result.columns())
             if not isinstance(result, Chart):
                 return result
             from conjugate_api.plots.render import render  # noqa: PLC0415 - only a process that draws loads Matplotlib
@@ -104,6 +118,10 @@ def _check_priors(part: object, quantity: str) -> None:
             if inner is not None:
                 with within(name):
                     _check_priors(inner, quantity)
+
+
+def json_or_csv(tabular: Run[R]) -> dict[Format, Run[R]]:
+    return {"json": tabular, "csv": tabular}
 
 
 def pictures(chart: Run[R]) -> dict[Format, Run[R]]:

@@ -1,10 +1,11 @@
 """Every operation, and a description of every family."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from typing_extensions import TypedDict
 
-from conjugate_api.families import FAMILIES
+from conjugate_api.families.base import Family
 from conjugate_api.operations.base import Operation
 from conjugate_api.operations.batch import BATCH
 from conjugate_api.operations.common.answers import about
@@ -49,7 +50,7 @@ class Catalogue(TypedDict):
     families: Annotated[list[FamilyEntry], about("Every family.")]
 
 
-def catalogue() -> Catalogue:
+def catalogue(families: Iterable[Family]) -> Catalogue:
     return {
         "families": [
             {
@@ -62,6 +63,6 @@ def catalogue() -> Catalogue:
                 "quantities": family.all_quantities,
                 "operations": [path for path, operation in OPERATIONS.items() if operation.serves(family)],
             }
-            for family in FAMILIES.values()
+            for family in families
         ]
     }

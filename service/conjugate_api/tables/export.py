@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import orjson
@@ -16,7 +17,16 @@ _FORMULA_START = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*+[=+\-@])""")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+(?:\.\d+)?", re.ASCII)
 
 
-def write_csv(ids: Sequence[object], numbers: Mapping[str, Array], warnings: Sequence[str]) -> bytes:
+class Columns(NamedTuple):
+    """An answer as a flat table."""
+
+    ids: Sequence[object]
+    numbers: Mapping[str, Array]
+    warnings: Sequence[str]  # each row's codes, with spaces between them
+
+
+def write_csv(table: Columns) -> bytes:
+    ids, numbers, warnings = table
     file = io.BytesIO()
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # Excel needs the BOM to read UTF-8
     writer = csv.writer(text)
@@ -24,7 +34,7 @@ def write_csv(ids: Sequence[object], numbers: Mapping[str, Array], warnings: Seq
     for start in range(0, len(ids), CHUNK):
         rows = slice(start, start + CHUNK)
         columns = (_digits(column[rows]) for column in numbers.values())
-        writer.writerows(zip(map(_as_text, ids[rows]), *columns, map(str.strip, warnings[rows]), strict=True))
+        writer.writerows(zip(map(_as_text, ids[rows]), *columns, warnings[rows], strict=True))
     text.flush()
     return file.getvalue()
 

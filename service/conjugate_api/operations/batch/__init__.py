@@ -2,9 +2,9 @@
 
 from conjugate_api.distributions.base import Tree
 from conjugate_api.families.base import Examples, Family
-from conjugate_api.operations.base import Operation, generic
+from conjugate_api.operations.base import Operation, generic, json_or_csv
 from conjugate_api.operations.batch.answer import BatchAnswer
-from conjugate_api.operations.batch.csv import rows_csv
+from conjugate_api.operations.batch.csv import tabular
 from conjugate_api.operations.batch.request import BatchRequest, rows_prior, takes_rows
 from conjugate_api.operations.batch.run import batch
 
@@ -30,10 +30,7 @@ BATCH = Operation(
     summary="Update many rows at once",
     description="Columns in, and columns out. Each row equals what `update` gives.",
     request=BatchRequest,
-    formats={
-        "json": lambda family, request: batch(family, request).answer,
-        "csv": lambda family, request: rows_csv(batch(family, request)),
-    },
+    formats=json_or_csv(lambda family, request: tabular(batch(family, request))),
     answer=lambda family: generic(BatchAnswer, rows_prior(family)),
     examples=_examples,
     serves=takes_rows,

@@ -1,25 +1,31 @@
-"""Updated rows as CSV: the estimate and its interval first, and the conjugate parameters last."""
+"""Updated rows as flat columns: the estimate and its interval first, and the conjugate parameters last."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 
 from conjugate_api import limits
 from conjugate_api.errors import require
 from conjugate_api.numerics.elementwise import Array
+from conjugate_api.operations.base import Tabular
 from conjugate_api.operations.batch.answer import DescriptionColumns
 from conjugate_api.operations.batch.column_tree import flatten
 from conjugate_api.operations.batch.run import Rows
-from conjugate_api.tables.export import write_csv
+from conjugate_api.tables.export import Columns
 
 
-def rows_csv(result: Rows, further: Mapping[str, Array] | None = None) -> bytes:
+def tabular(result: Rows, further: Mapping[str, Array] | None = None) -> Tabular:
     """`further` holds an operation's own columns."""
+    return Tabular(result.answer, partial(_columns, result, further or {}))
+
+
+def _columns(result: Rows, further: Mapping[str, Array]) -> Columns:
     answer, count = result.answer, result.answer["rows"]
     numbers = {"median": answer["posterior"]["median"]} if "median" in answer["posterior"] else {}
     numbers |= dict(_described(answer["posterior"]))
     numbers |= {name: answer[name] for name in ("surprise", "log_marginal_likelihood") if name in answer}
-    numbers |= further or {}
+    numbers |= further
     if new_data := answer.get("predictive"):
         numbers |= {f"predicted_{name}": column for name, column in _described(new_data)}
         for each in new_data.get("probabilities", ()):
@@ -35,7 +41,7 @@ def rows_csv(result: Rows, further: Mapping[str, Array] | None = None) -> bytes:
     for code, rows in result.flagged.items():
         notes[np.broadcast_to(rows, count)] += code + " "
     notes[result.skipped] += "row-error "
-    return write_csv(result.answer["ids"] or range(count), numbers, notes.tolist())
+    return Columns(answer["ids"] or range(count), numbers, list(map(str.strip, notes.tolist())))
 
 
 def _described(columns: DescriptionColumns) -> Iterator[tuple[str, Array]]:

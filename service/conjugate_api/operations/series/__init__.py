@@ -2,7 +2,7 @@
 
 from conjugate_api.distributions.base import Tree
 from conjugate_api.families.base import Examples, Family
-from conjugate_api.operations.base import Operation, generic, pictures
+from conjugate_api.operations.base import Operation, generic, json_or_csv, pictures
 from conjugate_api.operations.batch import example_columns
 from conjugate_api.operations.batch.request import rows_prior
 from conjugate_api.operations.series.answer import SeriesAnswer
@@ -35,10 +35,7 @@ SERIES = Operation(
         "`forget` lets old evidence fade, and `changes` finds when the parameter jumped."
     ),
     request=SeriesRequest,
-    formats={
-        "json": lambda family, request: series(family, request).answer,
-        "csv": lambda family, request: series(family, request).csv(),
-    },
+    formats=json_or_csv(lambda family, request: series(family, request).tabular()),
     answer=lambda family: generic(SeriesAnswer, rows_prior(family)),
     examples=_examples,
     serves=takes_steps,

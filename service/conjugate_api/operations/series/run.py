@@ -9,8 +9,9 @@ import numpy as np
 from conjugate_api.errors import Refusal, require
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import Flags, every
+from conjugate_api.operations.base import Tabular
 from conjugate_api.operations.batch.column_tree import only_row
-from conjugate_api.operations.batch.csv import rows_csv
+from conjugate_api.operations.batch.csv import tabular
 from conjugate_api.operations.batch.figures import RowFigures, chunks
 from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
 from conjugate_api.operations.batch.run import RowCautions, Rows, assemble, count_and_locate
@@ -53,14 +54,14 @@ class Series(NamedTuple):
     def answer(self) -> SeriesAnswer:
         return cast(SeriesAnswer, self.result.answer)
 
-    def csv(self) -> bytes:
+    def tabular(self) -> Tabular:
         if "segments" not in (answer := self.answer):
-            return rows_csv(self.result)
+            return tabular(self.result)
         segment = np.full(answer["rows"], np.nan)
         segment[self.steps.rows] = np.searchsorted(
             [each["first"] for each in answer["segments"]], self.steps.rows, "right"
         )
-        return rows_csv(self.result, {"change_probability": answer["change_probability"], "segment": segment})
+        return tabular(self.result, {"change_probability": answer["change_probability"], "segment": segment})
 
 
 def series(family: Family, request: SeriesRequest) -> Series:

@@ -3,13 +3,12 @@
 from typing import cast
 
 from conjugate_api.families.base import Examples, Family, Fields
-from conjugate_api.operations.base import Operation, generic, pictures
+from conjugate_api.operations.base import Operation, generic, json_or_csv, pictures
 from conjugate_api.operations.batch import example_columns
 from conjugate_api.operations.batch.request import rows_prior, takes_rows
 from conjugate_api.operations.table.answer import TableAnswer
-from conjugate_api.operations.table.formats import table_csv, table_plot
+from conjugate_api.operations.table.formats import table, table_plot
 from conjugate_api.operations.table.request import TableRequest
-from conjugate_api.operations.table.run import table
 from conjugate_api.schemas.listed import ListedData
 from conjugate_api.schemas.tabular import TabularData
 
@@ -46,7 +45,7 @@ TABLE = Operation(
     summary="Update from a spreadsheet",
     description="Upload a CSV, TSV or xlsx file and name its columns. The answer is JSON, CSV or a sorted forest plot.",
     request=TableRequest,
-    formats={"json": table, "csv": table_csv, **pictures(table_plot)},
+    formats=json_or_csv(table) | pictures(table_plot),
     answer=lambda family: generic(TableAnswer, rows_prior(family)),
     examples=_examples,
     serves=lambda family: issubclass(family.data_form, TabularData | ListedData),

@@ -1,4 +1,4 @@
-"""A table's answer as CSV, and as a forest plot."""
+"""A table's answer as JSON or CSV, and as a forest plot."""
 
 from typing import Literal
 
@@ -7,7 +7,8 @@ import numpy as np
 from conjugate_api import limits
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family
-from conjugate_api.operations.batch.csv import rows_csv
+from conjugate_api.operations.base import Tabular
+from conjugate_api.operations.batch.csv import tabular
 from conjugate_api.operations.common.figure import DEFAULT_FIGURE, threshold_marks
 from conjugate_api.operations.common.forest import forest_panel
 from conjugate_api.operations.common.wording import percent
@@ -20,11 +21,12 @@ from conjugate_api.operations.table.run import tabulate
 from conjugate_api.plots.chart import Chart
 
 
-def table_csv(family: Family, request: TableRequest) -> bytes:
-    _, result, grouped, series = tabulate(family, request)
-    if series:
-        return series.csv()
-    return rows_csv(result, comparison_columns(compared(compare, family, request, grouped)) if request.compare else {})
+def table(family: Family, request: TableRequest) -> Tabular:
+    answer, result, grouped, series = tabulate(family, request)
+    if not request.compare:
+        return (series.tabular() if series else tabular(result))._replace(answer=answer)
+    comparison = compared(compare, family, request, grouped)
+    return tabular(result, comparison_columns(comparison))._replace(answer={**answer, "comparison": comparison})
 
 
 def table_plot(family: Family, request: TableRequest) -> Chart:

@@ -13,11 +13,9 @@ from conjugate_api.numerics.elementwise import Indices
 from conjugate_api.operations.batch.request import RowsRequest, takes_rows
 from conjugate_api.operations.batch.run import Rows, update_rows
 from conjugate_api.operations.common.diagnostics import ALARM, beyond_chance, figures
-from conjugate_api.operations.compare.run import compare
 from conjugate_api.operations.series.request import SeriesRequest
 from conjugate_api.operations.series.run import Series, update_steps
 from conjugate_api.operations.table.answer import TableAnswer
-from conjugate_api.operations.table.comparison import compared
 from conjugate_api.operations.table.each_group import update_each_group
 from conjugate_api.operations.table.filter import FileFilter
 from conjugate_api.operations.table.group import GroupedRows, grouped_rows
@@ -31,11 +29,6 @@ class Tabulated(NamedTuple):
     result: Rows
     grouped: GroupedRows
     series: Series | None
-
-
-def table(family: Family, request: TableRequest) -> TableAnswer:
-    answer, _, grouped, _ = tabulate(family, request)
-    return {**answer, "comparison": compared(compare, family, request, grouped)} if request.compare else answer
 
 
 def tabulate(family: Family, request: TableRequest) -> Tabulated:
