@@ -17,22 +17,23 @@ from conjugate_api.studies.kinds import Trials
 class BetaBinomialData(TabularData[Binomial]):
     """Successes in independent yes-or-no trials."""
 
-    forms = ("successes", "trials"), ("values",)
+    forms = ("successes", "trials"), ("successes", "failures"), ("values",)
 
     successes: Maybe[Count] = optional("How many trials were successes.")
     trials: Maybe[Count] = optional("How many trials there were, successes included.")
+    failures: Maybe[Count] = optional("How many trials were failures, in place of `trials`.")
     values: Maybe[BinaryValues] = optional("One outcome a trial: 1 or true for a success, 0 or false for a failure.")
 
     def each_value(self) -> Columns:
         return {"successes": self.values, "trials": 1}
 
     def check_summary(self) -> None:
-        require(
-            self.successes <= self.trials, "must not be more than trials, which counts the successes too", "successes"
-        )
+        if self.failures is None:
+            rule = "must not be more than trials, which counts the successes too. For the rest alone, send `failures`"
+            require(self.successes <= self.trials, rule, "successes")
 
     def likelihood(self) -> Binomial:
-        return Binomial(self.successes, self.trials - self.successes)
+        return Binomial(self.successes, self.trials - self.successes if self.failures is None else self.failures)
 
     def log_constant(self) -> Real:
         return self.likelihood().log_total_peak if self.values is None else self.likelihood().log_peak

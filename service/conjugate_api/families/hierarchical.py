@@ -94,10 +94,21 @@ class UnitsData(ListedData[Hierarchical]):
 
     @classmethod
     def may_be_empty(cls, name: str, others: Set[str]) -> bool:
-        return name in cls.kind.fields and name in cls.forms[0] and not others & set(cls.kind.fields)
+        return name in cls.kind.fields and name in cls.forms[0] and not others & (cls.raw_fields().keys() - {"repeats"})
+
+    @property
+    def sizes(self) -> Array | None:
+        """Each unit's trials, exposure or standard error, in whichever form they were sent."""
+        return cast(Array | None, getattr(self, self.kind.fields[1]))
+
+    def by_unit(self, units: Groups) -> Self:
+        """The data with one row for each unit, from a file that may have several."""
+        totals = map(units.repeated(self.repeats).sum, self._columns()[:2])
+        columns: dict[str, Any] = dict(zip(self.kind.fields, totals, strict=True))
+        return self.model_construct(None, **columns, **({"weight": self.weight} if self.weight else {}))
 
     def _columns(self) -> list[Array]:
-        sent = (getattr(self, name) for name in (*self.kind.fields, "repeats"))
+        sent = getattr(self, self.kind.fields[0]), self.sizes, self.repeats
         return [np.ones(self.sample_size) if column is None else column for column in sent]
 
     @property
@@ -108,9 +119,9 @@ class UnitsData(ListedData[Hierarchical]):
         if self.model_fields_set == {self.raw_field} and not self.sample_size:
             return self
         data = super().reduced(prior)
-        for name in (self.kind.fields[1], "repeats"):
+        for name in self.raw_fields():
             self.require_paired(name, getattr(self, name))
-        return data
+        return data if self.sizes is None else data.model_copy(update={self.kind.fields[1]: self.sizes})
 
     def check_values(self) -> None:
         require(*self.kind.possible(*self._columns()[:2]))

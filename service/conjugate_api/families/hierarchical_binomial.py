@@ -8,6 +8,7 @@ from conjugate_api.likelihoods.hierarchical.count_posterior import CountPosterio
 from conjugate_api.likelihoods.hierarchical.counts import BinomialUnits
 from conjugate_api.likelihoods.hierarchical.population import Population
 from conjugate_api.likelihoods.size_dependence import size_dependence
+from conjugate_api.numerics.elementwise import Array
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional, required
 from conjugate_api.schemas.numbers import CountValues, Maybe
@@ -32,11 +33,16 @@ class HierarchicalBinomialPrior(PopulationPrior):
 class HierarchicalBinomialData(UnitsData):
     """Successes out of trials for each unit: a trial arm, a user, a litter."""
 
-    forms = (("successes", "trials"),)
+    forms = ("successes", "trials"), ("successes", "failures")
     kind, raw_field = BinomialUnits, "successes"
 
     successes: Maybe[CountValues] = optional("Each unit's successes.")
     trials: Maybe[CountValues] = optional("Each unit's trials, successes included.")
+    failures: Maybe[CountValues] = optional("Each unit's failures, in place of `trials`.")
+
+    @property
+    def sizes(self) -> Array | None:
+        return self.trials if self.failures is None else self.successes + self.failures
 
     def model_checks(self, groups: Groups) -> Iterable[Check]:
         yield from super().model_checks(groups)

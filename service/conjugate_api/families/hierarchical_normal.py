@@ -1,11 +1,14 @@
-from typing import Annotated
+from typing import Annotated, Self
 
+import numpy as np
 from pydantic import Field
 
 from conjugate_api.distributions.base import Distribution
+from conjugate_api.errors import require
 from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPrediction, PopulationPrior, Seen, UnitsData
 from conjugate_api.likelihoods.hierarchical.normal import NormalPosterior, NormalUnits
-from conjugate_api.numerics.elementwise import Real
+from conjugate_api.numerics.elementwise import Array, Real
+from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional, required
 from conjugate_api.schemas.numbers import POSITIVE, Maybe, PositiveValues, Values
 from conjugate_api.schemas.scalar_priors import NormalPrior
@@ -28,11 +31,20 @@ class HierarchicalNormalPrior(PopulationPrior):
 class HierarchicalNormalData(UnitsData):
     """An estimate for each unit, such as a study, with its standard error."""
 
-    forms = (("values", "standard_errors"),)
+    forms = ("values", "standard_errors"), ("values", "variances")
     kind = NormalUnits
 
     values: Maybe[Values] = optional("Each unit's estimate.")
     standard_errors: Maybe[PositiveValues] = optional("Each estimate's standard error, which is taken as known.")
+    variances: Maybe[PositiveValues] = optional("Each estimate's squared standard error, in its place.")
+
+    @property
+    def sizes(self) -> Array | None:
+        return self.standard_errors if self.variances is None else np.sqrt(self.variances)
+
+    def by_unit(self, units: Groups) -> Self:
+        require(units.sizes == 1, "estimates cannot be added up, so each unit must have one row")
+        return self
 
 
 class NewUnitEstimate(NewUnitPrediction):

@@ -57,13 +57,13 @@ class TabularData(CountedData[L]):
     def _with_whole_counts(self) -> Self:
         data = self
         for name in self.count_fields():
-            if type(count := self.__dict__[name]) is np.ndarray or not count.is_integer():
+            if (count := self.__dict__[name]) is not None and (type(count) is np.ndarray or not count.is_integer()):
                 data = data.model_copy(update={name: whole(count, name)})
         return data
 
     @property
     def summary_counts(self) -> list[Real]:
-        return [getattr(self, name) for name in self.count_fields()]
+        return [count for name in self.count_fields() if (count := self.__dict__[name]) is not None]
 
     def _check_raw(self) -> None:
         for name in self.raw_fields():
