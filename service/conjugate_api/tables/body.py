@@ -9,7 +9,7 @@ from conjugate_api.errors import Refusal, require
 from conjugate_api.tables.cells import UNCALCULATED, Cell, is_missing, key_of, readings, text_of
 from conjugate_api.tables.header import Header
 from conjugate_api.tables.numbers import Wanted
-from conjugate_api.tables.source import NumberedRows, Row
+from conjugate_api.tables.source import SAMPLE_ROWS, NumberedRows, Row
 from conjugate_api.tables.totals import LabelScan, names_a_total
 
 _CHUNK_CELLS = 8000  # unwanted columns are held only this long, which keeps wide files small
@@ -21,6 +21,7 @@ class Body:
     def __init__(self, header: Header, wanted: Mapping[int, Wanted]) -> None:
         self.columns: dict[int, list[Cell]] = {place: [] for place in header.places.values()}
         self.lines = array("q")
+        self.first_rows: list[Row] = []
         self.notes: list[int] = []  # the lines that hold a comment or a heading
         self.next_table: int | None = None  # its line
         self.label_scan = LabelScan(wanted.keys())
@@ -30,7 +31,7 @@ class Body:
     def _read(self, rows: NumberedRows) -> None:
         header, width, lines = self._header, len(self._header), self.lines
         first = next(place for place, cell in enumerate(header) if text_of(cell))
-        probe = max(*self._wanted, min(first + 1, width - 1))  # a heading or a blank row is empty here
+        probe = max([*self._wanted, min(first + 1, width - 1)])  # a heading or a blank row is empty here
         first_header, unusual = header[first], ("", header[probe])
         chunk: list[Cell] = []  # row after row: a list of lists would keep the garbage collector busy
         after_gap = gap_before_last = False
@@ -60,6 +61,10 @@ class Body:
         require(len(self.lines) + len(self.notes) <= limits.ROWS, f"has over the limit of {limits.ROWS:,} rows", "file")
         if chunk:
             width = len(self._header)
+            self.first_rows += (
+                chunk[start : start + width]
+                for start in range(0, len(chunk), width)[: SAMPLE_ROWS - len(self.first_rows)]
+            )
             columns = [chunk[place::width] for place in range(width)]
             for place, cells in self.columns.items():
                 cells += columns[place]

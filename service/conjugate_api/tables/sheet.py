@@ -7,26 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conjugate_api.errors import Path, Refusal, require
+from conjugate_api.errors import Path, Refusal, listed, require
 from conjugate_api.numerics.elementwise import Array, Flags, Indices
 from conjugate_api.tables.body import Body
-from conjugate_api.tables.cells import UNCALCULATED, Cell, DecimalMark, text_of
+from conjugate_api.tables.cells import UNCALCULATED, Cell, text_of
+from conjugate_api.tables.file import File
 from conjugate_api.tables.header import find_header
 from conjugate_api.tables.labels import Labels
 from conjugate_api.tables.numbers import Notation, Wanted, doubt_about, read_numbers
 from conjugate_api.tables.source import Source
-from conjugate_api.tables.text import gunzipped, text_sources
 from conjugate_api.tables.totals import find_totals
-from conjugate_api.tables.workbook import workbook_sources
-
-
-class File(NamedTuple):
-    """An upload, and what its sender says about reading it."""
-
-    content: bytes
-    sheet: str | None = None
-    encoding: str | None = None
-    decimal: DecimalMark | None = None
 
 
 class Column(NamedTuple):
@@ -75,7 +65,7 @@ class Sheet:
 def read_sheet(file: File, wanted: Mapping[str, Wanted], group_by: Sequence[str]) -> Sheet:
     headers: dict[Path, str] = {("columns", name): column.header for name, column in wanted.items()}
     label_paths: list[Path] = [("group_by", n) if len(group_by) > 1 else ("group_by",) for n in range(len(group_by))]
-    header = find_header(_sources(file), headers | dict(zip(label_paths, group_by, strict=True)))
+    header = find_header(file.sources, headers | dict(zip(label_paths, group_by, strict=True)))
     source, places = header.source, {name: header.places["columns", name] for name in wanted}
     body = Body(header, {places[name]: column for name, column in wanted.items()})
     require(len(body.lines) > 0, "has no usable rows under its headers", "file")
@@ -92,7 +82,7 @@ def read_sheet(file: File, wanted: Mapping[str, Wanted], group_by: Sequence[str]
     additive = [name for name, column in wanted.items() if column.additive] or list(wanted)
     totals = find_totals(body.label_scan, np.array([columns[name].numbers for name in additive]))
     lines = np.array(body.lines)
-    warnings = dict(_warnings(source, body.next_table, lines[totals.doubtful]))
+    warnings = dict(_warnings(file, source, body.next_table, lines[totals.doubtful]))
     sheet = Sheet(columns, labels, lines, totals.rows, body.notes, source.encoding, warnings)
     for name, column in labels.items():
         if not source.delimiter and (rows := np.flatnonzero(column.rows_named(UNCALCULATED) & ~sheet.left_out)).size:
@@ -100,17 +90,16 @@ def read_sheet(file: File, wanted: Mapping[str, Wanted], group_by: Sequence[str]
     return sheet
 
 
-def _sources(file: File) -> Iterator[Source]:
-    content = gunzipped(file.content) if file.content.startswith(b"\x1f\x8b") else file.content
-    old_excel = "is an old or a password-protected Excel file: save it as plain xlsx or CSV"
-    require(not content.startswith(b"\xd0\xcf\x11\xe0"), old_excel, "file")
-    is_archive = content.startswith(b"PK\x03\x04")
-    return workbook_sources(content, file.sheet) if is_archive else text_sources(content, file.encoding)
-
-
-def _warnings(source: Source, next_table: int | None, doubtful_lines: Indices) -> Iterator[tuple[str, str]]:
-    if source.later_sheets:
-        yield "other-sheets", source.later_sheets
+def _warnings(file: File, source: Source, next_table: int | None, doubtful_lines: Indices) -> Iterator[tuple[str, str]]:
+    if (
+        source.sheet in source.sheets
+        and not file.sheet
+        and (later := source.sheets[source.sheets.index(source.sheet) + 1 :])
+    ):
+        yield (
+            "other-sheets",
+            f"Only the sheet {source.sheet} was read, not {listed(later, 10)}. Choose another with `sheet`.",
+        )
     if next_table:
         unread = f"Line {next_table:,} starts another table, so nothing from there on was read."
         yield "other-tables", f"{unread} If its rows belong with those above, delete that line."

@@ -1,6 +1,7 @@
 """A file as numbered rows, whatever its format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
+from itertools import chain, islice
 from typing import NamedTuple, TypeAlias
 
 from conjugate_api import limits
@@ -8,6 +9,7 @@ from conjugate_api.tables.cells import Cell
 
 Row: TypeAlias = list[Cell]
 NumberedRows: TypeAlias = Iterator[tuple[int, Row]]  # each with its line, from 1
+SAMPLE_ROWS = 100  # enough to show how a table is laid out, and what its columns hold
 
 
 class Source(NamedTuple):
@@ -17,5 +19,14 @@ class Source(NamedTuple):
     search_depth: int = limits.TITLE_ROWS  # how many of them may stand above the header
     delimiter: str = ""  # empty for a workbook
     encoding: str | None = None
-    row_names: bool = False  # whether a row with one cell more than the header starts with its name, as in R
-    later_sheets: str = ""  # a sentence about them, if there are any
+    encoding_guessed: bool = False
+    row_names: bool = False  # whether the file starts as one that R wrote with row names does
+    sheet: str | None = None
+    sheets: Sequence[str] = ()  # the workbook's visible ones
+    hidden: Set[int] = frozenset()  # the lines of the sheet's hidden rows
+
+
+def peek(source: Source) -> tuple[list[tuple[int, Row]], Source]:
+    """The next few rows, and a source that still has them."""
+    sample = list(islice(source.rows, SAMPLE_ROWS))
+    return sample, source._replace(rows=chain(sample, source.rows))

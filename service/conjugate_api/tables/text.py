@@ -12,11 +12,10 @@ import chardet
 
 from conjugate_api import limits
 from conjugate_api.errors import Refusal, require
-from conjugate_api.tables.source import NumberedRows, Row, Source
+from conjugate_api.tables.source import SAMPLE_ROWS, NumberedRows, Row, Source
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 DELIMITERS = "\t;,| "
-_USUAL_TITLE_ROWS = 100  # every delimiter is tried this far, before any is tried further
 # An unquoted comma or space inside a value also makes a row too long, so there the start must look like R's.
 _ROW_NAMES = {",": rb'"[^\n]*\n"', " ": rb'"[^\n]*\n"|[^\n]*\n *1 '}
 
@@ -32,13 +31,15 @@ def gunzipped(content: bytes) -> bytes:
 
 
 def text_sources(content: bytes, encoding: str | None) -> Iterator[Source]:
-    text, encoding = _as_utf8(content, encoding)
+    text, used = _as_utf8(content, encoding)
+    guessed = encoding is None and used == "cp1252"  # any bytes pass for it, where the others prove themselves
     declared = re.match(rb'"?sep=([,;\t|])', text, re.IGNORECASE)
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # the module has one limit, for the whole process
-    for depth in (_USUAL_TITLE_ROWS, limits.TITLE_ROWS):
+    # Every delimiter is tried near the top, before any is tried further down.
+    for depth in (SAMPLE_ROWS, limits.TITLE_ROWS):
         for delimiter in declared[1].decode() if declared else DELIMITERS:
             row_names = re.match(_ROW_NAMES.get(delimiter, b""), text) is not None
-            yield Source(_rows(text, delimiter), depth, delimiter, encoding, row_names)
+            yield Source(_rows(text, delimiter), depth, delimiter, used, guessed, row_names)
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:

@@ -38,12 +38,12 @@ def workbook_sources(content: bytes, wanted: str | None) -> Iterator[Source]:
         require(is_xlsx, "is an archive, but not an xlsx workbook: unzip it, or save it as xlsx or CSV", "file")
         refuse_oversize(archive)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        names = _sheet_names(book, wanted)
-        for index, name in enumerate(names):
-            later = ", ".join(names[index + 1 : index + 11])
-            note = later and f"Only the sheet {name} was read, not {later}. Choose another with `sheet`."
+        visible = _sheet_names(book, None)
+        for name in _sheet_names(book, wanted):
             formulas = uncalculated_formulas(archive, name)
-            yield Source(_rows(book.get_sheet_by_name(name, load_merged_cells=True), formulas), later_sheets=note)
+            yield Source(
+                _rows(book.get_sheet_by_name(name, load_merged_cells=True), formulas), sheet=name, sheets=visible
+            )
     except Refusal:
         raise
     except _DAMAGE:

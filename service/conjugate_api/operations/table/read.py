@@ -11,7 +11,7 @@ from conjugate_api.schemas.numbers import Domain
 from conjugate_api.schemas.tabular import TabularData
 from conjugate_api.tables.cells import DecimalMark, key_of
 from conjugate_api.tables.numbers import Wanted
-from conjugate_api.tables.sheet import File, Sheet, read_sheet
+from conjugate_api.tables.sheet import Sheet, read_sheet
 
 STATUS = "observed"  # the field that tells an event from a censored time
 _DECIMAL_MARKS: dict[str, DecimalMark] = {"point": ".", "comma": ","}
@@ -34,8 +34,6 @@ def read(family: Family, request: TableRequest) -> tuple[Sheet, FileData]:
         raise Refusal(f"must be one of the fields in `columns`: {', '.join(headers)}", "codes", name)
     with within("columns"):
         form.require_one_form((headers.keys() | constants.keys()) - form.side_fields())
-    content = request.file or (request.text or "").encode()
-    require(bool(content), "is required, and must not be empty", "file")
 
     domains, strict = form.domains(fractional=bool(constants.get("fractional"))), form.domains(fractional=False)
     additive = _additive(form, [name for name in {**headers, **constants} if name not in form.side_fields()])
@@ -51,8 +49,7 @@ def read(family: Family, request: TableRequest) -> tuple[Sheet, FileData]:
         )
         for name, header in headers.items()
     }
-    encoding = request.encoding if request.file else "utf-8"
-    file = File(content, request.sheet, encoding, _DECIMAL_MARKS.get(request.decimal))
+    file = request.uploaded()._replace(decimal=_DECIMAL_MARKS.get(request.decimal))
     sheet = read_sheet(file, wanted, request.group_by or ())
     if STATUS in wanted and not wanted[STATUS].codes:
         _refuse_reversed_status(sheet)

@@ -1,25 +1,22 @@
 """The form that `table` takes."""
 
-import codecs
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 import jiter
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, create_model
+from pydantic import BeforeValidator, Field, WithJsonSchema, create_model
 
 from conjugate_api import limits
-from conjugate_api.errors import Refusal
 from conjugate_api.families.base import Family
 from conjugate_api.operations.base import type_name
 from conjugate_api.operations.batch.request import RowsRequest
 from conjugate_api.operations.common.figure import Figure
 from conjugate_api.operations.compare.request import CompareRequest
 from conjugate_api.operations.series.request import SeriesRequest, takes_steps
+from conjugate_api.operations.table.upload import Upload
 from conjugate_api.schemas.base import Label, Model, Name, optional, required, reshape
 from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.numbers import FINITE
-
-File = Annotated[bytes, WithJsonSchema({"type": "string", "format": "binary"})]
 
 
 def _headers(sent: object) -> object:
@@ -32,27 +29,15 @@ def _headers(sent: object) -> object:
     return [sent]
 
 
-def _text_encoding(name: str) -> str:
-    try:
-        # These two are for host names, and take quadratic time.
-        if codecs.lookup(name).name not in ("idna", "punycode") and "a".encode(name):
-            return name
-    except (LookupError, ValueError):
-        pass
-    raise Refusal("must name a text encoding, such as utf-8, cp1250, cp1251 or shift_jis")
-
-
 Headers = Annotated[
     list[Name], Field(max_length=limits.LABEL_COLUMNS), BeforeValidator(_headers), WithJsonSchema({"type": "string"})
 ]
 Codes = dict[Name, Annotated[dict[Label, Annotated[float, FINITE] | None], Field(max_length=limits.CATEGORIES)]]
 
 
-class TableRequest(RowsRequest):
+class TableRequest(Upload, RowsRequest):
     """A spreadsheet, and which of its columns to use."""
 
-    file: File | None = optional("A CSV, TSV or xlsx file, which may be gzipped.")
-    text: str | None = optional("The table as lines of text. It is ignored when a file is sent.")
     columns: Model = required('The header of the column that holds each data field, such as {"values": "Count"}.')
     group_by: Headers | None = optional(
         "A header, or a JSON list of headers. Rows that share their labels are pooled, in order of first appearance."
@@ -70,11 +55,7 @@ class TableRequest(RowsRequest):
     codes: Codes | None = optional(
         'By data field, the value of a cell\'s text, such as {"observed": {"2": 1, "1": 0}}. Null means missing.'
     )
-    encoding: Annotated[Name, AfterValidator(_text_encoding)] | None = optional(
-        "The text's encoding, such as cp1250, if it is not UTF-8, UTF-16 or Windows-1252."
-    )
     constants: Data | None = optional("Data fields that are the same in every row, such as the `known_…` constants.")
-    sheet: Name | None = optional("The workbook's sheet. The default is the first that has the columns.")
     decimal: Literal["auto", "point", "comma"] = Field(
         "auto",
         description="The decimal mark. With `auto`, an amount such as 1,234 is refused unless the file settles it.",
