@@ -4,6 +4,7 @@ from conjugate_api.distributions.discrete.beta_binomial import beta_binomial
 from conjugate_api.errors import require
 from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods.binomial import Binomial
+from conjugate_api.likelihoods.exact_test import Events
 from conjugate_api.likelihoods.hierarchical.counts import BinomialUnits
 from conjugate_api.numerics.elementwise import Real
 from conjugate_api.schemas.base import optional
@@ -31,6 +32,9 @@ class BetaBinomialData(TabularData[Binomial]):
         if self.failures is None:
             rule = "must not be more than trials, which counts the successes too. For the rest alone, send `failures`"
             require(self.successes <= self.trials, rule, "successes")
+
+    def events_behind(self, quantity: str) -> Events:
+        return Events(self.successes, self.trials, in_trials=True)
 
     def likelihood(self) -> Binomial:
         return Binomial(self.successes, self.trials - self.successes if self.failures is None else self.failures)

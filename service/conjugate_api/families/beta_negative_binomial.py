@@ -10,6 +10,7 @@ from conjugate_api.distributions.discrete.beta_negative_binomial import BetaNega
 from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.binomial import Binomial, UntilSuccesses
+from conjugate_api.likelihoods.exact_test import Events
 from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Real, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.numerics.special.incomplete_beta import log_kernel
@@ -44,6 +45,9 @@ class BetaNegativeBinomialData(TabularData[UntilSuccesses]):
     @property
     def unit_count(self) -> Real:
         return super().unit_count if self.is_raw else NAN  # a summary leaves out how many runs there were
+
+    def events_behind(self, quantity: str) -> Events:
+        return Events(self.successes, self.successes + self.failures, in_trials=True)
 
     def likelihood(self) -> UntilSuccesses:
         return UntilSuccesses(self.successes, self.failures)

@@ -13,6 +13,7 @@ from conjugate_api.distributions.joint.dirichlet import Dirichlet
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family, Profile
 from conjugate_api.families.scalar import ITSELF
+from conjugate_api.likelihoods.exact_test import Events
 from conjugate_api.likelihoods.multinomial import Multinomial
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.schemas.base import Form, Name, optional
@@ -76,6 +77,10 @@ class DirichletMultinomialData(CountedData[Multinomial]):
     @property
     def summary_counts(self) -> list[Real]:
         return list((self.counts or {}).values())
+
+    def events_behind(self, quantity: str) -> Events:
+        category = self.likelihood().against_the_rest(quantity)
+        return Events(category.successes, category.size, in_trials=True)
 
     def likelihood(self) -> Multinomial:
         return Multinomial(dict(sorted((self.counts or {}).items())), "counts" if self.values is None else "values")

@@ -8,6 +8,7 @@ from conjugate_api.distributions.discrete.negative_binomial import NegativeBinom
 from conjugate_api.errors import require
 from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.exact_test import Events
 from conjugate_api.likelihoods.gamma import Poisson
 from conjugate_api.likelihoods.hierarchical.counts import PoissonUnits
 from conjugate_api.numerics.elementwise import Array, Real
@@ -43,6 +44,9 @@ class GammaPoissonData(TabularData[Poisson]):
 
     def check_summary(self) -> None:
         require((self.exposure > 0) | (self.events == 0), "must be above 0 when there are events", "exposure")
+
+    def events_behind(self, quantity: str) -> Events:
+        return Events(self.events, self.exposure)
 
     def likelihood(self) -> Poisson:
         return Poisson(self.events, self.exposure)

@@ -8,6 +8,7 @@ import numpy as np
 
 from conjugate_api.errors import require
 from conjugate_api.likelihoods import checks
+from conjugate_api.likelihoods.exact_test import Events
 from conjugate_api.likelihoods.gamma import GammaRate
 from conjugate_api.numerics.elementwise import NAN, Array, Real
 from conjugate_api.numerics.groups import Groups
@@ -68,6 +69,9 @@ class Lifetimes(Totals[L]):
         count, total = self.count_and_total
         field = self.forms[0][1] if self.values is None else "values"
         require((total > 0) | (count == 0), "must hold some time when there are events", field)
+
+    def events_behind(self, quantity: str) -> Events:
+        return Events(*self.count_and_total, raises_quantity=quantity == "rate")
 
     def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         yield checks.constant_hazard(self.transformed, self.counted, groups, self.misfit)

@@ -4,6 +4,7 @@ from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.discrete.mixed_counts import MixedBinomial
 from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPrediction, PopulationPrior, Seen, UnitsData
 from conjugate_api.likelihoods.checks import Check
+from conjugate_api.likelihoods.exact_test import Events
 from conjugate_api.likelihoods.hierarchical.count_posterior import CountPosterior
 from conjugate_api.likelihoods.hierarchical.counts import BinomialUnits
 from conjugate_api.likelihoods.hierarchical.population import Population
@@ -43,6 +44,11 @@ class HierarchicalBinomialData(UnitsData):
     @property
     def sizes(self) -> Array | None:
         return self.trials if self.failures is None else self.successes + self.failures
+
+    def events_behind(self, quantity: str) -> Events | None:
+        if quantity == "spread" or not self.sample_size:
+            return None
+        return Events(self.total_of(self.successes), self.total_of(self.trials), in_trials=True)
 
     def model_checks(self, groups: Groups) -> Iterable[Check]:
         yield from super().model_checks(groups)

@@ -6,6 +6,7 @@ from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.discrete.mixed_counts import MixedPoisson
 from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPrediction, PopulationPrior, Seen, UnitsData
 from conjugate_api.likelihoods.checks import Check
+from conjugate_api.likelihoods.exact_test import Events
 from conjugate_api.likelihoods.hierarchical.count_posterior import CountPosterior
 from conjugate_api.likelihoods.hierarchical.counts import PoissonUnits
 from conjugate_api.likelihoods.hierarchical.population import Population
@@ -39,6 +40,11 @@ class HierarchicalPoissonData(UnitsData):
 
     values: Maybe[CountValues] = optional("Each unit's count.")
     exposures: Maybe[NonNegativeValues] = optional("Each count's exposure; 1 each if left out.")
+
+    def events_behind(self, quantity: str) -> Events | None:
+        if quantity == "spread" or not self.sample_size:
+            return None
+        return Events(self.total_of(self.values), self.total_of(1.0 if self.exposures is None else self.exposures))
 
     def model_checks(self, groups: Groups) -> Iterable[Check]:
         yield from super().model_checks(groups)

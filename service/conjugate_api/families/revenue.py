@@ -14,6 +14,7 @@ from conjugate_api.families.gamma_totals import log_gamma_fit
 from conjugate_api.families.scalar import ITSELF, Power
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.binomial import Binomial
+from conjugate_api.likelihoods.exact_test import Events
 from conjugate_api.likelihoods.gamma import GammaRate
 from conjugate_api.likelihoods.orders import Orders
 from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Array, Real, clip, where
@@ -96,6 +97,9 @@ class RevenueData(TabularData[Orders]):
             "known_shape",
         )
         return shape
+
+    def events_behind(self, quantity: str) -> Events | None:
+        return Events(self.orders, self.visitors, in_trials=True) if quantity == "conversion" else None
 
     def likelihood(self) -> Orders:
         conversion = Binomial(self.orders, self.visitors - self.orders)

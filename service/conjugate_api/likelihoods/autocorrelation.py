@@ -55,7 +55,7 @@ def _durbin_watson(residuals: Array, basis: Array, order: str) -> Check:
     message = (
         f"With the rows in {order}, each residual follows the one before, so the coefficients' intervals are too "
         "narrow, and a trend may be chance. If a straight line misses a curve or a season, add a predictor for that. "
-        f"Otherwise, in that order, {_remedy(1 - d / 2, df)}"
+        f"Otherwise, in that order, {_remedy(float(1 - d / 2), df)}"
     )
     return Check("autocorrelation", "Durbin-Watson d", np.array([d]), np.array([p]), message)
 

@@ -11,6 +11,7 @@ from conjugate_api.distributions.base import Params
 from conjugate_api.errors import Refusal, require
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.checks import Check
+from conjugate_api.likelihoods.exact_test import Events
 from conjugate_api.numerics.elementwise import NAN, Array, Mask, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, optional
@@ -115,6 +116,10 @@ class Data(Form, Generic[L]):
     def whole_sample(self) -> Groups:
         """All raw values as one group."""
         return Groups([self.sample_size], self.repeats)
+
+    def events_behind(self, quantity: str) -> Events | None:
+        """The count of events that a quantity rests on, before any weight. None if it rests on something else."""
+        return None
 
     def total_of(self, each: Real) -> Real:
         """The sum of a figure for each raw value."""

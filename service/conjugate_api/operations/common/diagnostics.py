@@ -75,10 +75,8 @@ def _extrapolated(inference: Inference, quantity: str) -> bool:
     return bool(family.at > FAR_BEYOND * longest)  # `at` is NaN unless the quantity is survival to that time
 
 
-def diagnose(
-    inference: Inference, quantity: str | None = None, report: list[CheckResult] | None = None
-) -> list[ModelWarning]:
-    """The warnings, with those about the quantity if one is given. Each check's figures are added to `report`."""
+def prior_warnings(inference: Inference, quantity: str | None = None) -> list[ModelWarning]:
+    """The warnings that depend on the prior, with those about the quantity if one is given."""
     warnings: list[ModelWarning] = []
     surprise, found = conflict(inference)
     if found:
@@ -87,6 +85,14 @@ def diagnose(
     for caution, applies in cautions(inference, quantity):
         if applies and inference.posterior.proper:
             warnings.append({"code": caution.code, "message": f"{caution.finding.capitalize()}. {caution.advice}"})
+    return warnings
+
+
+def diagnose(
+    inference: Inference, quantity: str | None = None, report: list[CheckResult] | None = None
+) -> list[ModelWarning]:
+    """All the warnings: those about the prior, and the fit checks. Each check's figures are added to `report`."""
+    warnings = prior_warnings(inference, quantity)
     if report is not None and inference.informative and (checks := _prior_checks(inference)):
         name = "posterior sds by which the prior moves the estimate; the p-value is the surprise"
         shift = reduce(np.fmax, (clip(check.shift, 0, np.inf) for check in checks))

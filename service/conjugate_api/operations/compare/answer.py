@@ -44,12 +44,22 @@ class GroupAnswer(TypedDict, Generic[P]):
     versus_control: NotRequired[Annotated[VersusControl, about("With a `control`, for every other group.")]]
 
 
+class AlternativeRanking(TypedDict, Generic[P]):
+    """The same comparison under other priors."""
+
+    groups: Annotated[dict[str, GroupAnswer[P]], about("By name. Their warnings are only those about the prior.")]
+    log_bayes_factor: Annotated[
+        Number, about("Natural log; above 0 the data favour this alternative. Null if a changed prior is improper.")
+    ]
+
+
 class CompareAnswer(TypedDict, Generic[P]):
     explanation: NotRequired[Annotated[str, about("Which group leads, how surely and by how much.")]]
     warnings: Annotated[
         list[ModelWarning],
-        about("Reasons to doubt the ranking: `prior-decides`, `sample-ratio-mismatch`. Each group has its own too."),
+        about("Reasons to doubt the ranking: `prior-decides`, `sample-ratio-mismatch`, and the groups' own."),
     ]
     groups: Annotated[dict[str, GroupAnswer[P]], about("By name.")]
+    sensitivity: NotRequired[Annotated[dict[str, AlternativeRanking[P]], about("With `alternative_priors`, by name.")]]
     family: Annotated[str, about("The family's name.")]
     quantity: Annotated[str, about("What was compared.")]

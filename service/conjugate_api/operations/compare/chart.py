@@ -7,15 +7,17 @@ from conjugate_api.distributions.undefined import UNDEFINED
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.operations.common.curves import CENTRAL, NEAR, Span, axis_top, central, density, grid, view
+from conjugate_api.operations.common.diagnostics import diagnose
 from conjugate_api.operations.common.figure import DEFAULT_FIGURE, Figure, chance_above, threshold_marks
 from conjugate_api.operations.common.forest import forest_panel
 from conjugate_api.operations.common.legends import curve_label
 from conjugate_api.operations.common.summary import prior_marginal
 from conjugate_api.operations.common.wording import chance, percent, rounded
+from conjugate_api.operations.compare.alternatives import alternative_comparisons
 from conjugate_api.operations.compare.posteriors import Comparison
 from conjugate_api.operations.compare.request import CompareRequest
 from conjugate_api.operations.compare.run import describe_gap
-from conjugate_api.operations.compare.warnings import comparison_warnings, group_warnings
+from conjugate_api.operations.compare.warnings import comparison_warnings
 from conjugate_api.plots.chart import Band, Chart, Line, Mark, Panel
 
 MOST_OVERLAID = 6  # more curves than this cannot be told apart
@@ -41,9 +43,10 @@ def compare_plot(family: Family, request: CompareRequest) -> Chart:
         ]
         draw = _overlay_differences if few else _forest_of_differences
         panels.append(draw(differences, request, f"{figure.x_label or label}: difference from {control}", marks))
-    return figure.chart(
-        "", *panels, warnings=comparison_warnings(comparison, request.split) + group_warnings(comparison.inferences)
-    )
+    if alternatives := alternative_comparisons(comparison, request):
+        panels.append(_forest_of_priors(comparison, alternatives, request, figure.x_label or label))
+    own_warnings = {name: diagnose(each, comparison.quantity) for name, each in comparison.inferences.items()}
+    return figure.chart("", *panels, warnings=comparison_warnings(comparison, request.split, own_warnings))
 
 
 def _overlay(comparison: Comparison, request: CompareRequest, figure: Figure, label: str) -> Panel:
@@ -117,3 +120,18 @@ def _forest_of_differences(
     return forest_panel(
         label, f"Median and {percent(request.level)} interval", list(differences), np.array(rows).T, marks
     )
+
+
+def _forest_of_priors(
+    comparison: Comparison, alternatives: dict[str, Comparison], request: CompareRequest, label: str
+) -> Panel:
+    """One difference under each prior, which shows where the conclusion tips."""
+    group, baseline = comparison.leader_and_rival(request.control)
+    if group == request.control:
+        group, baseline = baseline, group
+    differences = {
+        f"{name} ({chance(each.chances[group])})": Difference(each.marginals[group], each.marginals[baseline])
+        for name, each in [("Main prior", comparison), *alternatives.items()]
+    }
+    label = f"{label}: {group} minus {baseline}, by prior (in brackets: the chance that {group} is {request.best})"
+    return _forest_of_differences(differences, request, label, [Mark(0, "No difference", "own")])

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from conjugate_api import limits
 from conjugate_api.analysis.close_ranking import rank
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.mixtures.mixture import component_count
-from conjugate_api.errors import Refusal, require
+from conjugate_api.errors import Refusal, require, within
 from conjugate_api.families.base import Family
+from conjugate_api.likelihoods.exact_test import Events
 from conjugate_api.operations.common.inference import Inference, infer
 from conjugate_api.operations.common.thresholds import check_differences, check_thresholds
 from conjugate_api.operations.compare.request import CompareRequest, Group
@@ -34,27 +36,44 @@ class Comparison:
         if family.ranking_advice and request.quantity is None:
             raise Refusal(f"is required, to say what to rank. {family.ranking_advice}", "quantity")
         inferences = infer_groups(family, request.prior, request.groups, control)
-        quantity = next(iter(inferences.values())).choose(request.quantity)
+        return cls.from_inferences(inferences, next(iter(inferences.values())).choose(request.quantity), request)
+
+    @classmethod
+    def from_inferences(cls, inferences: dict[str, Inference], quantity: str, request: CompareRequest) -> "Comparison":
         marginals = {}
         for name, inference in inferences.items():
-            require(
-                quantity in family.quantities_of(inference.posterior), f"has no {quantity} to compare", "groups", name
-            )
-            marginals[name] = inference.marginal(quantity)
-            require(
-                marginals[name].proper,
-                f"needs the family's known constant, to define {quantity}",
-                "groups",
-                name,
-                "data",
-            )
+            family = inference.family
+            with within("groups", name):
+                require(quantity in family.quantities_of(inference.posterior), f"has no {quantity} to compare")
+                marginal = marginals[name] = inference.marginal(quantity)
+                require(marginal.proper, f"needs the family's known constant, to define {quantity}", "data")
         sizes = {name: component_count(each.posterior) for name, each in inferences.items()}
-        _limit_work(request, sizes, family.comparison_cost, signed=bool(marginals[name].support[0] < 0))
-        check_thresholds(marginals[name], request.thresholds)
-        check_differences(marginals[name], request.difference_thresholds, "difference_thresholds")
+        _limit_work(request, sizes, family.comparison_cost, signed=bool(marginal.support[0] < 0))
+        check_thresholds(marginal, request.thresholds)
+        check_differences(marginal, request.difference_thresholds, "difference_thresholds")
         highest = request.best == "highest"
         chances, losses = (dict(zip(marginals, each, strict=True)) for each in rank(list(marginals.values()), highest))
         return cls(quantity, inferences, marginals, highest, chances, losses)
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        """The likeliest to be best comes first. Names settle a tie."""
+        return sorted(self.chances, key=lambda name: (-self.chances[name], self.losses[name], name))
+
+    def leader_and_rival(self, control: str | None) -> tuple[str, str]:
+        """The rival is the control, or the runner-up if there is no control or it leads."""
+        leader, runner_up, *_ = self.ranked
+        return leader, runner_up if control is None or control == leader else control
+
+    def events(self, name: str) -> Events | None:
+        """The count that a group's quantity rests on, if it rests on one."""
+        inference = self.inferences[name]
+        events, weight = inference.data.events_behind(self.quantity), inference.data.weight
+        return events if events is None or weight is None else events.scaled(weight)
+
+    def share_a_prior(self, first: str, second: str) -> bool:
+        # Parameters may hold arrays, which `==` does not reduce to one answer.
+        return repr(self.inferences[first].prior.params) == repr(self.inferences[second].prior.params)
 
 
 def infer_groups(
@@ -78,12 +97,14 @@ def infer_groups(
 
 
 def _limit_work(request: CompareRequest, sizes: dict[str, int], cost: int, *, signed: bool) -> None:
+    cost *= 1 + len(request.alternative_priors or ())  # each is a comparison of its own
     total, most = sum(sizes.values()), limits.COMPARED_COMPONENTS // cost
-    require(total <= most, f"hold over {most:,} mixture components in all, where a plain belief is one", "groups")
+    limit = f"hold over {most:,} mixture components in all, where a plain belief is one"
+    require(total <= most, limit + ". Send fewer `alternative_priors`" * bool(request.alternative_priors), "groups")
     if request.control is not None:
         points = 20 + len(request.difference_thresholds or ()) + len(request.ratio_thresholds or ())
         if signed:  # its ratio needs the tails at every node
             points += 30 + len(request.ratio_thresholds or ())
         work = (total + (len(sizes) - 2) * sizes[request.control]) * points * cost
-        advice = "use fewer groups, mixture components, or difference and ratio thresholds"
+        advice = "use fewer groups, mixture components, alternative priors, or difference and ratio thresholds"
         require(work <= limits.CONTRAST_WORK, f"are too much work against a control: {advice}", "groups")

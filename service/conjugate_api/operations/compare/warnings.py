@@ -1,105 +1,51 @@
 """Reasons to doubt a comparison as a whole."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 from scipy import special
 
-from conjugate_api.analysis.close_ranking import rank
-from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.mixtures.mixture import component_count
-from conjugate_api.errors import NumericalError, listed, require
+from conjugate_api.errors import listed, require
 from conjugate_api.operations.common.answers import ModelWarning
-from conjugate_api.operations.common.diagnostics import diagnose
+from conjugate_api.operations.common.diagnostics import PRIOR_DECIDES, diagnose
 from conjugate_api.operations.common.inference import Inference
-from conjugate_api.operations.common.wording import chance, p_value
+from conjugate_api.operations.common.wording import p_value
 from conjugate_api.operations.compare.posteriors import Comparison
-from conjugate_api.schemas.default_prior import default_prior
+from conjugate_api.operations.compare.prior_decides import prior_decides
 
-DECISIVE = 0.1  # a move in `probability_best` that could change a decision
 MISMATCH = 0.001  # the usual bar, since a split is checked at every look
-WAIT = "Gather more data before you choose, unless the prior is one that you would act on by itself."
 
 
-def comparison_warnings(comparison: Comparison, split: Mapping[str, float] | None) -> list[ModelWarning]:
+def comparison_warnings(
+    comparison: Comparison, split: Mapping[str, float] | None, by_group: Mapping[str, list[ModelWarning]]
+) -> list[ModelWarning]:
+    """One for each code: those about the ranking, and then the groups' own."""
     found = {
         "sample-ratio-mismatch": split and _mismatch(comparison, split),
-        "prior-decides": _prior_decides(comparison),
+        PRIOR_DECIDES.code: prior_decides(comparison),
     }
-    return [{"code": code, "message": message} for code, message in found.items() if message]
+    own: list[ModelWarning] = [{"code": code, "message": message} for code, message in found.items() if message]
+    return own + [warning for warning in _summed_up(by_group) if not found.get(warning["code"])]
 
 
-def group_warnings(inferences: Mapping[str, Inference], quantity: str | None = None) -> list[ModelWarning]:
-    """Each group's own, as one list."""
-    return [
-        {"code": warning["code"], "message": f"{name}: {warning['message']}"}
-        for name, inference in inferences.items()
-        for warning in diagnose(inference, quantity)
-    ]
+def group_warnings(inferences: Mapping[str, Inference]) -> list[ModelWarning]:
+    """The groups' own, with one for each code."""
+    return _summed_up({name: diagnose(inference) for name, inference in inferences.items()})
 
 
-def _prior_decides(comparison: Comparison) -> str | None:
-    inferences, quantity = comparison.inferences, comparison.quantity
-    if empty := [name for name, inference in inferences.items() if not inference.informative]:
-        return f"There are no data for {listed(empty)}, so the ranking rests on a prior. {WAIT}"
-    others = dict(_under_default_priors(comparison))
-    if few := [name for name in inferences if name not in others]:
-        return f"The data for {listed(few)} are too few to give a posterior without your prior. {WAIT}"
-    if all(others[name] is marginal for name, marginal in comparison.marginals.items()):
-        return None
-    if _rough_move(comparison, others) < DECISIVE / 2:
-        return None
-    try:
-        chances, _ = rank(list(others.values()), comparison.highest)
-    except NumericalError:
-        return f"The data are too few to rank the groups' {quantity} without your prior. {WAIT}"
-    name, other = max(zip(others, chances, strict=True), key=lambda pair: abs(pair[1] - comparison.chances[pair[0]]))
-    if abs(other - comparison.chances[name]) <= DECISIVE:
-        return None
-    return (
-        f"The chance that {name} is best is {chance(comparison.chances[name])} with your prior, but {chance(other)} "
-        f"with the family's default prior. {WAIT}"
-    )
-
-
-def _under_default_priors(comparison: Comparison) -> Iterator[tuple[str, Distribution]]:
-    """Leaves out any group whose posterior would be improper."""
-    for name, inference in comparison.inferences.items():
-        is_default = getattr(inference.prior_form, "name", None) in ("jeffreys", "reference")
-        if not is_default and (other := inference.under_default_prior()):
-            yield name, other.marginal(comparison.quantity)
-        elif is_default or not default_prior(inference.prior_form):
-            yield name, comparison.marginals[name]
-
-
-def _rough_move(comparison: Comparison, others: Mapping[str, Distribution]) -> float:
-    """The most that any `probability_best` could move if the posteriors were normal. Infinite if they are far from it.
-
-    It is their total variation distance, after any shift that they share, which moves no rank.
-    """
-    shifts, weights, widening = [], [], 0.0
-    for name, own in comparison.marginals.items():
-        other, (low, high) = others[name], own.support
-        mean, sd, other_mean, other_sd = float(own.mean), float(own.sd), float(other.mean), float(other.sd)
-        # Near an end of its range a posterior is skewed, and from few values a mean's has heavy tails.
-        nearly_normal = (
-            low + 3 * sd < other_mean < high - 3 * sd
-            if low > -np.inf
-            else comparison.inferences[name].likelihood.size >= 10
-        )
-        if not (
-            nearly_normal
-            and abs(other_mean - mean) < 2 * sd
-            and 0 < other_sd / sd < math.inf
-            and component_count(own) == 1
-        ):
-            return math.inf
-        shifts.append((other_mean - mean) / sd)
-        weights.append(1 / sd)
-        widening += math.log(other_sd / sd) ** 2
-    shared = sum(shift * weight for shift, weight in zip(shifts, weights, strict=True)) / math.hypot(*weights)
-    return 0.4 * math.sqrt(max(math.hypot(*shifts) ** 2 - shared**2, 0) + 2 * widening)
+def _summed_up(by_group: Mapping[str, list[ModelWarning]]) -> list[ModelWarning]:
+    """Each code gets the first group's message, and the names of the others."""
+    by_code: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, warnings in by_group.items():
+        for warning in warnings:
+            by_code[warning["code"]].setdefault(name, warning["message"])
+    summed: list[ModelWarning] = []
+    for code, messages in by_code.items():
+        first, *others = messages
+        also = f" The same warning holds for {listed(others)}." if others else ""
+        summed.append({"code": code, "message": f"{first}: {messages[first]}{also}"})
+    return summed
 
 
 def _mismatch(comparison: Comparison, split: Mapping[str, float]) -> str | None:
