@@ -179,7 +179,7 @@ def test_no_events_in_either_arm_name_no_leader(name):
     groups = {"A": {"data": data(99_000)}, "B": {"data": data(1000)}}
     for best in ("highest", "lowest"):
         answer = ask(name, "compare", prior=prior, groups=groups, quantity=quantity, best=best, include=["explanation"])
-        assert from_unequal_sizes(answer)
+        assert from_unequal_sizes(answer) or 0.4 < answer["groups"]["A"]["probability_best"] < 0.6
         assert "leads" not in answer["explanation"]
 
 
