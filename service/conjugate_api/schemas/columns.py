@@ -95,6 +95,8 @@ def take(part: T, rows: Indices | int) -> T:
         return cast(T, part[rows])
     if isinstance(part, BaseModel):
         return part.model_copy(update={name: take(getattr(part, name), rows) for name in part.model_fields_set})
+    if isinstance(part, dict):
+        return cast(T, {name: take(item, rows) for name, item in part.items()})
     return cast(T, [take(item, rows) for item in part]) if isinstance(part, list) else part
 
 

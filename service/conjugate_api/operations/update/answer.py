@@ -56,7 +56,18 @@ class Curves(TypedDict):
     alternatives: Annotated[dict[str, Numbers], about("The posterior density under each alternative prior.")]
 
 
-class UpdateAnswer(TypedDict, Generic[P, D, U]):
+class IncludedParts(TypedDict, Generic[U]):
+    """What `include` adds, each under its own name. A table with one result has them too."""
+
+    new_unit_prior: NotRequired[
+        Annotated[U, about("With `new_unit_prior`, in a hierarchical family: `new_unit` as the plain family's prior.")]
+    ]
+    checks: NotRequired[Annotated[list[CheckResult], about("With `checks`.")]]
+    explanation: NotRequired[Annotated[str, about("With `explanation`.")]]
+    curves: NotRequired[Annotated[Curves, about("With `curves`: the plot's points.")]]
+
+
+class UpdateAnswer(IncludedParts[U], Generic[P, D, U]):
     family: Annotated[str, about("The family's name.")]
     quantity: Annotated[str, about("What the summaries describe.")]
     prior: Annotated[Summary[P], about("The prior. An improper one has null figures.")]
@@ -75,12 +86,6 @@ class UpdateAnswer(TypedDict, Generic[P, D, U]):
             ),
         ]
     ]
-    new_unit_prior: NotRequired[
-        Annotated[U, about("With `new_unit_prior`, in a hierarchical family: `new_unit` as the plain family's prior.")]
-    ]
-    checks: NotRequired[Annotated[list[CheckResult], about("With `checks`.")]]
-    explanation: NotRequired[Annotated[str, about("With `explanation`.")]]
-    curves: NotRequired[Annotated[Curves, about("With `curves`: the plot's points.")]]
     draws: NotRequired[
         Annotated[Mapping[str, Numbers], about("With `draws`, by quantity. Each position is one joint draw.")]
     ]
