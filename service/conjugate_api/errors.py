@@ -35,6 +35,10 @@ class Refusal(ValueError):
         return self
 
 
+class ImproperPosterior(Refusal):
+    """The data leave an improper prior improper."""
+
+
 class NumericalError(ArithmeticError):
     """A method found that it cannot reach the promised accuracy. Callers get a `Refusal`."""
 

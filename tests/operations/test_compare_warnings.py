@@ -163,7 +163,7 @@ def test_nor_is_it_guessed_in_a_table():
 
 JEFFREYS, REFERENCE = {"name": "jeffreys"}, {"name": "reference"}
 NO_EVENTS = {  # for each family: a prior, the quantity, and the data for a size
-    "beta-binomial": (UNIFORM, None, lambda n: {"successes": 0, "trials": n}),
+    "beta-binomial": (UNIFORM, None, lambda n: {"successes": 0, "failures": n}),
     "gamma-poisson": (JEFFREYS, None, lambda n: {"events": 0, "exposure": n}),
     "dirichlet-multinomial": (JEFFREYS, "rare", lambda n: {"counts": {"common": n, "rare": 0}}),
     "hierarchical-binomial": (REFERENCE, None, lambda n: {"successes": [0, 0], "trials": [n, n]}),

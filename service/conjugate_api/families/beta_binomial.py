@@ -34,7 +34,7 @@ class BetaBinomialData(TabularData[Binomial]):
             require(self.successes <= self.trials, rule, "successes")
 
     def events_behind(self, quantity: str) -> Events:
-        return Events(self.successes, self.trials, in_trials=True)
+        return Events(self.successes, self.likelihood().size, in_trials=True)
 
     def likelihood(self) -> Binomial:
         return Binomial(self.successes, self.trials - self.successes if self.failures is None else self.failures)

@@ -55,8 +55,11 @@ class Columnar(Model):
 
 
 @cache
-def columnar(model: type[M]) -> type[M]:
-    """The model with columns for its numbers, also within nested priors, and without its raw values."""
+def columnar(model: type[M], *, raw_rows: bool = False) -> type[M]:
+    """The model with columns for its numbers, also within nested priors.
+
+    Its raw values are left out, unless `raw_rows` says that each is a row of its own.
+    """
     types: dict[str, object] = {}
     for name, field in model.model_fields.items():
         rules = {type(rule): rule for rule in field.metadata}
@@ -64,14 +67,15 @@ def columnar(model: type[M]) -> type[M]:
         if Domain in rules:
             types[name] = Annotated[Real, Column(rules[Domain])]
         elif ListOf in rules:
-            types[name] = None
+            types[name] = Annotated[Real, Column(rules[ListOf].domain)] if raw_rows and name != "repeats" else None
         elif name == "thresholds":
             types[name] = ThresholdColumns
         elif get_origin(inner) is list and isinstance(part := get_args(inner)[0], type) and issubclass(part, Component):
             types[name] = Annotated[list[columnar(part)], Field(min_length=1, max_length=limits.COMPONENTS)] | None  # type: ignore[misc]
         elif isinstance(inner, type) and issubclass(inner, Form):
             types[name] = columnar(inner) if field.is_required() else columnar(inner) | None
-    title = re.sub(r"Component\[Plain(\w+)Prior]", r"\1Component", model.__name__) + "Columns"
+    title = re.sub(r"Component\[Plain(\w+)Prior]", r"\1Component", model.__name__)
+    title += "Steps" if raw_rows else "Columns"
     return reshape(type(title, (Columnar, model), {"__doc__": model.__doc__, "__module__": __name__}), title, **types)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from conjugate_api.distributions.base import Belief, Distribution
-from conjugate_api.errors import Path, Refusal, require
+from conjugate_api.errors import ImproperPosterior, Path, Refusal, require
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.numerics.elementwise import NAN, ZERO, Real, every, where
@@ -129,7 +129,9 @@ def _join(
             return Inference(
                 family, data, observed, likelihood, form, prior, posterior if likelihood.has_data else prior
             )
-        require(prior.proper | posterior.proper, stays_improper(data, likelihood), *prior_path)
+        if not np.all(proper := prior.proper | posterior.proper):
+            rows = ~proper if isinstance(proper, np.ndarray) else None
+            raise ImproperPosterior(stays_improper(data, likelihood), *prior_path, rows=rows)
         require(fits, f"give a posterior that {OUT_OF_RANGE}", *data_path)
     return Inference(family, data, observed, likelihood, form, prior, posterior)
 
