@@ -43,6 +43,13 @@ def wait_until(condition, seconds=60):
     return result
 
 
+def ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 @dataclass
 class Server:
     process: subprocess.Popen

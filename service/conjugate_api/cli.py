@@ -9,8 +9,12 @@ import os
 import signal
 import sys
 import tempfile
+from typing import TYPE_CHECKING
 
 from conjugate_api import __version__
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
 
 def main() -> None:
@@ -36,10 +40,20 @@ def main() -> None:
         serve()
 
 
+def worker_app() -> "FastAPI":
+    """The service, in a process that runs nothing else and so may have the fork server to itself."""
+    from conjugate_api.api.processes import quickest_process_type
+
+    process_type = quickest_process_type()  # first, so that the fork server's imports run beside this process's own
+
+    from conjugate_api.api.app import create_app
+
+    return create_app(process_type=process_type)
+
+
 def serve() -> None:
     from pydantic import ValidationError
 
-    from conjugate_api.api.processes import process_type
     from conjugate_api.api.settings import PREFIX, Settings
 
     try:
@@ -57,8 +71,9 @@ def serve() -> None:
     # to a third of a job's time. These are the values that it would reach by itself.
     os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 * 2**20))
     os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(64 * 2**20))
-    if settings.workers == 1:
-        process_type()  # the fork server's imports run beside this process's own
+    # The last of two attributes with one name wins, and OTEL_SERVICE_NAME wins over both.
+    attributes = f"service.name=conjugate-api,service.version={__version__}", os.environ.get("OTEL_RESOURCE_ATTRIBUTES")
+    os.environ["OTEL_RESOURCE_ATTRIBUTES"] = ",".join(filter(None, attributes))
     # uvicorn ends by raising its signal again, which would otherwise leave the temporary files behind.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 
@@ -73,7 +88,7 @@ def serve() -> None:
                 tempfile.TemporaryDirectory(prefix="conjugate-api-")
             )
         uvicorn.run(
-            "conjugate_api.api:create_app",
+            "conjugate_api.cli:worker_app",
             factory=True,
             host=settings.host,
             port=settings.port,
@@ -86,6 +101,7 @@ def serve() -> None:
             access_log=False,
             server_header=False,
             proxy_headers=False,
-            http="zttp",  # httptools drops the body of a request that offers to upgrade to HTTP/2, as Java's do
+            http=settings.http_parser,
+            h11_max_incomplete_event_size=64 * 2**10,  # a request's line and headers, with room for a GET plot's URL
             ws="none",
         )

@@ -5,7 +5,7 @@ import pytest
 from conjugate_api.api.app import create_app
 from conjugate_api.api.jobs import takes_form
 from conjugate_api.families import FAMILIES
-from tests.calls import ROUTES
+from tests.calls import ROUTES, refused
 from tests.servers import ROOT
 
 UPDATE = {"prior": {"alpha": 1, "beta": 1}, "data": {"successes": 1, "trials": 2}}
@@ -76,6 +76,21 @@ def test_every_error_is_a_problem(server, method, url, status, advice):
     assert (response.status_code, response.headers["content-type"]) == (status, "application/problem+json")
     assert response.json()["status"] == status
     assert advice in response.json()["detail"]
+
+
+def test_a_wrong_method_is_told_every_right_one(server):
+    assert set(server.client.put("/v1/normal/plot").headers["allow"].split(", ")) == {"GET", "HEAD", "POST"}
+
+
+def test_a_trailing_slash_redirects_within_this_server(server):
+    assert server.client.post("/v1/beta-binomial/update/", json=UPDATE, follow_redirects=True).status_code == 200
+    assert server.client.get(f"{server.url}//other.example/").headers["location"] == "/other.example"
+
+
+def test_a_pointer_is_a_uri_fragment():
+    groups = {'größe 5%/a~b^"': {"data": {"successes": -1, "trials": 1}}, "B": {}}
+    pointer, _ = refused("beta-binomial", "compare", prior=UPDATE["prior"], groups=groups)
+    assert pointer == "#/groups/gr%C3%B6%C3%9Fe%205%25~1a~0b%5E%22/data/successes"
 
 
 def test_the_fixed_pages(server):

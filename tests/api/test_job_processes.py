@@ -1,18 +1,18 @@
 """Job processes: how they start, and what they may write."""
 
+import os
 import subprocess
 import sys
 
 import psutil
 import pytest
 
-from tests.servers import free_port, running, wait_until
+from tests.servers import serve, wait_until
 
 SMALL = {"prior": {"alpha": 1, "beta": 1}, "data": {"successes": 1, "trials": 2}}
-# Job processes import the main file too, so they get the same fault.
-FAULTY_SERVER = """
+# Python imports a module of this name as it starts, so every process gets the same fault.
+SITECUSTOMIZE = """
 import logging, tempfile, warnings
-from conjugate_api.cli import main
 from conjugate_api.distributions.continuous.beta import Beta
 
 def fail(self, *_):
@@ -20,20 +20,16 @@ def fail(self, *_):
     logging.getLogger("a library").warning("a remark")
     raise ZeroDivisionError(f"quoting {self.alpha}")
 
-if __name__ == "__main__":
-    tempfile.tempdir = %r
-    Beta.inverse = fail
-    main()
-else:
-    Beta.inverse = lambda self, *rest, sound=Beta.inverse: (fail if self.alpha == 31337 else sound)(self, *rest)
+tempfile.tempdir = %r
+Beta.inverse = lambda self, *rest, sound=Beta.inverse: (fail if self.alpha == 31337 else sound)(self, *rest)
 """
 
 
 @pytest.mark.parametrize("temporary_folder", [None, "/nowhere"])
 def test_a_bug_is_logged_as_json_from_either_place_with_or_without_a_fork_server(tmp_path, temporary_folder):
-    (script := tmp_path / "faulty.py").write_text(FAULTY_SERVER % temporary_folder)
-    port, faulty = free_port(), {"prior": {"alpha": 31337, "beta": 1}}
-    with running([sys.executable, script, "serve", "--port", str(port)], port) as server:
+    (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE % temporary_folder)
+    faulty = {"prior": {"alpha": 31337, "beta": 1}}
+    with serve(environment={"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}) as server:
         for path in ("update", "plot"):
             assert server.client.post(f"/v1/beta-binomial/{path}", json=faulty).status_code == 500
         assert server.client.post("/v1/beta-binomial/plot", json=SMALL).status_code == 200

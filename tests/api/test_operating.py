@@ -10,11 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx
-import psutil
 import pytest
+from fastapi.testclient import TestClient
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from tests.servers import BIN, SLOW_PLAN, serve, wait_until
+from conjugate_api.api import Settings, create_app
+from tests.servers import BIN, SLOW_PLAN, ended, serve, wait_until
 
 UPDATE = "/v1/beta-binomial/update"
 SMALL = {"prior": {"alpha": 1, "beta": 1}, "data": {"successes": 31337, "trials": 99991}}
@@ -34,13 +35,6 @@ def start_slow_job(server, threads):
     return reply, worker
 
 
-def ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 def begin_upload(server, length):
     connection = socket.create_connection(("127.0.0.1", server.port), timeout=30)
     connection.sendall(
@@ -56,6 +50,7 @@ def begin_upload(server, length):
         ("DEADLINE", "-1"),
         ("CORS_ORIGINS", "example.com"),
         ("TOKENS", "a,,b"),
+        ("FAMILIES", "normal,normol"),
         ("TELEMETRY", "perhaps"),
     ],
 )
@@ -86,9 +81,22 @@ def test_tokens_cors_and_a_path_prefix():
         assert {"401", "408"} <= update["responses"].keys()
         assert "security" not in health
         assert client.get("/").headers["location"] == "/bayes/docs"
+        moved = client.post(f"{UPDATE}/?format=json")  # with no scheme or host, it holds behind a TLS proxy
+        assert (moved.status_code, moved.headers["location"]) == (307, f"/bayes{UPDATE}?format=json")
         assert client.get("/openapi/normal.json").json()["servers"] == [{"url": "/bayes"}]
         links = re.findall(r'(?:href|src)="([^#"]+)"', client.get("/docs").text)  # relative, so they keep the prefix
         assert [client.get(link).status_code for link in links if not link.startswith("/")] == [200] * 4
+
+
+def test_a_server_may_have_only_some_families():
+    client = TestClient(create_app(Settings(families="normal, beta-binomial")))
+    document = client.get("/openapi.json").json()
+    assert [tag["name"] for tag in document["tags"]] == ["beta-binomial", "normal", "service"]
+    assert [each["name"] for each in client.get("/v1/families").json()["families"]] == ["beta-binomial", "normal"]
+    assert client.post(UPDATE, json=SMALL).status_code == 200
+    assert "set up without weibull" in client.post("/v1/weibull/update").json()["detail"]
+    assert client.get("/openapi/weibull.json").status_code == 404
+    assert "#/weibull" not in client.get("/docs").text
 
 
 def test_metrics_add_up_over_workers_and_logs_hold_no_data():
@@ -191,12 +199,11 @@ def test_the_telemetry_switch_exports_traces_without_request_data():
             server.client.post(UPDATE, json=SMALL)
             server.client.get("/v1/beta-binomial/plot", params={"request": json.dumps(SMALL)})
         collector.shutdown()
-    spans = [
-        span
-        for resource in ExportTraceServiceRequest.FromString(received["/v1/traces"]).resource_spans
-        for scope in resource.scope_spans
-        for span in scope.spans
-    ]
+    resources = ExportTraceServiceRequest.FromString(received["/v1/traces"]).resource_spans
+    assert {each.key: each.value.string_value for each in resources[0].resource.attributes}[
+        "service.name"
+    ] == "conjugate-api"
+    spans = [span for resource in resources for scope in resource.scope_spans for span in scope.spans]
     routes = {
         (span.name, each.value.string_value) for span in spans for each in span.attributes if each.key == "http.route"
     }

@@ -5,11 +5,13 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated
+from urllib.parse import quote
 
 from fastapi import APIRouter, FastAPI, Request, Response
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import PlainTextResponse, RedirectResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.datastructures import URL
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import Scope
@@ -21,28 +23,32 @@ from conjugate_api.api.executor import Executor, as_response
 from conjugate_api.api.middleware import Observe
 from conjugate_api.api.pages import pages
 from conjugate_api.api.problems import problem
-from conjugate_api.api.routers import router
+from conjugate_api.api.processes import FreshProcess, JobProcess
+from conjugate_api.api.routers import build_router, chosen_families
 from conjugate_api.api.security import token_check
 from conjugate_api.api.settings import Settings
 from conjugate_api.errors import Refusal
 from conjugate_api.families import find_family
+from conjugate_api.families.base import Family
 from conjugate_api.operations.catalogue import OPERATIONS
 from conjugate_api.operations.common.answers import about
 
 service = APIRouter(tags=["service"])
 
 
-def create_app(settings: Settings | None = None) -> FastAPI:
+def create_app(settings: Settings | None = None, *, process_type: type[JobProcess] = FreshProcess) -> FastAPI:
     """The whole service. Its settings come from the environment unless they are given."""
     settings = settings or Settings()
-    traced = settings.telemetry
+    traced, families = settings.telemetry, chosen_families(settings.families)
+    router = build_router(settings.families, hosted=False)
     app = FastAPIOffline(
         title="conjugate-api",
         version=__version__,
         description=openapi.INTRODUCTION,
-        openapi_tags=openapi.TAGS,
+        openapi_tags=openapi.tags(families),
         docs_url=None,
         redoc_url=None,
+        redirect_slashes=False,  # its redirect names the scheme, which is wrong behind a TLS proxy
         lifespan=_lifespan,
         exception_handlers={HTTPException: _as_problem},
         # Its logs would carry exception messages, which can quote a caller's data.
@@ -54,7 +60,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
             "exclude": _has_data_in_url,
         },
     )
-    app.state.conjugate_api_executor = Executor(settings)
+    app.state.conjugate_api_executor = Executor(settings, process_type)
+    app.state.families = families
     app.state.family_documents = {}
     built_in = len(app.routes)
     if settings.tokens:  # the docs stay open so that Swagger UI can ask for a token, and so do probes and metrics
@@ -102,19 +109,24 @@ def metrics_page() -> Response:
 
 
 async def _as_problem(request: Request, error: HTTPException) -> Response:
+    if error.status_code == 404 and (path := request.scope["path"]).endswith("/"):
+        location = URL(path="/" + quote(path.strip("/")), query=request.scope["query_string"].decode("latin-1"))
+        return RedirectResponse(location)
     detail = error.detail if error.status_code == 401 else f"{error.detail}. /docs lists every route."
     if route := re.search("/v1/([^/]+)/(.+)", request.scope["path"]):
         if error.status_code == 405 and error.headers:
             detail = f"This route takes {error.headers['Allow']}."
         elif error.status_code == 404:
-            detail = _not_found(route[1])
+            detail = _not_found(route[1], request.app.state.families)
     return as_response(problem(error.status_code, detail, error.headers))
 
 
-def _not_found(name: str) -> str:
+def _not_found(name: str, served: list[Family]) -> str:
     try:
         family = find_family(name)
     except Refusal as refusal:
         return f"The {refusal.sentence} GET /v1/families lists them all."
+    if family not in served:
+        return f"This server is set up without {name}. GET /v1/families lists those that it has."
     offered = (path for path, operation in OPERATIONS.items() if operation.serves(family))
     return f"{name} has no such operation. It has: {', '.join(offered)}."

@@ -12,13 +12,12 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from conjugate_api.api.bodies import check_size
-from conjugate_api.api.job_process import CHUNK
 from conjugate_api.api.jobs import Job
 from conjugate_api.api.memory import Budget, Share
 from conjugate_api.api.problems import Rejection, Reply
-from conjugate_api.api.processes import JobProcesses
+from conjugate_api.api.processes import CHUNK, FreshProcess, JobProcess, JobProcesses
 from conjugate_api.api.scheduling import SMALL_BODY, attempt_on_loop, expected_seconds
-from conjugate_api.api.settings import Settings
+from conjugate_api.api.settings import JobSettings
 
 T = TypeVar("T")
 BODIES_IN_MEMORY = 4  # of the largest size: one for each default job process, and one waiting behind each
@@ -28,11 +27,11 @@ _WARM_UP = Job("beta-binomial", "plot", "png"), b'{"prior": {"name": "uniform"}}
 
 
 class Executor:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: JobSettings, process_type: type[JobProcess] = FreshProcess) -> None:
         self.deadline, self.max_body, self.queue_seconds = settings.deadline, int(settings.max_body), settings.job_queue
         # With one budget, an answer could wait for the room of a body that waits for that answer's process.
         self.bodies, self.answers = Budget(BODIES_IN_MEMORY * self.max_body), Budget(BODIES_IN_MEMORY * self.max_body)
-        self.processes = JobProcesses(settings.job_processes)
+        self.processes = JobProcesses(settings.job_processes, process_type)
         self._jobs: dict[object, float] = {}  # each one's expected seconds, in order of arrival
 
     @contextlib.asynccontextmanager

@@ -3,51 +3,61 @@
 import contextlib
 import multiprocessing
 import os
+import pickle
 import signal
+import socket
 import threading
 import traceback
 from importlib import import_module
-from multiprocessing.connection import Connection
+from io import BufferedReader
+from typing import BinaryIO
 
 from conjugate_api.api.jobs import perform
 
 PRELOAD = "conjugate_api.api.preload"
-CHUNK = 2**18  # bytes. A longer answer travels in pieces of this size, so that nothing holds a second copy
 
 
 class JobFailed(Exception):
     """A bug in a job process: the exception's type and frames, since a traceback does not survive pickling."""
 
 
-def serve_jobs(server: Connection) -> None:
+def serve_standard_streams() -> None:
+    """The main function of a fresh interpreter. It ends when its server closes the streams, or dies."""
+    jobs, replies = open(0, "rb"), open(os.dup(1), "wb")  # noqa: SIM115 - they last as long as the process
+    os.dup2(2, 1)  # whatever a library prints must stay out of the replies
+    _serve(jobs, replies)
+
+
+def serve_socket(server: socket.socket) -> None:
+    """The main function of a copy of the fork server."""
+    threading.Thread(target=_exit_with_server, daemon=True).start()
+    _serve(server.makefile("rb"), server.makefile("wb"))
+
+
+def _serve(jobs: BufferedReader, replies: BinaryIO) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(5)  # small requests on the event loop come first
-    threading.Thread(target=_exit_with_server, daemon=True).start()
     import_module(PRELOAD)
-    with contextlib.suppress(EOFError, OSError):
-        while True:
-            server.poll(None)
+    with contextlib.suppress(EOFError, OSError), jobs, replies:
+        while jobs.peek(1):
             # A whole process group may be told to stop, and the server finishes its requests first.
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
-            _answer(server)
+            _answer(jobs, replies)
+            replies.flush()
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
-def _answer(server: Connection) -> None:
-    """Sends the reply and the number of its bytes that are still to come."""
-    job, body = server.recv(), server.recv_bytes()
+def _answer(jobs: BinaryIO, replies: BinaryIO) -> None:
+    """A job and a reply each travel as a small pickle that gives a size, and then that many bytes of content."""
+    job, size = pickle.load(jobs)
     try:
-        reply = perform(job, body)
+        reply = perform(job, jobs.read(size))
     except Exception as error:
-        server.send(JobFailed(type(error).__name__, traceback.format_tb(error.__traceback__)))
-        return
-    if (size := len(reply.content)) <= CHUNK:
-        server.send((reply, 0))
-        return
-    server.send((reply._replace(content=b""), size))
-    for start in range(0, size, CHUNK):
-        server.send_bytes(reply.content, start, min(CHUNK, size - start))
+        pickle.dump(JobFailed(type(error).__name__, traceback.format_tb(error.__traceback__)), replies)
+    else:
+        pickle.dump((reply._replace(content=b""), len(reply.content)), replies)
+        replies.write(reply.content)
 
 
 def _exit_with_server() -> None:

@@ -1,76 +1,78 @@
 """JSON schemas that are pleasant in Swagger UI and in generated clients, made only when the document is."""
 
 import json
-import re
-from collections.abc import Callable
-from functools import cache
-from typing import Annotated, Any, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, TypeAlias, cast
 
 from pydantic import GetJsonSchemaHandler, GetPydanticSchema, TypeAdapter
-from pydantic.json_schema import JsonSchemaValue
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from conjugate_api.api.bodies import TEXT_FIELDS
 from conjugate_api.families.base import Fields
+from conjugate_api.operations.base import generic
 
 LEADING = ("file", "text", "prior", "data", "groups", "control", "rule", "columns", "group_by")
+Schemas: TypeAlias = dict[str, JsonSchemaValue]  # by name. In these, a `$ref` is just another's name
 
 
-def reference(name: str) -> JsonSchemaValue:
-    return {"$ref": f"#/components/schemas/{name}"}
+class _PlainNames(GenerateJsonSchema):
+    def normalize_name(self, name: str) -> str:
+        """Names a generic type after its argument: Summary[BetaPrior] becomes BetaSummary."""
+        outer, _, arguments = name.removesuffix("]").partition("[")
+        # Families share priors, so a data form names the type where there is one.
+        for kind in ("Data", "Prior"):
+            for argument in arguments.split(","):
+                if (form := argument.strip().removeprefix("Plain").removesuffix("Columns")).endswith(kind):
+                    return super().normalize_name(form.removesuffix(kind) + outer)
+        return super().normalize_name(name)
 
 
-def described(types: Callable[[], list[object]], form_example: Fields | None = None) -> object:
-    """Stands for the first of these types, and adds them all to the document. With an example, the last is a form.
+def schemas_of(types: Sequence[object]) -> tuple[list[str], Schemas]:
+    """The name of each type, and the schemas of those types and of all that they contain."""
+    # As one tuple, the types share the work on the parts that they have in common.
+    whole = TypeAdapter(cast(type, generic(tuple, *types))).json_schema(
+        ref_template="{model}", schema_generator=_PlainNames
+    )
+    for model in whole["$defs"].values():
+        _tidy_model(model)
+    _tidy(whole["$defs"])
+    return [each["$ref"] for each in whole["prefixItems"]], whole["$defs"]
 
-    Building the real types for every route would take most of the start-up time.
+
+def described(source: Callable[[], tuple[list[str], Mapping[str, JsonSchemaValue]]], prefix: str) -> object:
+    """A type that stands for the first of the source's names, and adds them all to FastAPI's document.
+
+    The source is called only when the document is made, since building every type would take most of the start-up time.
     """
 
     def json_schema(_: object, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
-        schemas = (_renamed(TypeAdapter(cast(type, each)).core_schema) for each in types())
-        # Inside `definitions`, even a schema with no nested models is given a name of its own.
-        references = [handler(core_schema.definitions_schema(schema, [])) for schema in schemas]
-        _tidy(references, handler)
-        if form_example:
-            _as_text_fields(handler.resolve_ref_schema(references[-1]), form_example)
-        return references[0]
+        names, schemas = source()
+
+        def added(name: str) -> JsonSchemaValue:
+            metadata = {"pydantic_js_functions": [lambda *_: linked(schemas[name])]}
+            # Inside `definitions`, a schema with a `ref` is added once, and the handler returns a reference to it.
+            return handler(
+                core_schema.definitions_schema(core_schema.any_schema(ref=prefix + name, metadata=metadata), [])
+            )
+
+        def linked(part: object) -> object:
+            if isinstance(part, dict):
+                copy = {key: linked(value) for key, value in part.items()}
+                return copy | added(part["$ref"]) if "$ref" in part else copy
+            return list(map(linked, part)) if isinstance(part, list) else part
+
+        first, *_ = map(added, names)
+        return first
 
     return Annotated[object, GetPydanticSchema(lambda *_: core_schema.any_schema(), json_schema)]
 
 
-def _renamed(schema: Any) -> Any:
-    """A core schema whose generic types have plain names: Summary[BetaPrior] becomes BetaSummary."""
-    if isinstance(schema, list):
-        return list(map(_renamed, schema))
-    if not isinstance(schema, dict):
-        return schema
-    return {
-        key: _plain_name(value) if key in ("ref", "schema_ref") else _renamed(value) for key, value in schema.items()
-    }
-
-
-@cache
-def _plain_name(ref: str) -> str:
-    outer, _, inner = re.sub(r":[\w-]+", "", ref).partition("[")
-    # Families share priors, so a data form names the type where there is one.
-    forms = re.findall(r"(\w+?)Data(?:Columns)?\b", inner) or re.findall(r"(?:Plain)?(\w+?)Prior(?:Columns)?\b", inner)
-    module, _, name = outer.rpartition(".")
-    return f"{module}.{forms[0]}{name}" if forms else ref
-
-
-def _tidy(schema: object, handler: GetJsonSchemaHandler) -> None:
-    """Tidies each model that a schema leads to. A model that has lost its title is done."""
-    if (
-        isinstance(schema, dict)
-        and "$ref" in schema
-        and (model := handler.resolve_ref_schema(schema)).pop("title", None)
-    ):
-        _tidy_fields(model)
-        _tidy(model, handler)
+def _tidy(schema: object) -> None:
     if isinstance(schema, dict):
         _suit_generators(schema)
     for inner in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
-        _tidy(inner, handler)
+        _tidy(inner)
 
 
 def _suit_generators(schema: JsonSchemaValue) -> None:
@@ -93,7 +95,8 @@ def _suit_generators(schema: JsonSchemaValue) -> None:
         schema |= {"if": {"type": "array"}, "then": choices[0], "else": choices[1]}
 
 
-def _tidy_fields(model: JsonSchemaValue) -> None:
+def _tidy_model(model: JsonSchemaValue) -> None:
+    model.pop("title", None)
     fields = model["properties"]
     for field in fields.values():
         field.pop("title", None)
@@ -113,7 +116,7 @@ def _tidy_fields(model: JsonSchemaValue) -> None:
         model["properties"] = {name: fields[name] for name in LEADING if name in fields} | fields
 
 
-def _as_text_fields(form: JsonSchemaValue, example: Fields) -> None:
+def as_text_fields(form: JsonSchemaValue, example: Fields) -> None:
     """A form's fields are text. Swagger UI fills each from its own example, or else invents a value."""
     for name, field in form["properties"].items():
         text, value = {"type": "string", "description": field["description"]}, example.get(name, "")

@@ -3,18 +3,18 @@
 import json
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, TypeAlias
 
 from fastapi import Response
 
 from conjugate_api.api.examples import shown_examples
 from conjugate_api.api.jobs import MEDIA_TYPES, takes_form
-from conjugate_api.api.json_schemas import described, reference
+from conjugate_api.api.json_schemas import Schemas, as_text_fields, described, schemas_of
 from conjugate_api.api.problems import PROBLEM_TYPE, Problem
-from conjugate_api.families import FAMILIES
 from conjugate_api.families.base import Family
 from conjugate_api.operations.base import Operation, type_name
-from conjugate_api.operations.catalogue import Catalogue
+from conjugate_api.operations.catalogue import OPERATIONS, Catalogue
 
 Json: TypeAlias = dict[str, Any]
 INTRODUCTION = """\
@@ -25,8 +25,6 @@ Each family suits one kind of measurement, and has a small document of its own a
 `update` gives numbers and `plot` a picture. `compare` ranks groups, and `plan` sizes a study.
 `batch` updates many rows at once, `table` does that for an uploaded spreadsheet, and `series` for steps in time.
 """
-TAGS = [{"name": family.name, "description": family.measures} for family in FAMILIES.values()]
-TAGS.append({"name": "service", "description": "The catalogue, health and metrics"})
 ANY_BYTES = "application/octet-stream"  # openapi-python-client knows no image type, and returns a file for this
 PROBLEMS = {
     400: "The body is not valid JSON, or not a valid form.",
@@ -35,20 +33,56 @@ PROBLEMS = {
     422: "A field is wrong. `errors` points at it and says how to mend it.",
     503: "The service is busy. Try again after `Retry-After` seconds.",
 }
-CATALOGUE_OPTIONS: Json = {
-    "tags": ["service"],
-    "operation_id": "list_families",
-    "summary": "List the families",
-    "responses": {200: {"model": described(lambda: [Catalogue, Problem])}},
-    "response_model": None,
-}
 
 
-def problem_response(description: str) -> Json:
-    return {"description": description, "content": {PROBLEM_TYPE: {"schema": reference("Problem")}}}
+def tags(families: Iterable[Family]) -> list[Json]:
+    service = {"name": "service", "description": "The catalogue, health and metrics"}
+    return [*({"name": family.name, "description": family.measures} for family in families), service]
 
 
-def route_options(family: Family, operation: Operation[Any], method: str) -> Json:
+def problem_response(description: str, prefix: str = "") -> Json:
+    return {"description": description, "content": {PROBLEM_TYPE: {"schema": _reference(prefix + "Problem")}}}
+
+
+def _reference(name: str) -> Json:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def catalogue_options(prefix: str) -> Json:
+    return {
+        "name": "families",
+        "tags": ["service"],
+        "operation_id": "list_families",
+        "summary": "List the families",
+        "responses": {200: {"model": described(lambda: schemas_of([Catalogue, Problem]), prefix)}},
+        "response_model": None,
+    }
+
+
+@cache
+def _family_schemas(family: Family) -> tuple[dict[str, list[str]], Schemas]:
+    """By operation, the names of its answer, its request and its errors; and every schema that those need."""
+    # A picture's request is that of the operation whose numbers it shows, so that one describes it.
+    types = {
+        path: [operation.answer(family), operation.request.for_family(family), Problem]
+        for path, operation in OPERATIONS.items()
+        if operation.answer and operation.serves(family)
+    }
+    listed, schemas = schemas_of([each for own in types.values() for each in own])
+    names = {path: listed[3 * number : 3 * number + 3] for number, path in enumerate(types)}
+    for path, (_, request, _) in names.items():
+        if takes_form(OPERATIONS[path]):
+            as_text_fields(schemas[request], next(iter(shown_examples(family, OPERATIONS[path]).values())))
+    return names, schemas
+
+
+def _operation_schemas(family: Family, path: str) -> tuple[list[str], Schemas]:
+    names, schemas = _family_schemas(family)
+    return names[path], schemas
+
+
+def route_options(family: Family, operation: Operation[Any], method: str, prefix: str) -> Json:
+    """`prefix` stands before the name of each schema."""
     name = re.sub("[-/]", "_", f"{family.name}_{operation.path}") + "_by_url" * (method == "GET")
     media_types = [MEDIA_TYPES[each].partition(";")[0] for each in operation.formats]
     if "json" not in operation.formats:
@@ -56,10 +90,8 @@ def route_options(family: Family, operation: Operation[Any], method: str) -> Jso
     file = {"schema": {"type": "string", "format": "binary"}}
     # The default comes first, since that is the one that Swagger UI asks for and generated clients read.
     answer: Json = {"content": {each: {} if each == MEDIA_TYPES["json"] else file for each in media_types}}
-    if answer_type := operation.answer:
-        # A picture's request is that of the operation whose numbers it shows, so that one describes it.
-        form = next(iter(shown_examples(family, operation).values())) if takes_form(operation) else None
-        answer["model"] = described(lambda: [answer_type(family), Problem, operation.request.for_family(family)], form)
+    if operation.answer:
+        answer["model"] = described(lambda: _operation_schemas(family, operation.path), prefix)
     return {
         "name": name,
         "operation_id": name,
@@ -67,12 +99,12 @@ def route_options(family: Family, operation: Operation[Any], method: str) -> Jso
         "description": f"{operation.description}\n\n{_guide(family)}",
         "response_class": Response,
         "response_description": "The answer.",
-        "responses": {200: answer} | {status: problem_response(text) for status, text in PROBLEMS.items()},
-        "openapi_extra": _inputs(family, operation, method),
+        "responses": {200: answer} | {status: problem_response(text, prefix) for status, text in PROBLEMS.items()},
+        "openapi_extra": _inputs(family, operation, method, prefix),
     }
 
 
-def _inputs(family: Family, operation: Operation[Any], method: str) -> Json:
+def _inputs(family: Family, operation: Operation[Any], method: str, prefix: str) -> Json:
     parameters: list[Json] = []
     if len(formats := list(operation.formats)) > 1:
         # With a `default`, Swagger UI would always send it, and its menu of media types would do nothing.
@@ -86,7 +118,7 @@ def _inputs(family: Family, operation: Operation[Any], method: str) -> Json:
     if method == "GET":
         text = {"description": "The same JSON as the POST body.", "schema": {"type": "string"}, "examples": examples}
         return {"parameters": [*parameters, {"name": "request", "in": "query", "required": True, **text}]}
-    body = {"schema": reference(type_name(family) + operation.request.__name__)}
+    body = {"schema": _reference(prefix + type_name(family) + operation.request.__name__)}
     content = (
         {"multipart/form-data": body} if takes_form(operation) else {"application/json": body | {"examples": examples}}
     )

@@ -13,8 +13,9 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.routing import iter_route_contexts
 
 from conjugate_api import __version__
-from conjugate_api.api.openapi import TAGS, Json
+from conjugate_api.api.openapi import Json
 from conjugate_api.families import BY_MEASUREMENT
+from conjugate_api.families.base import Family
 
 pages = APIRouter(include_in_schema=False)
 # The documents take up to seconds to make, so their routes run in threads, where FastAPI's own would not.
@@ -27,8 +28,8 @@ async def home(request: Request) -> Response:
 
 
 @pages.get("/docs")
-async def swagger_ui() -> Response:
-    return HTMLResponse(_page())
+async def swagger_ui(request: Request) -> Response:
+    return HTMLResponse(_page(frozenset(request.app.state.families)))
 
 
 @pages.get("/openapi.json")
@@ -39,7 +40,7 @@ def openapi_json(request: Request) -> Response:
 
 @pages.get("/openapi/{tag}.json")
 def family_openapi_json(request: Request, tag: str) -> Response:
-    if not any(tag == each["name"] for each in TAGS):
+    if not any(tag == each["name"] for each in request.app.openapi_tags):
         raise HTTPException(404)
     documents = request.app.state.family_documents
     with _DOCUMENT_LOCK:
@@ -50,7 +51,7 @@ def family_openapi_json(request: Request, tag: str) -> Response:
 
 def _document(app: FastAPI, tag: str) -> Json:
     routes = [route for route in iter_route_contexts(app.routes) if tag in getattr(route, "tags", ())]
-    tags = [each for each in TAGS if each["name"] == tag]
+    tags = [each for each in app.openapi_tags or () if each["name"] == tag]
     return get_openapi(title=app.title, version=app.version, routes=routes, tags=tags)
 
 
@@ -61,12 +62,13 @@ def _served(request: Request, document: Json) -> Response:
 
 
 @cache
-def _page() -> str:
+def _page(served: frozenset[Family]) -> str:
     html, style, script = (
         (files("conjugate_api.api") / "swagger" / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
     )
     menu = []
     for measured, families in BY_MEASUREMENT.items():
-        menu.append(f"<h2>{escape(measured)}</h2>")
-        menu += (f'<a href="#/{each.name}"><b>{each.name}</b> {escape(each.measures)}</a>' for each in families)
+        if shown := [each for each in families if each in served]:
+            menu.append(f"<h2>{escape(measured)}</h2>")
+            menu += (f'<a href="#/{each.name}"><b>{each.name}</b> {escape(each.measures)}</a>' for each in shown)
     return Template(html).substitute(style=style, script=script, version=__version__, families="\n".join(menu))

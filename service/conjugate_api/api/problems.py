@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Annotated, NamedTuple, NotRequired
+from urllib.parse import quote
 
 import orjson
 from typing_extensions import TypedDict
@@ -21,7 +22,7 @@ class Reply(NamedTuple):
 
 
 class FieldError(TypedDict):
-    pointer: Annotated[str, about("A JSON pointer to the field, such as `#/data/successes`.")]
+    pointer: Annotated[str, about("A percent-encoded JSON pointer to the field, such as `#/data/successes`.")]
     detail: Annotated[str, about("The rule that it breaks, and how to mend it.")]
 
 
@@ -53,6 +54,7 @@ def invalid(refusal: Refusal) -> Reply:
     errors: list[FieldError] = []
     for each in (refusal, *refusal.others):
         steps = (str(step)[:250].replace("~", "~0").replace("/", "~1") for step in each.path)
-        errors.append({"pointer": "/".join(["#", *steps]), "detail": each.sentence})
+        # The pointer is a URI fragment, in which only these signs stand for themselves (RFC 6901, §6).
+        errors.append({"pointer": "#" + quote("/".join(["", *steps]), "/?:@!$&'()*+,;="), "detail": each.sentence})
     others = f" See `errors` for {len(refusal.others)} more." if refusal.others else ""
     return problem(422, refusal.sentence + others, errors=errors)

@@ -2,40 +2,81 @@
 
 import logging
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Iterable
+from functools import cache
 from itertools import zip_longest
 from typing import Any, cast
 from urllib.parse import parse_qsl
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
 from starlette.types import Scope
 
 from conjugate_api.api import openapi
 from conjugate_api.api.bodies import check_size
-from conjugate_api.api.executor import Executor, as_response
+from conjugate_api.api.executor import as_response
+from conjugate_api.api.hosting import HostedRoute, executor_of, lifespan, unread
 from conjugate_api.api.jobs import MEDIA_TYPES, Job
 from conjugate_api.api.problems import Rejection, invalid, problem
-from conjugate_api.api.settings import Settings
 from conjugate_api.errors import Refusal, require
-from conjugate_api.families import FAMILIES
+from conjugate_api.families import FAMILIES, find_family
 from conjugate_api.families.base import Family
 from conjugate_api.operations.base import Format, Operation
 from conjugate_api.operations.catalogue import OPERATIONS, Catalogue, catalogue
 from conjugate_api.operations.update import PLOT
 
 logger = logging.getLogger(__name__)
+LONGEST_QUERY = 16_384
 _REFUSED = re.compile(r";\s*q=0\.?0*\s*$")
 
 
-def _family_router(family: Family) -> APIRouter:
-    family_router = APIRouter(prefix=f"/v1/{family.name}", tags=[family.name])
+def router_for(*family_names: str) -> APIRouter:
+    """The routes of these families, or of all if none is named, for your own FastAPI app.
+
+    >>> FastAPI().include_router(router_for("beta-binomial", "gamma-poisson"), prefix="/stats")
+    """
+    return build_router(family_names, hosted=True)
+
+
+def build_router(family_names: Iterable[str], *, hosted: bool) -> APIRouter:
+    families = chosen_families(family_names)
+    # FastAPI tries routes in order, and nested routers add a tenth to an update. So this one holds the families' routes
+    # itself, with every family's update first.
+    rows = zip_longest(*(_family_router(family, hosted).routes for family in families))
+    router = APIRouter(routes=[route for row in rows for route in row if route], lifespan=lifespan)
+
+    @router.get("/v1/families", **openapi.catalogue_options(_schema_prefix(hosted)))
+    async def list_families() -> Catalogue:
+        return catalogue(families)
+
+    return router
+
+
+def chosen_families(names: Iterable[str]) -> list[Family]:
+    """In the catalogue's order. No names at all stand for every family."""
+    chosen = set(map(find_family, names))
+    return [family for family in FAMILIES.values() if family in chosen or not chosen]
+
+
+@cache
+def _family_router(family: Family, hosted: bool) -> APIRouter:
+    router = APIRouter(prefix=f"/v1/{family.name}", tags=[family.name], route_class=HostedRoute if hosted else APIRoute)
     for path, operation in OPERATIONS.items():
         if operation.serves(family):
-            for method in ("POST", "GET") if operation is PLOT else ("POST",):  # a GET can be the source of an image
-                described = openapi.route_options(family, operation, method)
-                family_router.add_api_route(f"/{path}", _endpoint(family, operation), methods=[method], **described)
-    return family_router
+            endpoint, methods = _endpoint(family, operation), ["POST"]
+            if operation is PLOT:
+                methods.append("GET")  # a GET can be the source of an image
+                # A 405 lists the methods of the first route that has the path, but the document needs a route for each.
+                router.add_api_route(f"/{path}", endpoint, methods=methods, include_in_schema=False)
+            for method in methods:
+                options = openapi.route_options(family, operation, method, _schema_prefix(hosted))
+                router.add_api_route(f"/{path}", endpoint, methods=[method], **options)
+    return router
+
+
+def _schema_prefix(hosted: bool) -> str:
+    """If one of our schemas shared its name with one of a host's, pydantic would rename them both."""
+    return "Conjugate" if hosted else ""
 
 
 def _endpoint(family: Family, operation: Operation[Any]) -> Callable[[Request], Awaitable[Response]]:
@@ -43,8 +84,9 @@ def _endpoint(family: Family, operation: Operation[Any]) -> Callable[[Request], 
     async def endpoint(request: Request) -> Response:
         request.scope["conjugate_api.labels"] = family.name, operation.path
         try:
-            executor = _executor(request.app)
-            return await executor.respond(request, *_read_job(request.scope, family, operation, executor.max_body))
+            executor = executor_of(request.app)
+            job, body = _read_job(request.scope, family, operation, executor.max_body)
+            return await executor.respond(unread(request), job, body)
         except Rejection as rejection:
             return as_response(rejection.reply)
         except Refusal as refusal:
@@ -54,21 +96,6 @@ def _endpoint(family: Family, operation: Operation[Any]) -> Callable[[Request], 
             return as_response(problem(500, "This is a fault in the service, not in the request. It has been logged."))
 
     return endpoint
-
-
-def _executor(app: FastAPI) -> Executor:
-    """An app that only includes the router gets one with the environment's settings."""
-    try:
-        executor: Executor = app.state["conjugate_api_executor"]
-    except KeyError:
-        executor = app.state["conjugate_api_executor"] = Executor(Settings())
-    return executor
-
-
-@asynccontextmanager
-async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    yield
-    _executor(app).processes.close()
 
 
 def _read_job(scope: Scope, family: Family, operation: Operation[Any], max_body: int) -> tuple[Job, bytes | None]:
@@ -87,6 +114,8 @@ def _read_job(scope: Scope, family: Family, operation: Operation[Any], max_body:
 
 
 def _read_query(scope: Scope, operation: Operation[Any], accepted: Format) -> tuple[Format, bytes | None]:
+    if len(scope["query_string"]) > LONGEST_QUERY:
+        raise Rejection(400, f"The URL's query is over the limit of {LONGEST_QUERY:,} bytes. POST the request instead.")
     # Latin-1 maps bytes to characters one to one, so the request's own UTF-8 passes through.
     query, body = dict(parse_qsl(scope["query_string"].decode("latin-1"), encoding="latin-1")), None
     output_format = cast(Format, query.pop("format", accepted))
@@ -105,17 +134,3 @@ def _accepted(accept: str, formats: list[Format]) -> Format:
     named = [name for name in formats if MEDIA_TYPES[name].partition(";")[0] in wanted]
     # A browser's list for an image names SVG among many others, and so expresses no choice.
     return named[0] if len(named) == 1 and "image/*" not in wanted else formats[0]
-
-
-FAMILY_ROUTERS = {name: _family_router(family) for name, family in FAMILIES.items()}
-# FastAPI tries routes in order, and nested routers add a tenth to an update. So this one holds their routes, with
-# every family's update first.
-router = APIRouter(
-    routes=[route for row in zip_longest(*(each.routes for each in FAMILY_ROUTERS.values())) for route in row if route],
-    lifespan=_lifespan,
-)
-
-
-@router.get("/v1/families", name="families", **openapi.CATALOGUE_OPTIONS)
-async def list_families() -> Catalogue:
-    return catalogue(FAMILIES.values())

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import png
-from isal import isal_zlib
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.colors import to_rgba
@@ -21,6 +20,11 @@ from PIL import Image
 
 from conjugate_api.numerics.elementwise import Real
 from conjugate_api.plots import lettering
+
+try:
+    from isal.isal_zlib import compress  # eight times as fast as zlib, but built only for the common platforms
+except ImportError:
+    from zlib import compress  # type: ignore[assignment]
 
 INK = "#222222"
 
@@ -133,5 +137,5 @@ def _png(image: Image.Image) -> bytes:
     header = struct.pack(">IIBB3x", *image.size, 8, 2)  # 8 bits a channel, and PNG's code for RGB
     rows = np.pad(np.asarray(image).reshape(image.height, -1), [(0, 0), (1, 0)])  # after the filter's number, 0
     file = io.BytesIO()
-    png.write_chunks(file, [(b"IHDR", header), (b"IDAT", isal_zlib.compress(rows.data, 1)), (b"IEND", b"")])
+    png.write_chunks(file, [(b"IHDR", header), (b"IDAT", compress(rows.data, 1)), (b"IEND", b"")])
     return file.getvalue()

@@ -36,7 +36,7 @@ SERIES = Operation(
     ),
     request=SeriesRequest,
     formats=json_or_csv(lambda family, request: series(family, request).tabular()),
-    answer=lambda family: generic(SeriesAnswer, rows_prior(family)),
+    answer=lambda family: generic(SeriesAnswer, rows_prior(family), family.prior_form),
     examples=_examples,
     serves=takes_steps,
 )

@@ -2,10 +2,13 @@
 
 from typing import Annotated, Generic, NotRequired
 
-from typing_extensions import TypedDict
+from typing_extensions import TypedDict, TypeVar
 
+from conjugate_api.distributions.base import Params
 from conjugate_api.operations.batch.answer import BatchAnswer
 from conjugate_api.operations.common.answers import Numbers, P, Summary, about
+
+S = TypeVar("S", default=Params)  # the form of a single prior, where P has a column for each number
 
 
 class Segment(TypedDict, Generic[P]):
@@ -14,11 +17,11 @@ class Segment(TypedDict, Generic[P]):
     posterior: Annotated[Summary[P], about("From the prior and this segment's steps.")]
 
 
-class SeriesParts(TypedDict, Generic[P]):
+class SeriesParts(TypedDict, Generic[P, S]):
     next_prior: NotRequired[
         Annotated[P, about("Without `changes`: the last step's `params`, to continue the series in the next request.")]
     ]
-    segments: NotRequired[Annotated[list[Segment[P]], about("With `changes`: the likeliest partition of the steps.")]]
+    segments: NotRequired[Annotated[list[Segment[S]], about("With `changes`: the likeliest partition of the steps.")]]
     change_probability: NotRequired[
         Annotated[
             Numbers, about("With `changes`: that a step starts a segment, given the whole series. Null for the first.")
@@ -26,5 +29,5 @@ class SeriesParts(TypedDict, Generic[P]):
     ]
 
 
-class SeriesAnswer(BatchAnswer[P], SeriesParts[P], Generic[P]):
+class SeriesAnswer(BatchAnswer[P], SeriesParts[P, S], Generic[P, S]):
     """The posterior after each step. With `changes`, only its mean and sd, averaged over all partitions."""

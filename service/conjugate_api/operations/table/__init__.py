@@ -46,7 +46,7 @@ TABLE = Operation(
     description="Upload a CSV, TSV or xlsx file and name its columns. The answer is JSON, CSV or a sorted forest plot.",
     request=TableRequest,
     formats=json_or_csv(table) | pictures(table_plot),
-    answer=lambda family: generic(TableAnswer, rows_prior(family)),
+    answer=lambda family: generic(TableAnswer, rows_prior(family), family.prior_form),
     examples=_examples,
     serves=lambda family: issubclass(family.data_form, TabularData | ListedData),
 )

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 from conjugate_api.operations.batch.answer import BatchAnswer
 from conjugate_api.operations.common.answers import P, about
 from conjugate_api.operations.compare.answer import CompareAnswer
-from conjugate_api.operations.series.answer import SeriesParts
+from conjugate_api.operations.series.answer import S, SeriesParts
 
 
 class SkippedRow(TypedDict):
@@ -15,9 +15,9 @@ class SkippedRow(TypedDict):
     reason: Annotated[str, about("Why it was left out.")]
 
 
-class TableAnswer(BatchAnswer[P], SeriesParts[P], Generic[P]):
+class TableAnswer(BatchAnswer[P], SeriesParts[P, S], Generic[P, S]):
     rows_read: Annotated[int, about("How many of the file's rows were used.")]
     rows_skipped: Annotated[list[SkippedRow], about("The first 1,000 rows that were left out.")]
     rows_skipped_omitted: Annotated[int, about("How many more were left out.")]
     encoding: Annotated[str | None, about("The encoding that the text was read in. Null for a workbook.")]
-    comparison: NotRequired[Annotated[CompareAnswer[P], about("With `compare`: that operation's answer.")]]
+    comparison: NotRequired[Annotated[CompareAnswer[S], about("With `compare`: that operation's answer.")]]
