@@ -18,6 +18,7 @@ from conjugate_api.likelihoods.regression import Regression
 from conjugate_api.numerics.elementwise import EPSILON, ONE, ZERO, Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, Name, optional
+from conjugate_api.schemas.listed import ListedData
 from conjugate_api.schemas.numbers import Domain, ListOf, Maybe, Values
 from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.regression_prior import NOISE, RegressionPrior
@@ -30,7 +31,7 @@ PREDICTOR = Domain(
 )
 
 
-class LinearRegressionData(VectorData[Regression]):
+class LinearRegressionData(VectorData[Regression], ListedData[Regression]):
     """An outcome, and the predictors that explain it."""
 
     forms = ("x", "y"), ("y",)
@@ -45,6 +46,10 @@ class LinearRegressionData(VectorData[Regression]):
     @property
     def names(self) -> list[str]:
         return [INTERCEPT] * self.intercept + sorted(self.x or {})
+
+    @classmethod
+    def domains(cls, *, fractional: bool) -> dict[str, Domain]:
+        return super().domains(fractional=fractional) | {"x": PREDICTOR}
 
     def reduced(self, prior: Form) -> Self:
         data, x = super().reduced(prior), self.x or {}

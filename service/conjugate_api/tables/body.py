@@ -2,13 +2,13 @@
 
 from array import array
 from collections.abc import Iterable, Mapping
-from itertools import chain, islice
 
 from conjugate_api import limits
 from conjugate_api.errors import Refusal, require
 from conjugate_api.tables.cells import UNCALCULATED, Cell, is_missing, key_of, readings, text_of
 from conjugate_api.tables.header import Header
 from conjugate_api.tables.numbers import Wanted
+from conjugate_api.tables.row_names import without_row_names
 from conjugate_api.tables.source import SAMPLE_ROWS, NumberedRows, Row
 from conjugate_api.tables.totals import LabelScan, names_a_total
 
@@ -16,17 +16,18 @@ _CHUNK_CELLS = 8000  # unwanted columns are held only this long, which keeps wid
 
 
 class Body:
-    """Keeps the cells of the wanted columns and labels, and from the others only what may mark a totals row."""
+    """Keeps the cells of the columns in `kept`, and from the others only what may mark a totals row."""
 
-    def __init__(self, header: Header, wanted: Mapping[int, Wanted]) -> None:
-        self.columns: dict[int, list[Cell]] = {place: [] for place in header.places.values()}
+    def __init__(self, header: Header, wanted: Mapping[int, Wanted], kept: Iterable[int] = ()) -> None:
+        self.columns: dict[int, list[Cell]] = {place: [] for place in kept}
         self.lines = array("q")
         self.first_rows: list[Row] = []
         self.notes: list[int] = []  # the lines that hold a comment or a heading
         self.next_table: int | None = None  # its line
         self.label_scan = LabelScan(wanted.keys())
         self._wanted, self._header, self._delimiter = wanted, header.cells, header.source.delimiter
-        self._read(_without_row_names(header))
+        rows, self.doubtful_row_names = without_row_names(header, wanted)
+        self._read(rows)
 
     def _read(self, rows: NumberedRows) -> None:
         header, width, lines = self._header, len(self._header), self.lines
@@ -101,28 +102,14 @@ class Body:
         return row[:width] + [""] * (width - len(row))
 
 
-def _without_row_names(header: Header) -> NumberedRows:
-    """R's `write.table` starts each row with a name, for which it writes no header."""
-    source, width = header.source, len(header.cells)
-    start = list(islice(source.rows, 1))
-    rows = chain(start, source.rows)
-    first = start[0][1] if start else []
-    if not (source.row_names and len(first) == width + 1 and text_of(first[-1]) and not names_a_total(first[-1])):
-        return rows
-
-    def unnamed() -> NumberedRows:
-        for line, row in rows:
-            if row and len(row) != width + 1:
-                raise _ragged(first, start[0][0], width, source.delimiter)
-            yield line, row[1:]
-
-    return unnamed()
-
-
 def _ragged(row: Row, line: int, width: int, delimiter: str) -> Refusal:
     quoted = delimiter.join(map(text_of, row[:80]))[:80]
     advice = (
-        "Quote any cell that holds the delimiter, such as a number with a comma in it"
+        (
+            "Put quotes around a label of several words, or line the columns up"
+            if delimiter == " "
+            else "Give each column a header, and quote any cell that holds the delimiter, as 1,234 may"
+        )
         if len(row) > width
         else "Write NA for a missing value"
     )

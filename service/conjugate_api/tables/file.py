@@ -1,7 +1,7 @@
 """An upload, and the ways in which it might be read as rows."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from conjugate_api.errors import require
 from conjugate_api.tables.cells import DecimalMark
@@ -17,6 +17,7 @@ class File(NamedTuple):
     sheet: str | None = None
     encoding: str | None = None
     decimal: DecimalMark | None = None
+    hidden_rows: Literal["include", "skip"] | None = None
 
     def sources(self) -> Iterator[Source]:
         content = gunzipped(self.content) if self.content.startswith(b"\x1f\x8b") else self.content

@@ -1,13 +1,15 @@
 """The labels that rows are grouped by."""
 
+import string
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
 
+from conjugate_api.errors import Refusal
 from conjugate_api.numerics.elementwise import Flags, Indices
 from conjugate_api.tables.cells import Cell, key_of, text_of
 
@@ -18,13 +20,16 @@ class Labels:
 
     names: list[str]
     index: Indices  # each row's, into the names
+    guessed: bool = False  # whether the file's encoding is a guess
 
     @classmethod
-    def of(cls, cells: Sequence[Cell]) -> "Labels":
+    def of(cls, cells: Sequence[Cell], *, guessed: bool = False) -> "Labels":
         numbers: defaultdict[Cell, int] = defaultdict(count().__next__)
         index = np.fromiter(map(numbers.__getitem__, cells), np.intp, len(cells))
         texts = [unicodedata.normalize("NFC", text_of(cell)) for cell in numbers]
-        return cls(texts, index).merged(texts)
+        if guessed:
+            _require_legible([str(cell).strip(string.whitespace) for cell in numbers], texts)
+        return cls(texts, index, guessed).merged(texts)
 
     def merged(self, keys: Sequence[str]) -> "Labels":
         """With one name, the first, for those that share a key."""
@@ -32,19 +37,44 @@ class Labels:
             return self
         firsts: dict[str, int] = {}
         first = np.array([firsts.setdefault(key, number) for number, key in enumerate(keys)])
-        return Labels(self.names, first[self.index]).of_rows(np.arange(self.index.size))
+        return replace(self, index=first[self.index]).of_rows(np.arange(self.index.size))
 
     def folded(self) -> "Labels":
         """With one name for those that differ only in case, spacing, letter width or a closing full stop."""
-        return self.merged([key_of(name).removesuffix(".") for name in self.names])
+        keys = [key_of(name).removesuffix(".") for name in self.names]
+        if self.guessed:
+            _require_legible(self.names, keys)
+        return self.merged(keys)
 
     def of_rows(self, rows: Indices) -> "Labels":
         """These rows' labels, named in order of first appearance."""
         firsts, index = _in_order(self.index[rows], len(self.names))
-        return Labels([self.names[number] for number in self.index[rows[firsts]].tolist()], index)
+        return Labels(self.texts(rows[firsts]), index, self.guessed)
+
+    def texts(self, rows: Indices) -> list[str]:
+        return [self.names[number] for number in self.index[rows].tolist()]
 
     def rows_named(self, name: str) -> Flags:
         return np.asarray(self.index == (self.names.index(name) if name in self.names else -1))
+
+
+def _require_legible(names: Sequence[str], keys: Sequence[str]) -> None:
+    """Names that share a key must not do so only because another code page was read as Windows-1252."""
+    firsts: dict[str, str] = {}
+    for name, key in zip(names, keys, strict=True):
+        if (first := firsts.setdefault(key, name)) != name and (_may_be_garbled(first) or _may_be_garbled(name)):
+            raise Refusal(
+                f"is required, since the labels '{first[:60]}' and '{name[:60]}' may differ in the file's own code "
+                "page. If they are spelt rightly here, send cp1252. If not, send its own, such as cp1250 or shift_jis",
+                "encoding",
+            )
+
+
+def _may_be_garbled(name: str) -> bool:
+    """Western words are mostly ASCII. The letters of other code pages also show as signs, such as ³ for ł."""
+    name = name.replace("\N{NO-BREAK SPACE}", " ")
+    foreign = sum(not letter.isascii() for letter in name)
+    return 2 * foreign >= len(name) > 0 or not unicodedata.is_normalized("NFKC", name)
 
 
 def combined(columns: Sequence[Labels]) -> Labels:

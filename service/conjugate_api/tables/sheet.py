@@ -1,9 +1,10 @@
 """A file's table: the named columns, as numbers and labels."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import reduce
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,11 +13,14 @@ from conjugate_api.numerics.elementwise import Array, Flags, Indices
 from conjugate_api.tables.body import Body
 from conjugate_api.tables.cells import UNCALCULATED, Cell, text_of
 from conjugate_api.tables.file import File
-from conjugate_api.tables.header import find_header
+from conjugate_api.tables.header import Header, find_header
 from conjugate_api.tables.labels import Labels
 from conjugate_api.tables.numbers import Notation, Wanted, doubt_about, read_numbers
-from conjugate_api.tables.source import Source
+from conjugate_api.tables.source import Source, peek
 from conjugate_api.tables.totals import find_totals
+
+Watch: TypeAlias = Callable[[str, list[str]], bool]  # whether to keep a column, given its header and its first texts
+MOST_WATCHED = 10  # each is held whole
 
 
 class Column(NamedTuple):
@@ -32,10 +36,13 @@ class Sheet:
 
     columns: dict[str, Column]  # by field
     labels: dict[str, Labels]  # by header
+    watched: dict[str, Labels]  # by header: columns that were not asked for, but may bear on the answer
     lines: Indices
     totals: Flags
+    hidden: Flags  # the rows that are left out for being hidden
     notes: list[int]  # their lines
     encoding: str | None
+    encoding_guessed: bool
     warnings: dict[str, str]  # by code
 
     @property
@@ -45,13 +52,15 @@ class Sheet:
 
     @property
     def left_out(self) -> Flags:
-        return reduce(np.logical_or, self._missing.values(), self.totals)
+        return reduce(np.logical_or, self._missing.values(), self.totals | self.hidden)
 
     def skipped(self, most: int) -> list[tuple[int, str]]:
         """The first lines that are left out, with the reasons."""
         missing = self._missing
 
         def reason(row: int) -> str:
+            if self.hidden[row]:
+                return "It is hidden."
             headers = " or ".join(header for header, rows in missing.items() if rows[row])
             return "It is a totals row." if self.totals[row] else f"It has no value for {headers}."
 
@@ -62,12 +71,14 @@ class Sheet:
         return f"has '{text_of(cell)[:60]}' on line {self.lines[row]}, in the column {header}"
 
 
-def read_sheet(file: File, wanted: Mapping[str, Wanted], group_by: Sequence[str]) -> Sheet:
-    headers: dict[Path, str] = {("columns", name): column.header for name, column in wanted.items()}
-    label_paths: list[Path] = [("group_by", n) if len(group_by) > 1 else ("group_by",) for n in range(len(group_by))]
-    header = find_header(file.sources, headers | dict(zip(label_paths, group_by, strict=True)))
-    source, places = header.source, {name: header.places["columns", name] for name in wanted}
-    body = Body(header, {places[name]: column for name, column in wanted.items()})
+def read_sheet(file: File, wanted: Mapping[str, Wanted], labelled: Mapping[Path, str], watch: Watch | None) -> Sheet:
+    """`labelled` holds the header of each column of labels, under the path of the field that names it."""
+    paths: dict[str, Path] = {name: ("columns", *name.split(".")) for name in wanted}
+    header = find_header(file.sources, {**{paths[name]: column.header for name, column in wanted.items()}, **labelled})
+    header, watched_places = _watched(header, watch) if watch else (header, {})
+    source, places = header.source, {name: header.places[paths[name]] for name in wanted}
+    kept = [*header.places.values(), *watched_places.values()]
+    body = Body(header, {places[name]: column for name, column in wanted.items()}, kept)
     require(len(body.lines) > 0, "has no usable rows under its headers", "file")
 
     cells = {name: body.columns[place] for name, place in places.items()}
@@ -77,20 +88,51 @@ def read_sheet(file: File, wanted: Mapping[str, Wanted], group_by: Sequence[str]
         for name, column in wanted.items()
     }
     labels = {
-        name: Labels.of(body.columns[header.places[path]]) for name, path in zip(group_by, label_paths, strict=True)
+        name: Labels.of(body.columns[header.places[path]], guessed=source.encoding_guessed)
+        for path, name in labelled.items()
     }
+    watched = {name: Labels.of(body.columns[place]) for name, place in watched_places.items()}
     additive = [name for name, column in wanted.items() if column.additive] or list(wanted)
     totals = find_totals(body.label_scan, np.array([columns[name].numbers for name in additive]))
     lines = np.array(body.lines)
-    warnings = dict(_warnings(file, source, body.next_table, lines[totals.doubtful]))
-    sheet = Sheet(columns, labels, lines, totals.rows, body.notes, source.encoding, warnings)
+    warnings = dict(_warnings(file, source, body, lines[totals.doubtful]))
+    hidden = np.isin(lines, list(source.hidden if file.hidden_rows != "include" else ()))
+    encoding = source.encoding, source.encoding_guessed
+    sheet = Sheet(columns, labels, watched, lines, totals.rows, hidden, body.notes, *encoding, warnings)
+    if hidden.any() and file.hidden_rows is None:
+        _refuse_hidden_data(sheet)
     for name, column in labels.items():
         if not source.delimiter and (rows := np.flatnonzero(column.rows_named(UNCALCULATED) & ~sheet.left_out)).size:
             raise Refusal(f"{sheet.quote(name, UNCALCULATED, rows[0])}: {doubt_about(UNCALCULATED)}", "file")
     return sheet
 
 
-def _warnings(file: File, source: Source, next_table: int | None, doubtful_lines: Indices) -> Iterator[tuple[str, str]]:
+def _watched(header: Header, watch: Watch) -> tuple[Header, dict[str, int]]:
+    """The header with its source still unread, and the places of the other columns that are worth keeping."""
+    sample, source = peek(header.source)
+    width, taken = len(header.cells), set(header.places.values())
+    rows = [row[-width:] if len(row) == width + 1 and text_of(row[-1]) else row for _, row in sample]  # R's row names
+    found = (
+        (name, place)
+        for place, name in enumerate(header.names)
+        if place not in taken
+        and watch(name, [text for row in rows if place < len(row) and (text := text_of(row[place]))])
+    )
+    return header._replace(source=source), dict(islice(found, MOST_WATCHED))
+
+
+def _refuse_hidden_data(sheet: Sheet) -> None:
+    """A filter may be the choice of rows to study, or only the last thing that somebody looked at."""
+    rows = sheet.lines[sheet.hidden & ~replace(sheet, hidden=np.zeros_like(sheet.hidden)).left_out]
+    if rows.size:
+        raise Refusal(
+            f"is required, since a filter or the like hides {rows.size:,} of the data's rows, from line {rows[0]:,}. "
+            "Send skip to read only the rows that show, or include to read them all",
+            "hidden_rows",
+        )
+
+
+def _warnings(file: File, source: Source, body: Body, doubtful_lines: Indices) -> Iterator[tuple[str, str]]:
     if (
         source.sheet in source.sheets
         and not file.sheet
@@ -100,8 +142,16 @@ def _warnings(file: File, source: Source, next_table: int | None, doubtful_lines
             "other-sheets",
             f"Only the sheet {source.sheet} was read, not {listed(later, 10)}. Choose another with `sheet`.",
         )
-    if next_table:
-        unread = f"Line {next_table:,} starts another table, so nothing from there on was read."
+    if body.doubtful_row_names:
+        taken = (
+            "Each row has one more cell than there are headers. The first was taken for a row's name, as R writes it."
+        )
+        yield (
+            "row-names",
+            f"{taken} If it is the last column that lacks a header, add one: the wrong columns were read.",
+        )
+    if body.next_table:
+        unread = f"Line {body.next_table:,} starts another table, so nothing from there on was read."
         yield "other-tables", f"{unread} If its rows belong with those above, delete that line."
     if doubtful_lines.size:
         lines = ", ".join(map(str, doubtful_lines[:5]))

@@ -6,12 +6,14 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import islice
 from typing import cast
 
 import chardet
 
 from conjugate_api import limits
 from conjugate_api.errors import Refusal, require
+from conjugate_api.tables.aligned import layouts
 from conjugate_api.tables.source import SAMPLE_ROWS, NumberedRows, Row, Source
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
@@ -38,6 +40,10 @@ def text_sources(content: bytes, encoding: str | None) -> Iterator[Source]:
     # Every delimiter is tried near the top, before any is tried further down.
     for depth in (SAMPLE_ROWS, limits.TITLE_ROWS):
         for delimiter in declared[1].decode() if declared else DELIMITERS:
+            if depth == SAMPLE_ROWS and delimiter in "\t " and not declared:
+                for start, split in layouts(list(islice(_lines(text), 2 * SAMPLE_ROWS)), delimiter):
+                    rows = cast(NumberedRows, enumerate(map(split, islice(_lines(text), start, None)), start + 1))
+                    yield Source(rows, 0, " ", used, guessed)
             row_names = re.match(_ROW_NAMES.get(delimiter, b""), text) is not None
             yield Source(_rows(text, delimiter), depth, delimiter, used, guessed, row_names)
 
@@ -57,10 +63,13 @@ def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
         raise Refusal(f"is not valid {encoding}. {advice}", "file") from None
 
 
+def _lines(text: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
+
+
 def _rows(text: bytes, delimiter: str) -> NumberedRows:
-    lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
     # Without `strict`, one stray quote would swallow the rest of the file into a cell.
-    reader, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), 1
+    reader, start = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=True), 1
     try:
         for row in cast(Iterator[Row], reader):
             yield start, row

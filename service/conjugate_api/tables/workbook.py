@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import cast
 from xml.etree.ElementTree import ParseError
 
@@ -14,7 +15,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 from conjugate_api.errors import Refusal, require
 from conjugate_api.tables.cells import UNCALCULATED, Cell, Merged, key_of, text_of
 from conjugate_api.tables.source import NumberedRows, Row, Source
-from conjugate_api.tables.workbook_xml import refuse_oversize, uncalculated_formulas
+from conjugate_api.tables.workbook_xml import refuse_oversize, unseen_in
 
 # What zipfile, the XML parser and calamine raise for a damaged file.
 _DAMAGE = (
@@ -40,10 +41,9 @@ def workbook_sources(content: bytes, wanted: str | None) -> Iterator[Source]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         visible = _sheet_names(book, None)
         for name in _sheet_names(book, wanted):
-            formulas = uncalculated_formulas(archive, name)
-            yield Source(
-                _rows(book.get_sheet_by_name(name, load_merged_cells=True), formulas), sheet=name, sheets=visible
-            )
+            formulas, hidden = unseen_in(archive, name)
+            rows = _rows(book.get_sheet_by_name(name, load_merged_cells=True), formulas)
+            yield Source(rows, sheet=name, sheets=visible, hidden=hidden)
     except Refusal:
         raise
     except _DAMAGE:
@@ -63,13 +63,16 @@ def _rows(sheet: CalamineSheet, formulas: Mapping[int, Sequence[int]]) -> Number
     """calamine's rows start at the sheet's first row, but at its first column that holds a value."""
     if sheet.start is None:
         return
-    left, width = sheet.start[1], sheet.width
+    left, width, end = sheet.start[1], sheet.width, sheet.start[0] + sheet.height
     merges: defaultdict[int, dict[int, int]] = defaultdict(dict)  # by first row, each column's last row
     for (top, column), (bottom, _) in sheet.merged_cell_ranges:
         if bottom > top and 0 <= column - left < width:
             merges[top][column - left] = bottom
     continued: dict[int, tuple[Merged, int]] = {}
-    for index, cells in enumerate(cast(Iterator[list[object]], sheet.iter_rows(preserve_errors=True))):
+    # Formulas with no result lie outside calamine's range, if nothing else stands in or below their rows.
+    empty: list[object] = [""] * width
+    below = ((index, empty.copy()) for index in sorted(formulas) if index >= end)
+    for index, cells in chain(enumerate(cast(Iterator[list[object]], sheet.iter_rows(preserve_errors=True))), below):
         row = cast(Row, cells) if set(map(type, cells)) <= {str, float} else list(map(_as_cell, cells))
         for column in formulas.get(index, ()):
             if 0 <= column - left < width:

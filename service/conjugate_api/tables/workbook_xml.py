@@ -1,4 +1,4 @@
-"""What calamine does not tell about a workbook: the memory that reading it will take, and its uncalculated formulas.
+"""What calamine does not tell about a workbook: the memory that it will take, uncalculated formulas and hidden rows.
 
 Patterns search the XML, since parsing it in Python would take several times as long as calamine's whole read.
 """
@@ -9,6 +9,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache, reduce
+from typing import IO, NamedTuple
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
@@ -26,6 +27,9 @@ _FORMULA_START = re.compile(rb"[<:]f[ >/]")
 _FORMULA = re.compile(
     _ADDRESS + rb"([^<]*+)<(?:\w+:)?f\b(?:[^<>]*+(?<=/)>|[^<]*+<[^<>]*+>)\s*+(?:<(?:\w+:)?v>([^<]*+))?(?=<)"
 )
+_HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row(?=\s)(?=[^<>]*?\shidden\s*=\s*["'][1t])[^<>]*?\sr\s*=\s*["'](\d{1,12})""")
+_ROW_OR_CELL = re.compile(rb"""<(?:\w+:)?(row|c)(?=[\s/>])(?:[^<>]*?\sr\s*=\s*["']([A-Za-z]{0,12})(\d{1,12}))?""")
+_WITHOUT_ADDRESS = re.compile(rb"""<(?:c|row|\w+:(?:c|row))(?=[\s/>])(?! r=)(?![^<>]*?\sr\s*=)""")
 
 
 def refuse_oversize(archive: ZipFile) -> None:
@@ -57,8 +61,13 @@ def refuse_oversize(archive: ZipFile) -> None:
             )
 
 
-def uncalculated_formulas(archive: ZipFile, sheet: str) -> dict[int, list[int]]:
-    """By row, the columns whose formula has no stored result. Both count from 0.
+class Unseen(NamedTuple):
+    formulas: dict[int, list[int]]  # by row, the columns whose formula has no stored result; both count from 0
+    hidden: set[int]  # the rows that are filtered out or hidden, counted from 1
+
+
+def unseen_in(archive: ZipFile, sheet: str) -> Unseen:
+    """What calamine's values do not show.
 
     Programs that write formulas without calculating them store nothing, or store 0 and ask for a full calculation on
     opening. A column's zeros are then believed only if another of its formulas has some other result.
@@ -68,8 +77,11 @@ def uncalculated_formulas(archive: ZipFile, sheet: str) -> dict[int, list[int]]:
     found: defaultdict[int, list[int]] = defaultdict(list)
     zeros: defaultdict[int, list[int]] = defaultdict(list)
     calculated = set()
-    for block in filter(_FORMULA_START.search, _blocks(archive, _part_of(archive, book, sheet))):
-        for letters, number, attributes, result in _FORMULA.findall(block):
+    hidden: set[int] = set()
+    for block in _blocks(archive, _part_of(archive, book, sheet)):
+        if b"hidden" in block:
+            hidden.update(map(int, _HIDDEN_ROW.findall(block)))
+        for letters, number, attributes, result in _FORMULA.findall(block) if _FORMULA_START.search(block) else ():
             row, column = int(number) - 1, _column_number(letters) - 1
             if not result and b"str" not in attributes:
                 found[row].append(column)
@@ -80,7 +92,7 @@ def uncalculated_formulas(archive: ZipFile, sheet: str) -> dict[int, list[int]]:
     for column in zeros.keys() - calculated:
         for row in zeros[column]:
             found[row].append(column)
-    return found
+    return Unseen(found, hidden)
 
 
 def _shared_text_lengths(archive: ZipFile) -> "array[int]":
@@ -118,12 +130,40 @@ def _blocks(archive: ZipFile, name: str) -> Iterator[bytes]:
     """A part in pieces that end after a cell, or that overlap where no cell ends nearby."""
     with archive.open(name) as part:
         rest = b""
-        while block := part.read(_BLOCK):
+        for block in _with_addresses(part):
             block = rest + block
             end = block.rfind(b"c>", -_LONGEST_CELL)
             yield block if end < 0 else block[:end]
             rest = block[-_LONGEST_CELL:] if end < 0 else block[end:]
         yield rest
+
+
+def _with_addresses(part: IO[bytes]) -> Iterator[bytes]:
+    """A part in pieces, with an address for every row and cell. One that leaves it out follows the one before."""
+    row = column = 0
+
+    def addressed(tag: re.Match[bytes]) -> bytes:
+        nonlocal row, column
+        kind, letters, number = tag.groups()
+        row = int(number) if number else row + (kind == b"row")
+        column = 0 if kind == b"row" else _column_number(letters) if letters else column + 1
+        return tag[0] if number else b'%s r="%s%d"' % (tag[0], _column_letters(column), row)
+
+    rest = b""
+    while piece := part.read(_BLOCK):
+        piece = rest + piece
+        end = piece.rfind(b"<", -_LONGEST_CELL)
+        piece, rest = (piece, b"") if end < 0 else (piece[:end], piece[end:])
+        if _WITHOUT_ADDRESS.search(piece):
+            piece = _ROW_OR_CELL.sub(addressed, piece)
+        else:  # only the last address matters to the next piece
+            _ROW_OR_CELL.sub(addressed, piece[-_LONGEST_CELL:])
+        yield piece
+    yield rest
+
+
+def _column_letters(number: int) -> bytes:
+    return _column_letters((number - 1) // 26) + bytes([ord("A") + (number - 1) % 26]) if number else b""
 
 
 @lru_cache(2**14)

@@ -7,7 +7,7 @@ from pydantic import GetPydanticSchema
 from typing_extensions import TypedDict
 
 from conjugate_api.numerics.elementwise import Array, Real
-from conjugate_api.operations.common.answers import ModelWarning, Numbers, P, about
+from conjugate_api.operations.common.answers import ModelWarning, Numbers, P, Range, about
 
 NumberOrNumbers: TypeAlias = Annotated[Real, GetPydanticSchema(lambda _, handler: handler(float | list[float | None]))]
 NumberRows: TypeAlias = Annotated[Array, GetPydanticSchema(lambda _, handler: handler(list[list[float | None]]))]
@@ -56,6 +56,12 @@ class RowsPosterior(DescriptionColumns, Generic[P]):
     """A column in place of each number. A skipped row's figures are null."""
 
     median: NotRequired[Annotated[Numbers, about("In an integrated family's table, where a mean may not exist.")]]
+    marginals: NotRequired[
+        Annotated[dict[str, DescriptionColumns], about("In a regression's table: every coefficient, and the noise.")]
+    ]
+    hdi: NotRequired[
+        Annotated[list[list[Range] | None], about("With `hdi`, in a table with one result: its region's pieces.")]
+    ]
     params: NotRequired[
         Annotated[P, about("The parameters of each row. A skipped row keeps its prior's, if those are sound.")]
     ]

@@ -1,18 +1,28 @@
 """A table for a family with no summary, where each group is an update of its own."""
 
+from copy import copy
+from typing import cast
+
 import numpy as np
 
 from conjugate_api import limits
-from conjugate_api.errors import NumericalError, Refusal, require
+from conjugate_api.distributions.base import Distribution, Params
+from conjugate_api.errors import NumericalError, Refusal, listed, require
 from conjugate_api.families.base import Family
+from conjugate_api.families.linear_regression import LinearRegressionData
 from conjugate_api.numerics.elementwise import Indices
 from conjugate_api.operations.base import TOO_EXTREME
+from conjugate_api.operations.batch.answer import DescriptionColumns
+from conjugate_api.operations.batch.column_tree import ColumnTree
 from conjugate_api.operations.batch.figures import RowFigures
 from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
-from conjugate_api.operations.batch.run import Rows, assemble
+from conjugate_api.operations.batch.run import RowCautions, Rows, assemble
+from conjugate_api.operations.common.diagnostics import CONFLICT, CONFLICT_ADVICE, cautions, conflict
 from conjugate_api.operations.common.inference import Inference, infer
+from conjugate_api.operations.table.answer import TableAnswer
 from conjugate_api.operations.table.group import GroupedRows
 from conjugate_api.operations.table.request import TableRequest
+from conjugate_api.schemas.regression_prior import NOISE
 
 
 def update_each_group(family: Family, request: TableRequest, grouped: GroupedRows, locate: LocateError) -> Rows:
@@ -29,8 +39,11 @@ def update_each_group(family: Family, request: TableRequest, grouped: GroupedRow
     def infer_group(group: Indices) -> Inference:
         return infer(family, request.prior, grouped.data_of(int(group)), forget=request.forget)
 
-    figures, row_filter = RowFigures(family, request, count, infer_group), RowFilter(request.on_error == "skip", locate)
-    medians, priors = np.full(count, np.nan), []
+    is_regression = isinstance(grouped.data, LinearRegressionData)
+    figures = RowFigures(_with_terms(family, request, grouped), request, count, infer_group)
+    row_filter, cautioned = RowFilter(request.on_error == "skip", locate), RowCautions(count)
+    medians, conflicted, marginals = np.full(count, np.nan), np.zeros(count, bool), ColumnTree(count)
+    first: list[Inference] = []
 
     def add(groups: Indices) -> None:
         for group in groups:
@@ -41,10 +54,48 @@ def update_each_group(family: Family, request: TableRequest, grouped: GroupedRow
             except Refusal as refusal:
                 raise Refusal(refusal.detail, *refusal.path, rows=np.ones(1, bool)) from None
             medians[group] = inference.marginal(figures.quantity).quantile(0.5)
-            priors.append(inference.prior.params)
+            conflicted[group] = conflict(inference)[1]
+            for caution, applies in cautions(inference, figures.quantity):
+                cautioned.rows[caution][group] = applies
+            if is_regression:
+                marginals.fill(
+                    group,
+                    {name: _outline(inference.marginal(name), request.level) for name in figures.family.quantities},
+                )
+            if not first:
+                first.append(inference)
 
     for group in range(count):
         row_filter.run(np.array([group]), add)
-    result = assemble(figures, priors[0] if priors else {}, ids, row_filter)
+    result = assemble(figures, first[0].prior.params if first else {}, ids, row_filter)
     result.answer["posterior"]["median"] = medians
+    if is_regression:
+        described = cast(dict[str, DescriptionColumns], marginals.params)
+        for columns in described.values():
+            columns["interval"]["level"] = request.level
+        result.answer["posterior"]["marginals"] = described
+        if first and count == 1:
+            cast(TableAnswer, result.answer)["next_prior"] = first[0].posterior.params
+    if conflicted.any():
+        message = f"In {result.name(conflicted, 'groups')} the prior makes data this extreme very unlikely (p < 0.02)."
+        result.warn(CONFLICT, f"{message} {CONFLICT_ADVICE}", conflicted)
+    cautioned.warn(result, "groups")
     return result
+
+
+def _with_terms(family: Family, request: TableRequest, grouped: GroupedRows) -> Family:
+    """A regression's quantities are named by the file's headers."""
+    if not isinstance(grouped.data, LinearRegressionData):
+        return family
+    named = copy(family)
+    named.quantities = [*grouped.data.names, *NOISE]
+    choices = listed(named.quantities, 30)
+    require(
+        request.quantity in (None, *named.quantities), f"is not a quantity here. Choose from: {choices}", "quantity"
+    )
+    return named
+
+
+def _outline(marginal: Distribution, level: float) -> Params:
+    lower, upper = marginal.interval(level)
+    return {"mean": marginal.mean, "sd": marginal.sd, "interval": {"lower": lower, "upper": upper}}

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from functools import partial
+from typing import cast
 
 import numpy as np
 
 from conjugate_api.errors import Refusal, require
-from conjugate_api.numerics.elementwise import Indices
+from conjugate_api.numerics.elementwise import Array, Indices
 from conjugate_api.operations.batch.row_filter import RowFilter
+from conjugate_api.operations.table.read import field_of
 from conjugate_api.schemas.columns import take
 from conjugate_api.schemas.listed import FileData
-from conjugate_api.schemas.numbers import Domain
+from conjugate_api.schemas.numbers import BINARY, Domain
 from conjugate_api.schemas.tabular import TabularData
 from conjugate_api.tables.cells import key_of
 from conjugate_api.tables.numbers import doubt_about, why_unread
@@ -26,7 +28,9 @@ class FileFilter(RowFilter):
 
     def __init__(self, sheet: Sheet, data: FileData, *, skip: bool) -> None:
         super().__init__(skip, self._locate)
-        self.sheet, self.data, self.domains = sheet, data, data.domains(fractional=bool(data.sent().get("fractional")))
+        self.sheet, self.data = sheet, data
+        domains = data.domains(fractional=bool(data.sent().get("fractional")))
+        self.domains = {name: domains[field_of(name)] for name in sheet.columns}
 
     def readable_rows(self) -> Indices:
         """Those whose every cell obeys its own field's rule."""
@@ -45,12 +49,16 @@ class FileFilter(RowFilter):
         except Refusal as refusal:  # a fault that is in no row is in the constants
             raise refusal if refusal.path == ("file",) else refusal.under("constants") from None
 
+    def _numbers(self, name: str) -> Array:
+        """As the data hold them, where counts are rounded."""
+        return cast(Array, getattr(self.data, name, self.sheet.columns[name].numbers))
+
     def _check_column(self, name: str, rows: Indices) -> None:
-        require(self.domains[name].holds(getattr(self.data, name)[rows]), self.domains[name].complaint, name)
+        require(self.domains[name].holds(self._numbers(name)[rows]), self.domains[name].complaint, name)
 
     def _refuse_other_coding(self, name: str, rows: Indices) -> None:
         """Skipping is for stray rows. To skip every cell of one kind would bias the rest."""
-        domain, cells, column = self.domains[name], self.sheet.columns[name].cells, getattr(self.data, name)
+        domain, cells, column = self.domains[name], self.sheet.columns[name].cells, self._numbers(name)
         numbers = column[rows]
         sound = np.asarray(domain.holds(numbers))
         bad = rows[~sound].tolist()
@@ -62,7 +70,7 @@ class FileFilter(RowFilter):
         fractions = (numbers % 1 > 0) & domain.whole
         kinds = ["fraction" if part else key_of(cells[row]) for row, part in zip(bad, fractions[~sound], strict=True)]
         kind, recurrences = Counter(kinds).most_common(1)[0]
-        if _is_coding(domain, recurrences, len(bad), rows.size) or (domain.booleans and len({*numbers[sound]}) < 2):
+        if _is_coding(domain, recurrences, len(bad), rows.size) or (domain is BINARY and len({*numbers[sound]}) < 2):
             refusal = self._locate(Refusal(domain.complaint, name), bad[kinds.index(kind)])
             reason = "`on_error` skips stray rows, but this column seems to be coded another way"
             raise Refusal(f"{refusal.detail}. {reason}: `codes` can give a cell's text a value, or null", "file")
@@ -70,11 +78,11 @@ class FileFilter(RowFilter):
     def _locate(self, refusal: Refusal, row: int) -> Refusal:
         field = str(refusal.path[0])
         name = field if field in self.sheet.columns else next(iter(self.sheet.columns))
-        column, cause = self.sheet.columns[name], f"{field} {refusal.detail}"
+        column, cause = self.sheet.columns[name], f"{field_of(field)} {refusal.detail}"
         cell, unread = column.cells[row], np.isnan(column.numbers[row])
         if unread and (doubt := doubt_about(cell)):
             cause = doubt
-        elif self.domains[name].booleans and refusal.detail == self.domains[name].complaint:
+        elif self.domains[name] is BINARY and refusal.detail == self.domains[name].complaint:
             example = f'{{"{name}": {{"{key_of(cell)[:60]}": 1, …}}}}'
             cause += f". Say which values mean 1 and which 0 in `codes`, such as {example}"
         elif unread:
@@ -92,6 +100,6 @@ def check_together(data: FileData) -> None:
 
 
 def _is_coding(domain: Domain, recurrences: int, bad: int, rows: int) -> bool:
-    if domain.booleans:
+    if domain is BINARY:
         return recurrences > max(1, STRAY_OUTCOME_SHARE * rows)
     return recurrences > max(2, STRAY_SHARE * rows) or bad > max(2, rows / 2)

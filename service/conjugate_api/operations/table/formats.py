@@ -16,13 +16,19 @@ from conjugate_api.operations.compare.chart import compare_plot
 from conjugate_api.operations.compare.run import compare
 from conjugate_api.operations.series.chart import series_chart
 from conjugate_api.operations.table.comparison import compared, comparison_columns
+from conjugate_api.operations.table.one_result import as_update, with_included_parts
 from conjugate_api.operations.table.request import TableRequest
 from conjugate_api.operations.table.run import tabulate
+from conjugate_api.operations.update.chart import plot
 from conjugate_api.plots.chart import Chart
+
+# What `plot` cannot know, since it sees only the rows that were kept.
+FILE_WARNINGS = ("rows-skipped", "other-sheets", "other-tables", "possible-totals", "row-names")
 
 
 def table(family: Family, request: TableRequest) -> Tabular:
     answer, result, grouped, series = tabulate(family, request)
+    answer = with_included_parts(answer, family, request, grouped)
     if not request.compare:
         return (series.tabular() if series else tabular(result))._replace(answer=answer)
     comparison = compared(compare, family, request, grouped)
@@ -31,11 +37,20 @@ def table(family: Family, request: TableRequest) -> Tabular:
 
 def table_plot(family: Family, request: TableRequest) -> Chart:
     answer, _, grouped, series = tabulate(family, request)
+    figure = request.figure or DEFAULT_FIGURE
+    one_density = "view" in figure.model_fields_set and answer["rows"] == 1 and not series
+    if figure.view != "posterior" or one_density:
+        chart = plot(family, as_update(family, request, grouped, "figure", "view"))
+        notes = [
+            f"Warning, {each['code']}: {each['message']}"
+            for each in answer["warnings"]
+            if each["code"] in FILE_WARNINGS
+        ]
+        return chart._replace(warnings=[*chart.warnings, *notes])
     if series:
         return series_chart(series, request.figure)
     if request.compare:
         return compared(compare_plot, family, request, grouped)
-    figure = request.figure or DEFAULT_FIGURE
     require(
         answer["rows"] <= limits.FOREST_ROWS,
         f"gives {answer['rows']:,} results, and a picture holds {limits.FOREST_ROWS:,}: pool them with group_by",

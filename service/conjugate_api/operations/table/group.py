@@ -1,19 +1,21 @@
 """A table's sound rows, in their groups."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from conjugate_api.errors import Refusal, require
 from conjugate_api.families.base import Family
+from conjugate_api.families.hierarchical import UnitsData
 from conjugate_api.numerics.elementwise import Indices, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.operations.batch.row_filter import RowFilter
 from conjugate_api.operations.table.filter import FileFilter, check_together
 from conjugate_api.operations.table.read import read
 from conjugate_api.operations.table.request import TableRequest
+from conjugate_api.operations.table.time_order import time_order
 from conjugate_api.schemas.columns import take
 from conjugate_api.schemas.listed import FileData
 from conjugate_api.schemas.tabular import TabularData
@@ -28,6 +30,8 @@ class GroupedRows:
     groups: Groups
     names: list[str]
     pools: bool  # false where each summary row is its own result
+    units: list[str] | None = None  # with `unit`, their names. `data` and `groups` then have a row for each unit.
+    order: Indices | None = None  # where a series' steps were put in time order: each one's place in the file's
 
     @cached_property
     def pooled(self) -> FileData:
@@ -69,7 +73,19 @@ def grouped_rows(family: Family, request: TableRequest) -> tuple[GroupedRows, Fi
     else:
         rows = row_filter.consistent_rows(rows)
     require(rows.size > 0, "has no usable rows under its headers: each is empty, a total, or bad", "file")
-    return _group(sheet, data, rows, request), row_filter, kept
+    grouped = _group(sheet, data, rows, request)
+    if request.series:
+        grouped = _in_time_order(grouped, sheet, request)
+    elif request.unit:
+        grouped = _by_unit(grouped, sheet, request)
+    elif isinstance(data, UnitsData) and len(grouped.names) > 1:
+        require(
+            bool(grouped.groups.repeated(grouped.data.repeats).counts.max() > 1),
+            "gives groups of one unit each, which cannot show how units differ. To pool them in one model, name that "
+            "column as `unit`, and leave out `group_by`",
+            "group_by",
+        )
+    return grouped, row_filter, kept
 
 
 def _impossible(data: FileData, rows: Indices) -> Indices:
@@ -82,28 +98,64 @@ def _impossible(data: FileData, rows: Indices) -> Indices:
 
 
 def _group(sheet: Sheet, data: FileData, rows: Indices, request: TableRequest) -> GroupedRows:
-    if not sheet.labels:
+    if not request.group_by:
         if data.is_raw and not request.series:
             return GroupedRows(rows, take(data, rows), Groups([rows.size]), ["all"], pools=True)
         names = [f"line {line}" for line in sheet.lines[rows].tolist()]
         return GroupedRows(rows, take(data, rows), Groups(np.ones(rows.size, int)), names, pools=data.is_raw)
-    labels = combined(list(_label_columns(sheet, rows, request.labels)))
-    # NumPy sorts small integer types in linear time.
-    rows = rows[labels.index.astype(np.min_scalar_type(len(labels.names))).argsort(kind="stable")]
+    labels = combined([_labels(sheet, header, rows, request.labels) for header in dict.fromkeys(request.group_by)])
+    rows = rows[_together(labels)]
     return GroupedRows(rows, take(data, rows), Groups(np.bincount(labels.index)), labels.names, pools=True)
 
 
-def _label_columns(sheet: Sheet, rows: Indices, matching: str | None) -> Iterator[Labels]:
-    for header, column in sheet.labels.items():
-        exact = column.of_rows(rows)
-        folded = exact if matching == "exact" else exact.folded()
-        if matching is None and len(folded.names) < len(exact.names):
-            kept = set(folded.names)
-            other = next(number for number, name in enumerate(exact.names) if name not in kept)
-            row = int(np.argmax(exact.index == other))
-            raise Refusal(
-                f"{sheet.quote(header, exact.names[other], rows[row])}: it differs only in case or form from "
-                f"'{folded.names[folded.index[row]][:60]}'. Set `labels` to ignore-case to pool them, or to exact",
-                "file",
-            )
-        yield folded
+def _together(labels: Labels) -> Indices:
+    """The order that puts each label's rows together. NumPy sorts small integer types in linear time."""
+    return labels.index.astype(np.min_scalar_type(len(labels.names))).argsort(kind="stable")
+
+
+def _in_time_order(grouped: GroupedRows, sheet: Sheet, request: TableRequest) -> GroupedRows:
+    firsts, groups = grouped.rows[grouped.groups.starts], grouped.groups
+    columns = {header: column.texts(firsts) for header, column in (sheet.labels or sheet.watched).items()}
+    order, warning = time_order(grouped.names, columns, request.dates, grouped=bool(request.group_by))
+    if warning:
+        sheet.warnings["step-order"] = warning
+    if order is None:
+        return grouped
+    moved = groups.spread(order.argsort()).argsort(kind="stable")
+    names = [grouped.names[step] for step in order.tolist()]
+    return GroupedRows(
+        grouped.rows[moved], take(grouped.data, moved), Groups(groups.sizes[order]), names, grouped.pools, order=order
+    )
+
+
+def _by_unit(grouped: GroupedRows, sheet: Sheet, request: TableRequest) -> GroupedRows:
+    """A name that stands in two groups is two units."""
+    assert request.unit
+    assert isinstance(grouped.data, UnitsData)
+    group_of = grouped.groups.spread(np.arange(len(grouped.names)))
+    named = _labels(sheet, request.unit, grouped.rows, request.labels)
+    labels = combined([Labels(grouped.names, group_of), named])
+    moved, units = _together(labels), Groups(np.bincount(labels.index))
+    firsts = moved[units.starts]
+    try:
+        data = cast(FileData, take(grouped.data, moved).by_unit(units))
+    except Refusal as refusal:
+        row = moved[units.starts[np.argmax(units.sizes > 1)] + 1]
+        again = sheet.quote(request.unit, named.names[named.index[row]], grouped.rows[row])
+        raise Refusal(f"{again}, for the second time: {refusal.detail}", "file") from None
+    return replace(grouped, data=data, groups=Groups(np.bincount(group_of[firsts])), units=named.texts(firsts))
+
+
+def _labels(sheet: Sheet, header: str, rows: Indices, matching: str | None) -> Labels:
+    exact = sheet.labels[header].of_rows(rows)
+    folded = exact if matching == "exact" else exact.folded()
+    if matching is None and len(folded.names) < len(exact.names):
+        kept = set(folded.names)
+        other = next(number for number, name in enumerate(exact.names) if name not in kept)
+        row = int(np.argmax(exact.index == other))
+        raise Refusal(
+            f"{sheet.quote(header, exact.names[other], rows[row])}: it differs only in case or form from "
+            f"'{folded.names[folded.index[row]][:60]}'. Set `labels` to ignore-case to pool them, or to exact",
+            "file",
+        )
+    return folded

@@ -9,7 +9,7 @@ from conjugate_api.errors import Refusal, require
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.homogeneity import row_checks
-from conjugate_api.numerics.elementwise import Indices
+from conjugate_api.numerics.elementwise import Array, Indices
 from conjugate_api.operations.batch.request import RowsRequest, takes_rows
 from conjugate_api.operations.batch.run import Rows, update_rows
 from conjugate_api.operations.common.diagnostics import ALARM, beyond_chance, figures
@@ -20,6 +20,8 @@ from conjugate_api.operations.table.each_group import update_each_group
 from conjugate_api.operations.table.filter import FileFilter
 from conjugate_api.operations.table.group import GroupedRows, grouped_rows
 from conjugate_api.operations.table.request import TableRequest
+from conjugate_api.operations.table.status import STATUS
+from conjugate_api.schemas.vectors import VectorData
 
 MOST_LISTED = 1000  # skipped rows: enough to mend a file by hand
 
@@ -40,6 +42,8 @@ def tabulate(family: Family, request: TableRequest) -> Tabulated:
 
 def _update(family: Family, request: TableRequest, grouped: GroupedRows) -> tuple[Rows, Series | None]:
     ids = request.ids or grouped.names
+    if request.ids and grouped.order is not None and len(ids) == grouped.order.size:
+        ids = [ids[step] for step in grouped.order]
 
     def locate_error(refusal: Refusal, row: int) -> Refusal:
         detail = f"{refusal.detail} (for {ids[row]})"
@@ -80,20 +84,54 @@ def _account_for_rows(result: Rows, grouped: GroupedRows, row_filter: FileFilter
         result.warn("impossible-rows", message, grouped.groups.sum(np.isin(grouped.rows, kept)) > 0)
     for code, message in sheet.warnings.items():
         result.warn(code, message)
+    if sheet.encoding_guessed and (
+        accented := next((name for name in grouped.units or grouped.names if not name.isascii()), "")
+    ):
+        message = f"The file is not Unicode, and was guessed to be {sheet.encoding}. If '{accented[:60]}' is misspelt, "
+        result.warn(
+            "encoding-guessed", f"{message}name its code page in `encoding`. The figures do not depend on that."
+        )
     accounts = {
         "rows_read": used,
         "rows_skipped": [{"line": line, "reason": reason} for line, reason in skipped],
         "rows_skipped_omitted": left_out - len(skipped),
         "encoding": sheet.encoding,
+        "encoding_guessed": sheet.encoding_guessed,
+        **_lifetime_counts(grouped),
     }
     return cast(TableAnswer, {**result.answer, **accounts})
 
 
+def _lifetime_counts(grouped: GroupedRows) -> dict[str, Array]:
+    """These show at a glance whether a status was read the right way round."""
+    data = grouped.data
+    if STATUS not in type(data).model_fields or not data.is_raw:
+        return {}
+    groups, observed = grouped.groups.repeated(data.repeats), getattr(data, STATUS)
+    failures = groups.counts if observed is None else groups.sum(observed)
+    return {"failures": failures, "censored": groups.counts - failures}
+
+
 def _fit_checks(grouped: GroupedRows) -> Iterable[Check]:
     data, groups = grouped.data, grouped.groups
+    if isinstance(data, VectorData):
+        return _one_by_one(grouped)
     if data.is_raw:
         return data.fit_checks(groups)
     return row_checks(data.likelihood(), groups) if groups.sizes.max() > 1 else ()
+
+
+def _one_by_one(grouped: GroupedRows) -> Iterable[Check]:
+    """For data whose checks need a fit of their own in each group."""
+    count = len(grouped.names)
+    found: dict[tuple[str, str], Check] = {}
+    for group in range(count):
+        data = grouped.data_of(group)
+        for check in data.fit_checks(data.whole_sample):
+            untested = check._replace(statistic=np.full(count, np.nan), p_value=np.full(count, np.nan))
+            gathered = found.setdefault((check.code, check.name), untested)
+            gathered.statistic[group], gathered.p_value[group] = check.statistic[0], check.p_value[0]
+    return found.values()
 
 
 def _check_groups(result: Rows, checks: Iterable[Check]) -> None:

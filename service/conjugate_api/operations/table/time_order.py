@@ -1,0 +1,94 @@
+"""The order of a series' steps. Exports often list the newest day first, or sort by something else."""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from conjugate_api.errors import Refusal
+from conjugate_api.numerics.elementwise import Indices
+from conjugate_api.tables.dates import NO_YEAR, are_dates, readings_as_dates
+from conjugate_api.tables.source import SAMPLE_ROWS
+
+_FIELD_ORDERS = {"day-first": "dmy", "month-first": "mdy"}
+_AS_LISTED = "or set `dates` to as-listed to keep the file's order"
+_DAYS = 366  # in the year that stands for none
+
+
+class TimeOrder(NamedTuple):
+    steps: Indices | None = None  # from the earliest; None if they are in order already
+    warning: str = ""
+
+
+def time_order(names: list[str], columns: Mapping[str, list[str]], dates: str | None, *, grouped: bool) -> TimeOrder:
+    """`columns` holds, by header, each step's text in the columns that it is grouped by, or else that hold dates."""
+    if dates == "as-listed":
+        return TimeOrder()
+    if len(columns) > 1 and grouped:  # such as a year and a month
+        columns = {" / ".join(columns): [name.replace(" / ", " ") for name in names], **columns}
+    orders = _orders(columns, _FIELD_ORDERS.get(dates or ""))
+    header, steps = next(orders, ("", None))
+    if steps is None:
+        return _undated(names) if grouped else TimeOrder()
+    if _is_ascending(steps):
+        return TimeOrder()
+    if grouped:
+        return TimeOrder(steps)
+    if any(_is_ascending(other) for _, other in orders):  # the file is sorted by another of its dates
+        return TimeOrder()
+    return TimeOrder(steps, f"The rows were put in the order of the column {header}. Leave it so, {_AS_LISTED}.")
+
+
+def _is_ascending(numbers: Indices) -> bool:
+    return bool((np.diff(numbers) >= 0).all())
+
+
+def _orders(columns: Mapping[str, list[str]], field_order: str | None) -> Iterator[tuple[str, Indices]]:
+    for header, texts in columns.items():
+        if are_dates(texts[:SAMPLE_ROWS]):
+            first, *others = (_order(header, texts, reading) for reading in readings_as_dates(texts, field_order))
+            for other in others:
+                if (differs := np.flatnonzero(other != first)).size:
+                    pair = " and ".join(f"'{texts[order[differs[0]]]}'" for order in (first, other))
+                    raise Refusal(
+                        f"is required, since the order of {pair} in the column {header} depends on which number "
+                        "is the day. Send day-first or month-first",
+                        "dates",
+                    )
+            yield header, first
+
+
+def _order(header: str, texts: list[str], reading: list[datetime | None]) -> Indices:
+    dates = [date for date in reading if date]
+    if len(dates) < len(texts):
+        unread = f"has '{texts[reading.index(None)][:60]}' in the column {header}, which is not a date like the others"
+        raise Refusal(f"{unread}. Correct it, {_AS_LISTED}", "file")
+    if all(date.year != NO_YEAR for date in dates):
+        return np.array(sorted(range(len(dates)), key=dates.__getitem__))
+    # With no years, December may come before January or after it. Only a run in one direction shows which.
+    days = np.array([(date - datetime(date.year, 1, 1)).total_seconds() / 86_400 for date in dates])
+    for direction in (1, -1):
+        if (np.diff(days[::direction]) % _DAYS < _DAYS / 2).all():
+            return np.arange(days.size)[::direction]
+    if np.ptp(days) < _DAYS / 2:
+        return days.argsort(kind="stable")
+    yearless = f"has dates with no year in the column {header}, and their order is not clear"
+    raise Refusal(f"{yearless}. Add the years, {_AS_LISTED}", "file")
+
+
+def _undated(names: list[str]) -> TimeOrder:
+    """Whole numbers of four digits or more are years or the like. Smaller ones may be a countdown, or no time."""
+    advice = "The steps were taken in the file's order, which may not be the order in time"
+    mend = "Sort the file and set `dates` to as-listed, or name the steps by dates such as 2026-03-31"
+    if all(re.fullmatch(r"\d{1,18}", name) for name in names):
+        numbers = np.array(names, int)
+        if _is_ascending(numbers):
+            return TimeOrder()
+        if numbers.min() >= 1000:
+            return TimeOrder(numbers.argsort(kind="stable"))
+        return TimeOrder(None, f"{advice}: their numbers do not ascend. {mend}.")
+    if re.search(r"(?<!\d)(?:19|20)\d\d(?!\d)", names[0]):
+        return TimeOrder(None, f"{advice}: '{names[0][:60]}' could not be read as a date. {mend}.")
+    return TimeOrder()

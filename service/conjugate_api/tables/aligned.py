@@ -1,0 +1,92 @@
+"""Text whose columns are lined up for the eye, with runs of spaces or tabs. Its cells may hold single spaces."""
+
+import re
+from bisect import bisect
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import pairwise, takewhile
+from typing import TypeAlias
+
+from conjugate_api.tables.cells import readings
+from conjugate_api.tables.source import SAMPLE_ROWS
+
+Splitter: TypeAlias = Callable[[str], list[str]]
+MOST_TITLE_LINES = 30
+LONGEST_LINE = 2000  # characters
+_GAP = re.compile(r"\s{2,}|\t")
+_WORD = re.compile(r"\S+")
+
+
+def layouts(lines: Sequence[str], padding: str) -> Iterator[tuple[int, Splitter]]:
+    """Each of these first lines that may head a table lined up with this padding, and how to split that table."""
+    for start in range(min(len(lines), MOST_TITLE_LINES)):
+        table = list(takewhile(str.strip, lines[start : start + SAMPLE_ROWS]))
+        if len(table) > 1 and max(map(len, table)) <= LONGEST_LINE and (split := _splitter(table, padding)):
+            yield start, split
+
+
+def _splitter(table: list[str], padding: str) -> Splitter | None:
+    if padding == "\t":
+        return _at_tabs if _is_padded_with_tabs(table) else None
+    if '"' in table[0] + table[1] or not any("  " in line for line in table):
+        return None
+    widths = {len(_at_gaps(line)) for line in table}
+    split = _at_gaps if len(widths) == 1 and widths != {1} else _by_position(table)
+    # Where each cell is one word, the reader of delimited text does the same, and is quicker.
+    if split and (" " in "".join(split(table[0])) or any(split(line) != line.split() for line in table[1:])):
+        return split
+    return None
+
+
+def _is_padded_with_tabs(table: list[str]) -> bool:
+    """A program writes as many tabs in each line. Padding shows as lines that have as many cells, but not tabs."""
+    width = len(_at_tabs(table[0]))
+    full = [line.strip() for line in table if len(_at_tabs(line)) == width]
+    uneven = len({line.count("\t") for line in full}) > 1 and len({line.count("\t") for line in table}) > 1
+    return uneven and 2 * len(full) > len(table)
+
+
+def _at_tabs(line: str) -> list[str]:
+    return [cell.strip() for cell in line.split("\t") if cell.strip()]
+
+
+def _at_gaps(line: str) -> list[str]:
+    return _GAP.split(line.strip())
+
+
+def _by_position(table: list[str]) -> Splitter | None:
+    """Columns are parted where every line has a space, unless that would cut a header or a label in two."""
+    header, *rows = (line.expandtabs() for line in table)
+    used = {place for line in (header, *rows) for word in _WORD.finditer(line) for place in range(*word.span())}
+    outline = "".join("x" if place in used else " " for place in range(max(used) + 1))
+    spans = [word.span() for word in _WORD.finditer(outline)]
+    cells = [[row[start:end].strip() for row in rows if row[start:end].strip()] for start, end in spans]
+    gaps = [right[0] - left[1] for left, right in pairwise(spans)]
+    inside = set()  # the gaps that are spaces within a column's text
+    for number, (start, end) in enumerate(spans):
+        headed = bool(header[start:end].strip())
+        if not (headed and cells[number]):
+            # This is a word of a longer header or label. Numbers are no part of a label, as with R's row names.
+            for gap, other in ((number, number + 1), (number - 1, number - 1)):
+                if 0 <= gap < len(gaps) and gaps[gap] == 1 and (headed or _are_words(cells[number], cells[other])):
+                    inside.add(gap)
+                    break
+    cuts = [spans[number][1] + gap / 2 for number, gap in enumerate(gaps) if number not in inside]
+    split = partial(_between, cuts)
+    # Text that is not lined up may share a few spaces by chance, and then has cells of several numbers.
+    lumped = any(
+        " " in cell and not readings(cell) and all(map(readings, cell.split())) for row in rows for cell in split(row)
+    )
+    return split if cuts and not lumped else None
+
+
+def _are_words(*columns: list[str]) -> bool:
+    return not any(all(map(readings, cells)) for cells in columns)
+
+
+def _between(cuts: list[float], line: str) -> list[str]:
+    """Each word goes whole to the column that its middle is in."""
+    cells: list[list[str]] = [[] for _ in range(len(cuts) + 1)]
+    for word in _WORD.finditer(line.expandtabs()):
+        cells[bisect(cuts, (word.start() + word.end()) / 2)].append(word[0])
+    return list(map(" ".join, cells))
