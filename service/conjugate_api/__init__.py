@@ -3,6 +3,7 @@
 from conjugate_api.errors import Refusal
 from conjugate_api.library import (
     batch,
+    columns,
     compare,
     compare_plan,
     compare_plan_plot,
@@ -19,6 +20,7 @@ from conjugate_api.library import (
 __all__ = [
     "Refusal",
     "batch",
+    "columns",
     "compare",
     "compare_plan",
     "compare_plan_plot",

@@ -15,7 +15,19 @@ from conjugate_api.errors import Refusal, require
 
 MOST_PARTS = 1_100  # the other fields, and `thresholds` repeated up to its limit
 # The other form fields hold JSON.
-TEXT_FIELDS = {"text", "group_by", "sheet", "quantity", "on_error", "decimal", "labels", "encoding"}
+TEXT_FIELDS = {
+    "text",
+    "group_by",
+    "sheet",
+    "quantity",
+    "on_error",
+    "decimal",
+    "labels",
+    "encoding",
+    "unit",
+    "hidden_rows",
+    "dates",
+}
 # Each JSON value becomes a Python object, tens of times larger than its text can be.
 MOST_PUNCTUATION = {b",": (14_000_000, "values"), b"[": (2_100_000, "lists"), b"{": (2_100_000, "objects")}
 MOST_KEYS = 100_000
@@ -73,7 +85,7 @@ def parse_form(content_type: str, body: bytes) -> dict[str, object]:
         else:
             require(name not in fields, "is sent twice", name)
             fields[name] = value
-    return fields | {"thresholds": thresholds}
+    return fields | {"thresholds": thresholds} if thresholds else fields
 
 
 def _parts(content_type: str, body: bytes) -> list[tuple[str, bytes]]:

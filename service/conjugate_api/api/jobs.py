@@ -14,8 +14,10 @@ from conjugate_api.families.base import Family
 from conjugate_api.operations.base import Format, Operation, Request
 from conjugate_api.operations.catalogue import OPERATIONS
 from conjugate_api.operations.table import TABLE
+from conjugate_api.operations.table.columns import columns
 
 MEDIA_TYPES = {"json": "application/json", "csv": "text/csv; charset=utf-8", "png": "image/png", "svg": "image/svg+xml"}
+COLUMNS = "columns"  # the one job that has no family
 
 
 class Job(NamedTuple):
@@ -28,9 +30,11 @@ class Job(NamedTuple):
 
 def perform(job: Job, body: bytes, admit: Callable[[Family, Request], None] = lambda *_: None) -> Reply:
     """`admit` sees the validated request, and may raise to stop it from running here."""
-    family, operation = FAMILIES[job.family], OPERATIONS[job.operation]
     try:
         body = gunzip(body, job.unpack_limit) if job.unpack_limit else body
+        if job.operation == COLUMNS:
+            return Reply(200, MEDIA_TYPES["json"], orjson.dumps(columns(parse_form(job.content_type, body))))
+        family, operation = FAMILIES[job.family], OPERATIONS[job.operation]
         fields = parse_form(job.content_type, body) if takes_form(operation) else parse_json(body)
         request = operation.validate(family, fields)
         del fields  # as Python objects, they are many times the size of the arrays made from them

@@ -123,13 +123,13 @@ def as_text_fields(form: JsonSchemaValue, example: Fields) -> None:
         if choices := field.get("enum") or ("const" in field and [field["const"]]):
             # Only a default is filled in: to leave out a field such as `labels` is a choice of its own.
             form["properties"][name] = text | {"enum": choices, "examples": field.get("examples", [""])}
-        elif name == "file":
-            field["examples"] = [""]
+        elif name == "file" or field.get("type") == "number":
+            field.setdefault("examples", [value])
         elif name == "text":  # filled in, it would stand in for a file that the reader forgot to choose
             text["description"] = f"In place of a file, paste cells from a spreadsheet, such as:\n\n```\n{value}\n```"
             form["properties"][name] = text | {"contentMediaType": "text/csv", "examples": [""]}
         elif name in TEXT_FIELDS:
             form["properties"][name] = text | {"examples": [value]}
-        elif field.get("type") not in ("number", "string"):
+        elif field.get("type") != "string":
             text |= {"description": f"JSON. {field.pop('description')}", "contentSchema": field}
             form["properties"][name] = text | {"examples": [value and json.dumps(value)]}

@@ -15,6 +15,7 @@ from conjugate_api.api.problems import PROBLEM_TYPE, Problem
 from conjugate_api.families.base import Family
 from conjugate_api.operations.base import Operation, type_name
 from conjugate_api.operations.catalogue import OPERATIONS, Catalogue
+from conjugate_api.operations.table.columns import ColumnsAnswer, ColumnsRequest
 
 Json: TypeAlias = dict[str, Any]
 INTRODUCTION = """\
@@ -26,6 +27,8 @@ Each family suits one kind of measurement, and has a small document of its own a
 `batch` updates many rows at once, `table` does that for an uploaded spreadsheet, and `series` for steps in time.
 """
 ANY_BYTES = "application/octet-stream"  # openapi-python-client knows no image type, and returns a file for this
+# Unless a form's field is declared to be JSON, Swagger UI sends a list that is typed there as a,b without its brackets.
+LIST_FIELDS = ("group_by", "ids", "include", "quantiles", "thresholds")
 PROBLEMS = {
     400: "The body is not valid JSON, or not a valid form.",
     408: "The body did not arrive in time.",
@@ -36,7 +39,7 @@ PROBLEMS = {
 
 
 def tags(families: Iterable[Family]) -> list[Json]:
-    service = {"name": "service", "description": "The catalogue, health and metrics"}
+    service = {"name": "service", "description": "The catalogue, a file's columns, health and metrics"}
     return [*({"name": family.name, "description": family.measures} for family in families), service]
 
 
@@ -56,6 +59,26 @@ def catalogue_options(prefix: str) -> Json:
         "summary": "List the families",
         "responses": {200: {"model": described(lambda: schemas_of([Catalogue, Problem]), prefix)}},
         "response_model": None,
+    }
+
+
+def columns_options(prefix: str) -> Json:
+    def schemas() -> tuple[list[str], Schemas]:
+        names, found = schemas_of([ColumnsAnswer, ColumnsRequest, Problem])
+        as_text_fields(found[ColumnsRequest.__name__], {"text": "Pond,Newts\nMill,4"})
+        return names, found
+
+    form = {"multipart/form-data": {"schema": _reference(prefix + ColumnsRequest.__name__)}}
+    problems = {status: problem_response(text, prefix) for status, text in PROBLEMS.items()}
+    return {
+        "name": "columns",
+        "tags": ["service"],
+        "operation_id": "list_columns",
+        "summary": "Show a file's headers and first rows",
+        "description": "Upload a CSV, TSV or xlsx file, to choose the columns for a family's `table`.",
+        "responses": {200: {"model": described(schemas, prefix)}} | problems,
+        "response_model": None,
+        "openapi_extra": {"requestBody": {"required": True, "content": form}},
     }
 
 
@@ -119,9 +142,13 @@ def _inputs(family: Family, operation: Operation[Any], method: str, prefix: str)
         text = {"description": "The same JSON as the POST body.", "schema": {"type": "string"}, "examples": examples}
         return {"parameters": [*parameters, {"name": "request", "in": "query", "required": True, **text}]}
     body = {"schema": _reference(prefix + type_name(family) + operation.request.__name__)}
-    content = (
-        {"multipart/form-data": body} if takes_form(operation) else {"application/json": body | {"examples": examples}}
-    )
+    if takes_form(operation):
+        content = {
+            "multipart/form-data": body
+            | {"encoding": {name: {"contentType": MEDIA_TYPES["json"]} for name in LIST_FIELDS}}
+        }
+    else:
+        content = {"application/json": body | {"examples": examples}}
     return {"parameters": parameters, "requestBody": {"required": True, "content": content}}
 
 

@@ -16,7 +16,7 @@ from conjugate_api.api import openapi
 from conjugate_api.api.bodies import check_size
 from conjugate_api.api.executor import as_response
 from conjugate_api.api.hosting import HostedRoute, executor_of, lifespan, unread
-from conjugate_api.api.jobs import MEDIA_TYPES, Job
+from conjugate_api.api.jobs import COLUMNS, MEDIA_TYPES, Job
 from conjugate_api.api.problems import Rejection, invalid, problem
 from conjugate_api.errors import Refusal, require
 from conjugate_api.families import FAMILIES, find_family
@@ -49,6 +49,11 @@ def build_router(family_names: Iterable[str], *, hosted: bool) -> APIRouter:
     async def list_families() -> Catalogue:
         return catalogue(families)
 
+    options = openapi.columns_options(_schema_prefix(hosted))
+    route_class = HostedRoute if hosted else None
+    router.add_api_route(
+        "/v1/columns", _endpoint("", COLUMNS), methods=["POST"], route_class_override=route_class, **options
+    )
     return router
 
 
@@ -63,7 +68,7 @@ def _family_router(family: Family, hosted: bool) -> APIRouter:
     router = APIRouter(prefix=f"/v1/{family.name}", tags=[family.name], route_class=HostedRoute if hosted else APIRoute)
     for path, operation in OPERATIONS.items():
         if operation.serves(family):
-            endpoint, methods = _endpoint(family, operation), ["POST"]
+            endpoint, methods = _endpoint(family.name, path), ["POST"]
             if operation is PLOT:
                 methods.append("GET")  # a GET can be the source of an image
                 # A 405 lists the methods of the first route that has the path, but the document needs a route for each.
@@ -79,38 +84,40 @@ def _schema_prefix(hosted: bool) -> str:
     return "Conjugate" if hosted else ""
 
 
-def _endpoint(family: Family, operation: Operation[Any]) -> Callable[[Request], Awaitable[Response]]:
+def _endpoint(family: str, path: str) -> Callable[[Request], Awaitable[Response]]:
     # A typed body parameter would be parsed and validated on the event loop, however large it is.
     async def endpoint(request: Request) -> Response:
-        request.scope["conjugate_api.labels"] = family.name, operation.path
+        request.scope["conjugate_api.labels"] = family, path
         try:
             executor = executor_of(request.app)
-            job, body = _read_job(request.scope, family, operation, executor.max_body)
+            job, body = _read_job(request.scope, family, path, executor.max_body)
             return await executor.respond(unread(request), job, body)
         except Rejection as rejection:
             return as_response(rejection.reply)
         except Refusal as refusal:
             return as_response(invalid(refusal))
         except Exception:
-            logger.exception("%s/%s failed", family.name, operation.path)
+            logger.exception("%s/%s failed", family, path)
             return as_response(problem(500, "This is a fault in the service, not in the request. It has been logged."))
 
     return endpoint
 
 
-def _read_job(scope: Scope, family: Family, operation: Operation[Any], max_body: int) -> tuple[Job, bytes | None]:
+def _read_job(scope: Scope, family: str, path: str, max_body: int) -> tuple[Job, bytes | None]:
     """The job, and its body if that is in the URL."""
-    headers, (output_format, *others), body = dict(scope["headers"]), operation.formats, None
+    headers, operation, body = dict(scope["headers"]), OPERATIONS.get(path), None
+    formats: list[Format] = list(operation.formats) if operation else ["json"]
+    output_format = formats[0]
     check_size(int(headers.get(b"content-length", 0)), max_body)
-    if others:
-        output_format = _accepted(headers.get(b"accept", b"").decode("latin-1"), list(operation.formats))
-    if scope["query_string"] or scope["method"] != "POST":
+    if len(formats) > 1:
+        output_format = _accepted(headers.get(b"accept", b"").decode("latin-1"), formats)
+    if operation and (scope["query_string"] or scope["method"] != "POST"):
         output_format, body = _read_query(scope, operation, output_format)
     encoding = headers.get(b"content-encoding", b"identity").lower()
     if encoding not in (b"identity", b"gzip", b"x-gzip"):
         raise Rejection(415, "The only Content-Encoding that is read is gzip.")
     content_type = headers.get(b"content-type", b"").decode("latin-1")
-    return Job(family.name, operation.path, output_format, content_type, max_body * (encoding != b"identity")), body
+    return Job(family, path, output_format, content_type, max_body * (encoding != b"identity")), body
 
 
 def _read_query(scope: Scope, operation: Operation[Any], accepted: Format) -> tuple[Format, bytes | None]:

@@ -5,7 +5,8 @@ is an array, with NaN for null. Bad input raises `Refusal`.
 """
 
 from collections.abc import Mapping
-from typing import Literal, TypeAlias, Unpack, cast, overload
+from pathlib import Path
+from typing import BinaryIO, Literal, TypeAlias, Unpack, cast, overload
 
 from conjugate_api.errors import require
 from conjugate_api.families import find_family
@@ -27,6 +28,8 @@ from conjugate_api.operations.compare_plan.answer import ComparePlanAnswer
 from conjugate_api.operations.plan.answer import PlanAnswer
 from conjugate_api.operations.series.answer import SeriesAnswer
 from conjugate_api.operations.table.answer import TableAnswer
+from conjugate_api.operations.table.columns import ColumnsAnswer
+from conjugate_api.operations.table.columns import columns as read_columns
 from conjugate_api.operations.update.answer import UpdateAnswer
 
 Picture: TypeAlias = Literal["png", "svg"]
@@ -106,6 +109,11 @@ def table(family: str, *, format: Literal["csv"] | Picture, **fields: Unpack[Tab
 def table(family: str, *, format: Format = "json", **fields: Unpack[TableFields]) -> TableAnswer | bytes:
     """A batch from the `columns` of a CSV, TSV or xlsx `file`. With a `format`, a CSV or picture file."""
     return cast(TableAnswer | bytes, _call("table", family, fields, format))
+
+
+def columns(file: bytes | Path | BinaryIO, *, sheet: str | None = None, encoding: str | None = None) -> ColumnsAnswer:
+    """A CSV, TSV or xlsx file's `headers`, `row_count`, first `rows` and `sheets`, to choose columns for `table`."""
+    return read_columns(as_json({"file": file, "sheet": sheet, "encoding": encoding}))
 
 
 def _call(path: str, name: str, fields: Mapping[str, object], output_format: Format) -> object:
