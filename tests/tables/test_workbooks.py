@@ -1,4 +1,5 @@
 import datetime
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -92,3 +93,37 @@ def test_no_cell_gives_a_500(cells, on_error):
 def test_damaged_xml_never_gives_a_500(part, data):
     pieces = [b"<", b'"', b"/>", b"9", b"0", b' t="e"', b' t="s"', b"<f>1</f>", b"<v>NaN</v>"]
     assert clicks(edited(AWKWARD, part, lambda xml: damaged(xml, data, pieces))).status_code in (200, 422)
+
+
+def without_addresses(book):
+    return edited(book, "xl/worksheets/sheet1.xml", lambda xml: re.sub(rb'(<c|<row) r="\w+"', rb"\1", xml))
+
+
+ADS = [["Ad", "Clicks", "Views"], ["Red", 10, 200], ["Red", 5, 100], ["Blue", 30, 1900]]
+
+
+@pytest.mark.parametrize("saved", [bytes, without_addresses])
+def test_hidden_rows_need_a_choice(saved):
+    book = saved(workbook(ADS, finish=lambda _, sheet: sheet.set_row(2, options={"hidden": True})))
+    assert error_of(clicks(book))[0] == "#/hidden_rows"
+    assert clicks(book, hidden_rows="include").json()["posterior"]["params"]["alpha"] == [16, 31]
+    answer = clicks(book, hidden_rows="skip").json()
+    assert (answer["posterior"]["params"]["alpha"], answer["rows_skipped"]) == (
+        [11, 31],
+        [{"line": 3, "reason": "It is hidden."}],
+    )
+
+
+def test_a_hidden_total_needs_none():
+    book = workbook([*ADS, ["Total", 45, 2200]], finish=lambda _, sheet: sheet.set_row(4, options={"hidden": True}))
+    assert clicks(book).json()["rows_read"] == 3
+
+
+@pytest.mark.parametrize("saved", [bytes, without_addresses])
+@pytest.mark.parametrize("stored", [b"<v>0</v>", b"<v/>", b""])
+def test_uncalculated_formulas_in_the_last_rows_are_refused(saved, stored):
+    book = workbook([["Clicks", "Views"], [10, 200], ["=3+4", "=9*9"]])
+    book = edited(book, "xl/worksheets/sheet1.xml", lambda xml: xml.replace(b"</f><v>0</v>", b"</f>" + stored))
+    detail = error_of(clicks(saved(book), group_by=""))[1]
+    assert "line 3" in detail
+    assert "never calculated" in detail

@@ -12,7 +12,7 @@ from conjugate_api.tables.source import SAMPLE_ROWS
 
 Splitter: TypeAlias = Callable[[str], list[str]]
 MOST_TITLE_LINES = 30
-LONGEST_LINE = 2000  # characters
+LONGEST_LINE = 500  # characters
 _GAP = re.compile(r"\s{2,}|\t")
 _WORD = re.compile(r"\S+")
 
@@ -31,7 +31,7 @@ def _splitter(table: list[str], padding: str) -> Splitter | None:
     if '"' in table[0] + table[1] or not any("  " in line for line in table):
         return None
     widths = {len(_at_gaps(line)) for line in table}
-    split = _at_gaps if len(widths) == 1 and widths != {1} else _by_position(table)
+    split = _by_position(table) or (_at_gaps if len(widths) == 1 and widths != {1} else None)
     # Where each cell is one word, the reader of delimited text does the same, and is quicker.
     if split and (" " in "".join(split(table[0])) or any(split(line) != line.split() for line in table[1:])):
         return split
@@ -56,32 +56,39 @@ def _at_gaps(line: str) -> list[str]:
 
 def _by_position(table: list[str]) -> Splitter | None:
     """Columns are parted where every line has a space, unless that would cut a header or a label in two."""
-    header, *rows = (line.expandtabs() for line in table)
-    used = {place for line in (header, *rows) for word in _WORD.finditer(line) for place in range(*word.span())}
+    lines = [line.expandtabs() for line in table]
+    used = {place for line in lines for word in _WORD.finditer(line) for place in range(*word.span())}
     outline = "".join("x" if place in used else " " for place in range(max(used) + 1))
     spans = [word.span() for word in _WORD.finditer(outline)]
-    cells = [[row[start:end].strip() for row in rows if row[start:end].strip()] for start, end in spans]
+    columns = [[line[start:end].strip() for line in lines] for start, end in spans]
+    if len(spans) < 2 or any(_is_several_cells(text) for column in columns for text in column):
+        return None  # the lines share their spaces only by chance
     gaps = [right[0] - left[1] for left, right in pairwise(spans)]
-    inside = set()  # the gaps that are spaces within a column's text
-    for number, (start, end) in enumerate(spans):
-        headed = bool(header[start:end].strip())
-        if not (headed and cells[number]):
-            # This is a word of a longer header or label. Numbers are no part of a label, as with R's row names.
-            for gap, other in ((number, number + 1), (number - 1, number - 1)):
-                if 0 <= gap < len(gaps) and gaps[gap] == 1 and (headed or _are_words(cells[number], cells[other])):
-                    inside.add(gap)
-                    break
+    inside = {_gap_within_text(number, columns, gaps) for number in range(len(spans))}
     cuts = [spans[number][1] + gap / 2 for number, gap in enumerate(gaps) if number not in inside]
-    split = partial(_between, cuts)
-    # Text that is not lined up may share a few spaces by chance, and then has cells of several numbers.
-    lumped = any(
-        " " in cell and not readings(cell) and all(map(readings, cell.split())) for row in rows for cell in split(row)
-    )
-    return split if cuts and not lumped else None
+    return partial(_between, cuts) if cuts else None
+
+
+def _is_several_cells(text: str) -> bool:
+    return "  " in text or (" " in text and not readings(text) and all(map(readings, text.split())))
+
+
+def _gap_within_text(number: int, columns: list[list[str]], gaps: list[int]) -> int | None:
+    """A header with no cells, or words with no header, belong to a neighbour that is one space away.
+
+    Numbers are no part of a label: R's row names are a column of their own.
+    """
+    header, *cells = columns[number]
+    if header and any(cells):
+        return None
+    for gap, other in ((number, number + 1), (number - 1, number - 1)):
+        if 0 <= gap < len(gaps) and gaps[gap] == 1 and (header or _are_words(cells, columns[other][1:])):
+            return gap
+    return None
 
 
 def _are_words(*columns: list[str]) -> bool:
-    return not any(all(map(readings, cells)) for cells in columns)
+    return not any(all(map(readings, filter(None, cells))) for cells in columns)
 
 
 def _between(cuts: list[float], line: str) -> list[str]:

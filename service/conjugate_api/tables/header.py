@@ -10,7 +10,7 @@ from typing import NamedTuple
 from conjugate_api import limits
 from conjugate_api.errors import Path, Refusal, listed
 from conjugate_api.tables.cells import is_missing, key_of, readings, text_of
-from conjugate_api.tables.source import SAMPLE_ROWS, Row, Source
+from conjugate_api.tables.source import SAMPLE_ROWS, Row, Source, peek
 
 MOST_COLUMNS = 20_000  # just over Excel's 16,384
 _LIKELY_ROWS = 30  # further down, a row is split into headers only if its text holds a wanted word
@@ -31,6 +31,16 @@ class Header(NamedTuple):
             name = text_of(cell) + places.get(place, "").removeprefix(key_of(cell))
             names.append(name if 0 < len(name) <= limits.LABEL_LENGTH else f"[{place + 1}]")
         return names
+
+    def sampled(self) -> tuple["Header", list[list[str]]]:
+        """The header with its rows still unread, and the first texts in each column, without the empty ones."""
+        (sample, source), width = peek(self.source), min(len(self.cells), MOST_COLUMNS)
+        columns: list[list[str]] = [[] for _ in range(width)]
+        for _, row in sample:
+            has_row_name = len(row) == width + 1 and bool(text_of(row[-1]))
+            for column, cell in zip(columns, row[has_row_name:], strict=False):
+                column += filter(None, [text_of(cell)])
+        return self._replace(source=source), columns
 
 
 def find_header(sources: Callable[[], Iterable[Source]], wanted: Mapping[Path, str]) -> Header:

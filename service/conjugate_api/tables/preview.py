@@ -7,7 +7,7 @@ from conjugate_api.tables.cells import readings, text_of
 from conjugate_api.tables.file import File
 from conjugate_api.tables.header import likeliest_header
 from conjugate_api.tables.numbers import Wanted
-from conjugate_api.tables.source import Source, peek
+from conjugate_api.tables.source import Source
 
 FIRST_ROWS = 20
 LONGEST_CELL = 200  # characters
@@ -22,11 +22,10 @@ class Preview(NamedTuple):
 
 
 def preview(file: File) -> Preview:
-    header = likeliest_header(file.sources())
-    sample, source = peek(header.source)
+    header, samples = likeliest_header(file.sources()).sampled()
     # The columns of numbers tell a row of data from a note, or from the next table's header.
-    numeric = {place for _, row in sample for place, cell in enumerate(row[: len(header.cells)]) if readings(cell)}
-    body, names = Body(header._replace(source=source), dict.fromkeys(numeric, Wanted(""))), header.names
+    numeric = {place: Wanted("") for place, texts in enumerate(samples) if any(map(readings, texts))}
+    body, names, source = Body(header, numeric), header.names, header.source
     # A closing delimiter, or a wider title, leaves empty columns at the right.
     width = 1 + max(
         place

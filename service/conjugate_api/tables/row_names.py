@@ -22,6 +22,7 @@ def without_row_names(header: Header, wanted: Mapping[int, Wanted]) -> tuple[Num
     (sample, source), width = peek(header.source), len(header.cells)
     line, first = sample[0] if sample else (0, [])
     too_long = len(first) == width + 1 and text_of(first[-1]) and not names_a_total(first[-1])
+    # Between commas or spaces, a value that lacks its quotes also makes a row too long.
     if not (too_long and (source.row_names or source.delimiter in ("\t", ";"))):
         return source.rows, False
     quoted = source.delimiter.join(map(text_of, first[:80]))[:80]

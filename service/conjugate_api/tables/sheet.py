@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,7 +15,7 @@ from conjugate_api.tables.file import File
 from conjugate_api.tables.header import Header, find_header
 from conjugate_api.tables.labels import Labels
 from conjugate_api.tables.numbers import Notation, Wanted, doubt_about, read_numbers
-from conjugate_api.tables.source import Source, peek
+from conjugate_api.tables.source import Source
 from conjugate_api.tables.totals import find_totals
 
 Watch: TypeAlias = Callable[[str, list[str]], bool]  # whether to keep a column, given its header and its first texts
@@ -109,16 +108,10 @@ def read_sheet(file: File, wanted: Mapping[str, Wanted], labelled: Mapping[Path,
 
 def _watched(header: Header, watch: Watch) -> tuple[Header, dict[str, int]]:
     """The header with its source still unread, and the places of the other columns that are worth keeping."""
-    sample, source = peek(header.source)
-    width, taken = len(header.cells), set(header.places.values())
-    rows = [row[-width:] if len(row) == width + 1 and text_of(row[-1]) else row for _, row in sample]  # R's row names
-    found = (
-        (name, place)
-        for place, name in enumerate(header.names)
-        if place not in taken
-        and watch(name, [text for row in rows if place < len(row) and (text := text_of(row[place]))])
-    )
-    return header._replace(source=source), dict(islice(found, MOST_WATCHED))
+    (header, samples), names, taken = header.sampled(), header.names, set(header.places.values())
+    places = [place for place, texts in enumerate(samples) if place not in taken and watch(names[place], texts)]
+    places.sort(key=lambda place: not samples[place])  # columns that start empty must not crowd out the others
+    return header, {names[place]: place for place in places[:MOST_WATCHED]}
 
 
 def _refuse_hidden_data(sheet: Sheet) -> None:

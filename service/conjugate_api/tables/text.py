@@ -18,8 +18,9 @@ from conjugate_api.tables.source import SAMPLE_ROWS, NumberedRows, Row, Source
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 DELIMITERS = "\t;,| "
-# An unquoted comma or space inside a value also makes a row too long, so there the start must look like R's.
-_ROW_NAMES = {",": rb'"[^\n]*\n"', " ": rb'"[^\n]*\n"|[^\n]*\n *1 '}
+# R quotes the headers and each row's name. A printed data frame has no quotes, and counts its rows from 1.
+_QUOTED_NAMES = rb'"[^\n]*\n"'
+_ROW_NAMES = {" ": _QUOTED_NAMES + rb"|[^\n]*\n *1 "}
 
 
 def gunzipped(content: bytes) -> bytes:
@@ -44,7 +45,7 @@ def text_sources(content: bytes, encoding: str | None) -> Iterator[Source]:
                 for start, split in layouts(list(islice(_lines(text), 2 * SAMPLE_ROWS)), delimiter):
                     rows = cast(NumberedRows, enumerate(map(split, islice(_lines(text), start, None)), start + 1))
                     yield Source(rows, 0, " ", used, guessed)
-            row_names = re.match(_ROW_NAMES.get(delimiter, b""), text) is not None
+            row_names = re.match(_ROW_NAMES.get(delimiter, _QUOTED_NAMES), text) is not None
             yield Source(_rows(text, delimiter), depth, delimiter, used, guessed, row_names)
 
 

@@ -15,6 +15,7 @@ from conjugate_api.operations.table.status import (
     may_be_status,
     refuse_unclear_status,
     refuse_unread_status,
+    warn_of_censoring,
 )
 from conjugate_api.schemas.listed import FileData, ListedData
 from conjugate_api.schemas.numbers import Domain
@@ -55,7 +56,7 @@ def read(family: Family, request: TableRequest) -> tuple[Sheet, FileData]:
             codes={key_of(text): code for text, code in codes.get(field, {}).items()},
         )
 
-    lacks_status = "values" in headers and STATUS not in headers and STATUS in form.model_fields
+    lacks_status = "values" in headers and STATUS not in headers and not strict["values"].whole
     lacks_dates = request.series is not None and not request.group_by
 
     def watch(header: str, texts: list[str]) -> bool:
@@ -68,7 +69,7 @@ def read(family: Family, request: TableRequest) -> tuple[Sheet, FileData]:
         watch if lacks_status or lacks_dates else None,
     )
     if lacks_status:
-        refuse_unread_status(sheet)
+        (refuse_unread_status if STATUS in form.model_fields else warn_of_censoring)(sheet)
     elif STATUS in headers and not codes.get(STATUS):
         refuse_unclear_status(sheet)
     numbers: dict[str, Any] = {name: domains[name].rounded(sheet.columns[name].numbers) for name in headers}

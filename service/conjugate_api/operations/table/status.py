@@ -26,6 +26,7 @@ _BOUNDED = re.compile(r"(?:left|interval)(?:[ _-]?censored)?")
 # Under the first kind of header, a 1 or a yes usually means that there was no event.
 _ABOUT_CENSORING = re.compile(r"cens(?!us)|cnsr|zensi|suspen|surviv|alive|running|run[ _-]?out|working|in[ _-]service")
 _ABOUT_EVENTS = re.compile(r"status|event|fail|dead|death|died|observed|relapse|^(?:state|delta|outcome)$")
+_MOST_STATUSES = 10  # a column with more different values holds something else, such as the times
 
 
 def refuse_unclear_status(sheet: Sheet) -> None:
@@ -52,7 +53,12 @@ def may_be_status(header: str, texts: Iterable[str]) -> bool:
     """From a column's first cells, which may all be failures, or empty."""
     keys = set(map(key_of, texts))
     headed = _ABOUT_CENSORING.search(key_of(header)) or _ABOUT_EVENTS.search(key_of(header))
-    return bool(headed or keys <= _INITIALS or keys & (_EVENT | _NO_EVENT) or any(map(_BOUNDED.fullmatch, keys)))
+    return bool(
+        (headed and len(keys) <= _MOST_STATUSES)
+        or keys <= _INITIALS
+        or keys & (_EVENT | _NO_EVENT)
+        or any(map(_BOUNDED.fullmatch, keys))
+    )
 
 
 def refuse_unread_status(sheet: Sheet) -> None:
@@ -61,7 +67,7 @@ def refuse_unread_status(sheet: Sheet) -> None:
     for header, column in sheet.watched.items():
         statuses = column.of_rows(rows)
         keys = ["" if is_missing(name) else key_of(name) for name in statuses.names]
-        if any(key.startswith("interval") for key in keys):
+        if "interval" in keys and {"left", "right"} & set(keys):
             _refuse_inspections(sheet, header, statuses, keys)
         if telling := _signs_of_survivors(key_of(header), set(keys)):
             number = next(number for number, key in enumerate(keys) if key in telling)
@@ -70,6 +76,16 @@ def refuse_unread_status(sheet: Sheet) -> None:
                 f'seems to say which units failed. Left out, every time counts as a failure. Add "{STATUS}": '
                 f'"{header}" to `columns`. If every time is a failure, also give each of its values a 1 in `codes`',
                 "file",
+            )
+
+
+def warn_of_censoring(sheet: Sheet) -> None:
+    """For a family that takes no status, where the values may or may not be the times that a status is about."""
+    for header, column in sheet.watched.items():
+        if {"censored", "suspended", "right censored"} & set(map(key_of, column.names)):
+            sheet.warnings["unread-status"] = (
+                f"The column {header} marks some rows as censored, but this family takes every value as exact. If the "
+                f"values are those lifetimes, the estimate is too short: use a family that takes `{STATUS}`, such as weibull."
             )
 
 
