@@ -115,7 +115,7 @@ def _together(labels: Labels) -> Indices:
 
 def _in_time_order(grouped: GroupedRows, sheet: Sheet, request: TableRequest) -> GroupedRows:
     firsts, groups = grouped.rows[grouped.groups.starts], grouped.groups
-    columns = {header: column.texts(firsts) for header, column in (sheet.labels or sheet.watched).items()}
+    columns = {header: column.of_rows(firsts) for header, column in (sheet.labels or sheet.watched).items()}
     order, warning = time_order(grouped.names, columns, request.dates, grouped=bool(request.group_by))
     if warning:
         sheet.warnings["step-order"] = warning

@@ -85,7 +85,7 @@ def warn_of_censoring(sheet: Sheet) -> None:
         if {"censored", "suspended", "right censored"} & set(map(key_of, column.names)):
             sheet.warnings["unread-status"] = (
                 f"The column {header} marks some rows as censored, but this family takes every value as exact. If the "
-                f"values are those lifetimes, the estimate is too short: use a family that takes `{STATUS}`, such as weibull."
+                f"values are those lifetimes, the estimate is too short: use weibull, and name that column `{STATUS}`."
             )
 
 

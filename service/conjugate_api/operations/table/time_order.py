@@ -10,6 +10,7 @@ import numpy as np
 from conjugate_api.errors import Refusal
 from conjugate_api.numerics.elementwise import Indices
 from conjugate_api.tables.dates import NO_YEAR, are_dates, readings_as_dates
+from conjugate_api.tables.labels import Labels
 from conjugate_api.tables.source import SAMPLE_ROWS
 
 _FIELD_ORDERS = {"day-first": "dmy", "month-first": "mdy"}
@@ -22,12 +23,12 @@ class TimeOrder(NamedTuple):
     warning: str = ""
 
 
-def time_order(names: list[str], columns: Mapping[str, list[str]], dates: str | None, *, grouped: bool) -> TimeOrder:
+def time_order(names: list[str], columns: Mapping[str, Labels], dates: str | None, *, grouped: bool) -> TimeOrder:
     """`columns` holds, by header, each step's text in the columns that it is grouped by, or else that hold dates."""
     if dates == "as-listed":
         return TimeOrder()
     if len(columns) > 1 and grouped:  # such as a year and a month
-        columns = {" / ".join(columns): [name.replace(" / ", " ") for name in names], **columns}
+        columns = {" / ".join(columns): Labels.of([name.replace(" / ", " ") for name in names]), **columns}
     orders = _orders(columns, _FIELD_ORDERS.get(dates or ""))
     header, steps = next(orders, ("", None))
     if steps is None:
@@ -45,13 +46,17 @@ def _is_ascending(numbers: Indices) -> bool:
     return bool((np.diff(numbers) >= 0).all())
 
 
-def _orders(columns: Mapping[str, list[str]], field_order: str | None) -> Iterator[tuple[str, Indices]]:
-    for header, texts in columns.items():
-        if are_dates(texts[:SAMPLE_ROWS]):
-            first, *others = (_order(header, texts, reading) for reading in readings_as_dates(texts, field_order))
+def _orders(columns: Mapping[str, Labels], field_order: str | None) -> Iterator[tuple[str, Indices]]:
+    for header, column in columns.items():
+        if are_dates(column.names[:SAMPLE_ROWS]):
+            first, *others = (
+                _order(header, column, reading) for reading in readings_as_dates(column.names, field_order)
+            )
             for other in others:
                 if (differs := np.flatnonzero(other != first)).size:
-                    pair = " and ".join(f"'{texts[order[differs[0]]]}'" for order in (first, other))
+                    pair = " and ".join(
+                        f"'{column.names[column.index[order[differs[0]]]]}'" for order in (first, other)
+                    )
                     raise Refusal(
                         f"is required, since the order of {pair} in the column {header} depends on which number "
                         "is the day. Send day-first or month-first",
@@ -60,15 +65,17 @@ def _orders(columns: Mapping[str, list[str]], field_order: str | None) -> Iterat
             yield header, first
 
 
-def _order(header: str, texts: list[str], reading: list[datetime | None]) -> Indices:
+def _order(header: str, column: Labels, reading: list[datetime | None]) -> Indices:
     dates = [date for date in reading if date]
-    if len(dates) < len(texts):
-        unread = f"has '{texts[reading.index(None)][:60]}' in the column {header}, which is not a date like the others"
+    if len(dates) < len(reading):
+        text = column.names[reading.index(None)][:60]
+        unread = f"has '{text}' in the column {header}, which is not a date like the others"
         raise Refusal(f"{unread}. Correct it, {_AS_LISTED}", "file")
     if all(date.year != NO_YEAR for date in dates):
-        return np.array(sorted(range(len(dates)), key=dates.__getitem__))
+        seconds = np.array([(date - dates[0]).total_seconds() for date in dates])
+        return seconds[column.index].argsort(kind="stable")
     # With no years, December may come before January or after it. Only a run in one direction shows which.
-    days = np.array([(date - datetime(date.year, 1, 1)).total_seconds() / 86_400 for date in dates])
+    days = np.array([(date - datetime(date.year, 1, 1)).total_seconds() / 86_400 for date in dates])[column.index]
     for direction in (1, -1):
         if (np.diff(days[::direction]) % _DAYS < _DAYS / 2).all():
             return np.arange(days.size)[::direction]
