@@ -10,7 +10,7 @@ import pytest
 from scipy import special, stats
 
 from conjugate_api.families import FAMILIES
-from conjugate_api.operations.series import partitions
+from conjugate_api.operations.series import SERIES_PLOT, partitions
 from conjugate_api.operations.series.request import takes_steps
 from tests.calls import ask, close_to, codes, error_of, leaves, mixture, refused, send, upload
 from tests.families.models import MODELS, part_of
@@ -91,7 +91,8 @@ def test_steps_before_the_belief_is_proper_have_no_figures_and_still_count():
     assert (answer["posterior"]["interval"]["lower"][0], codes(answer)) == (None, {"improper-steps"})
     pooled = ask("normal", prior={"name": "reference"}, data={"values": values})
     assert answer["next_prior"] == pytest.approx(pooled["posterior"]["params"])
-    assert refused("normal", "series", prior={"name": "reference"}, data={"n": 1, "mean": [3]})[0] == "#/prior"
+    alone = ask("normal", "series", prior={"name": "reference"}, data={"values": [3]})
+    assert (codes(alone), "next_prior" in alone) == ({"improper-steps"}, False)
 
 
 def test_a_flat_prior_may_fade_toward_itself():
@@ -279,7 +280,7 @@ def test_steps_that_a_nearly_improper_prior_decides_are_named():
     data = {"events": [0, 0, 2, 0], "exposure": 1}
     warnings = ask("gamma-poisson", "series", prior={"shape": 0.001, "rate": 0.001}, data=data)["warnings"]
     messages = {warning["code"]: warning["message"] for warning in warnings}
-    assert messages["prior-decides"].startswith("In 2 of 4 steps (row 0, row 1) ")
+    assert messages["prior-decides"].startswith("In 2 of 4 steps (step 1, step 2) ")
     assert "prior-decides" not in codes(ask("gamma-poisson", "series", prior={"shape": 1, "rate": 1}, data=data))
 
 
@@ -295,4 +296,40 @@ def test_a_nearly_improper_prior_hides_a_change_and_is_warned_of():
 
 def test_a_series_that_stays_improper_is_told_what_it_lacks():
     data = {"events": [0, 0], "total_time": [5, 7]}
-    assert "`uniform`" in refused("gamma-exponential", "series", prior={"name": "jeffreys"}, data=data)[1]
+    (warning,) = ask("gamma-exponential", "series", prior={"name": "jeffreys"}, data=data)["warnings"]
+    assert (warning["code"], "`uniform`" in warning["message"]) == ("improper-steps", True)
+    assert not codes(ask("gamma-exponential", "series", prior={"name": "uniform"}, data=data))
+
+
+@step_families
+def test_raw_values_are_one_for_each_step(name):
+    model = MODELS[name]
+    _, summaries = summaries_of(name, *(slice(row, row + 1) for row in range(6)))
+    raw, summed = (ask(name, "series", prior=model.prior, data=data) for data in (model.data, summaries))
+    assert raw["rows"] == 6
+    assert leaves(raw) == close_to(leaves(summed), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("family", "data", "pointer"),
+    [
+        ("lognormal", {"values": [3, 4, 0, 5]}, "values/2"),
+        ("gamma-poisson", {"values": [3, 4, 1], "exposures": [1, 1, 0]}, "exposures/2"),
+        ("gamma-exponential", {"values": [3, 4, 0]}, "values/2"),
+        ("weibull-known-shape", {"values": [3, 4, 1e200], "known_shape": 2}, "values/2"),
+        ("pareto-known-minimum", {"values": [3, 4, 1], "known_minimum": 2}, "values/2"),
+    ],
+)
+def test_a_bad_raw_value_is_named_or_skipped(family, data, pointer):
+    request = {"prior": {"name": "reference" if family == "lognormal" else "jeffreys"}, "data": data}
+    assert refused(family, "series", **request)[0] == f"#/data/{pointer}"
+    assert [error["row"] for error in ask(family, "series", on_error="skip", **request)["row_errors"]] == [2]
+
+
+def test_the_picture_counts_steps_from_one():
+    family = FAMILIES["gamma-poisson"]
+    request = SERIES_PLOT.validate(family, {"prior": GAMMA, "data": {"values": [1] * 8 + [30] * 8}} | CHANGES)
+    with np.errstate(all="ignore"):
+        above, below = SERIES_PLOT.formats["png"](family, request).panels
+    assert above.points[0].x[above.points[0].y.argmax()] == 9
+    assert set(below.lines[0].x[below.lines[0].y > 0.9]) == {8.5, 9.5}

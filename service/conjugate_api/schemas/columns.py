@@ -36,11 +36,12 @@ class Column:
 
     def __get_pydantic_core_schema__(self, *_: object) -> CoreSchema:
         number = self.domain.schema
-        rows: JsonDict = {
-            "type": "array",
-            "items": number | {"type": [number["type"], "null"]},
-            "maxItems": limits.ROWS,
-        }
+        item: JsonDict = (
+            {"anyOf": [number, {"type": "null"}]}
+            if self.domain.booleans
+            else number | {"type": [number["type"], "null"]}
+        )
+        rows: JsonDict = {"type": "array", "items": item, "maxItems": limits.ROWS}
         return validated_by(self.read, {"anyOf": [number, rows]})
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.families.base import Family
-from conjugate_api.numerics.elementwise import Array, Indices, Real
+from conjugate_api.numerics.elementwise import Array, Flags, Indices, Real
 from conjugate_api.operations.batch.answer import DescriptionColumns, FurtherColumns, PredictiveColumns, RowsPosterior
 from conjugate_api.operations.batch.column_tree import ColumnTree
 from conjugate_api.operations.batch.request import RowsRequest
@@ -54,6 +54,12 @@ class RowFigures:
         return cast(
             RowsPosterior, ({"params": params} if (params := self.params.params) else {}) | (self.described or {})
         )
+
+    def unanswered(self, skipped: Indices) -> Flags:
+        """The rows that have no figures, though they were not skipped."""
+        null = ~self.answered
+        null[skipped] = False
+        return null
 
     def add(self, rows: Indices, inference: Inference | None = None) -> Inference:
         """Whatever may refuse a row comes first, so that a skipped row has no figures."""

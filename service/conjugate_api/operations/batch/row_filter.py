@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from conjugate_api.errors import Refusal
-from conjugate_api.numerics.elementwise import Indices
+from conjugate_api.numerics.elementwise import Indices, Mask
 
 T = TypeVar("T")
 LocateError = Callable[[Refusal, int], Refusal]  # restates a column's fault for one row, in the caller's terms
@@ -17,8 +17,13 @@ class RowFilter:
         self.skip, self.locate_error = skip, locate_error
         self.faults: list[tuple[Indices, Refusal]] = []
 
-    def run(self, rows: Indices, work: Callable[[Indices], T]) -> tuple[Indices, T]:
-        """Work on the rows, leaving out those that it refuses. Each pass removes every breach of one rule."""
+    def run(
+        self, rows: Indices, work: Callable[[Indices], T], excused: Callable[[Refusal, Indices], Mask] | None = None
+    ) -> tuple[Indices, T]:
+        """Work on the rows, leaving out those that it refuses. Each pass removes every breach of one rule.
+
+        Rows that are `excused` from a refusal are left out too, but count as no fault: the caller reports them.
+        """
         while True:
             try:
                 return rows, work(rows)
@@ -26,6 +31,9 @@ class RowFilter:
                 if refusal.rows is None:
                     raise
                 bad = np.broadcast_to(refusal.rows, rows.shape)
+                if excused and (blameless := bad & excused(refusal, rows)).any():
+                    rows = rows[~blameless]
+                    continue
                 if not self.skip:
                     raise self.locate_error(refusal, int(rows[bad][0])) from None
                 self.faults.append((rows[bad], refusal.with_traceback(None)))

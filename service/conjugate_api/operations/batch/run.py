@@ -10,7 +10,7 @@ from typing import cast
 import numpy as np
 
 from conjugate_api.distributions.base import Belief, Params
-from conjugate_api.errors import Refusal, require, within
+from conjugate_api.errors import ImproperPosterior, Refusal, require, within
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.base import Caution
 from conjugate_api.numerics.elementwise import Flags, Indices, Mask
@@ -21,7 +21,14 @@ from conjugate_api.operations.batch.figures import RowFigures, chunks
 from conjugate_api.operations.batch.request import BatchRequest, RowsRequest
 from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
 from conjugate_api.operations.batch.sizes import check_sizes, column_lengths
-from conjugate_api.operations.common.diagnostics import CONFLICT, CONFLICT_ADVICE, CONFLICT_SURPRISE, cautions, conflict
+from conjugate_api.operations.common.diagnostics import (
+    CONFLICT,
+    CONFLICT_ADVICE,
+    CONFLICT_SURPRISE,
+    beyond_chance,
+    cautions,
+    conflict,
+)
 from conjugate_api.operations.common.inference import Inference, infer
 from conjugate_api.schemas.columns import checked
 from conjugate_api.schemas.data import Data
@@ -38,12 +45,13 @@ class Rows:
 
     def warn(self, code: str, message: str, rows: Mask = True) -> None:
         self.answer["warnings"].append({"code": code, "message": message})
-        self.flagged[code] = rows
+        self.flagged[code] = self.flagged.get(code, False) | rows
 
     def name(self, rows: Mask, noun: str) -> str:
-        """Such as "2 of 27 rows (a, b)"."""
+        """Such as "2 of 27 rows (a, b)". With no ids, rows count from 0 as in `row_errors`, and steps from 1."""
         found, ids = np.flatnonzero(rows), self.answer["ids"]
-        names = ", ".join(str(ids[row])[:50] if ids else f"row {row}" for row in found[:5])
+        label, first = ("step", 1) if noun == "steps" else ("row", 0)
+        names = ", ".join(str(ids[row])[:50] if ids else f"{label} {row + first}" for row in found[:5])
         return f"{found.size:,} of {self.answer['rows']:,} {noun} ({names}{', …' * (found.size > 5)})"
 
 
@@ -98,24 +106,34 @@ def update_rows(
         inference = infer(family, checked(prior, rows, "prior"), checked(data, rows, "data"), forget=forget)
         return empirical.applied(inference, np.shape(rows)) if empirical else inference
 
-    conflicted, cautioned = np.zeros(count, bool), RowCautions(count)
+    def is_idle(refusal: Refusal, rows: Indices) -> Mask:
+        """A row with no data has no fault of its own, though it leaves an improper prior improper."""
+        if not isinstance(refusal, ImproperPosterior):
+            return False
+        return np.logical_not(reduced_rows(data, prior, rows).likelihood().has_data)
+
+    surprises, cautioned = np.full(count, np.nan), RowCautions(count)
     figures, priors = RowFigures(family, request, count, infer_rows), ColumnTree(count, keep_numbers=True)
     for chunk in chunks(remaining):
-        rows, inference = row_filter.run(chunk, figures.add)
+        rows, inference = row_filter.run(chunk, figures.add, excused=is_idle)
         if not empirical:  # a prior that is learnt from the rows cannot be at odds with them
-            conflicted[rows] = conflict(inference)[1]
+            surprises[rows] = conflict(inference)[0]
             cautioned.add(rows, inference)
         priors.fill(rows, inference.prior_form.params_of(inference.prior))
     for rows, unchanged in _sound_priors(family, prior, data, row_filter.skipped):
         priors.fill(rows, unchanged.params)
         figures.params.fill(rows, unchanged.params)
     result = assemble(figures, priors.params, ids, row_filter)
-    if conflicted.any():
+    if beyond_chance(surprises, CONFLICT_SURPRISE, CONFLICT_SURPRISE):  # so one row warns just as its update does
+        conflicted = surprises < CONFLICT_SURPRISE
         message = f"In {result.name(conflicted, 'rows')} the prior makes data this extreme very unlikely (p < 0.02)."
         if expected := int(CONFLICT_SURPRISE * figures.answered.sum()):
             message += f" Chance alone may do that in about {expected:,}."
         result.warn(CONFLICT, f"{message} {CONFLICT_ADVICE}", conflicted)
     cautioned.warn(result, "rows")
+    if (idle := figures.unanswered(result.skipped)).any():
+        finding = f"In {result.name(idle, 'rows')} the figures are null: there are no data, and the prior is improper."
+        result.warn("improper-rows", f"{finding} Leave those rows out, or send a proper `prior`.", idle)
     return result
 
 

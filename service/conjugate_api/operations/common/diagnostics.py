@@ -109,12 +109,12 @@ def diagnose(
     return warnings
 
 
-def beyond_chance(p_values: Array, level: float) -> bool:
-    """Whether more of many tests fail at this level, or one fails worse, than chance explains."""
+def beyond_chance(p_values: Array, level: float, alarm: float = ALARM) -> bool:
+    """Whether more of many tests fail at this level than chance explains, or the worst is below `alarm` / tests."""
     tested, failed = np.isfinite(p_values).sum(), (p_values < level).sum()
     # The margin of a half allows for tests that are only approximate.
     return bool(
-        failed and (np.nanmin(p_values) * tested < ALARM or special.bdtrc(failed - 1, tested, 1.5 * level) < ALARM / 2)
+        failed and (np.nanmin(p_values) * tested < alarm or special.bdtrc(failed - 1, tested, 1.5 * level) < ALARM / 2)
     )
 
 

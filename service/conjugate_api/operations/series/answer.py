@@ -19,7 +19,9 @@ class Segment(TypedDict, Generic[P]):
 
 class SeriesParts(TypedDict, Generic[P, S]):
     next_prior: NotRequired[
-        Annotated[P, about("Without `changes`: the last step's `params`, to continue the series in the next request.")]
+        Annotated[
+            P, about("Without `changes`: the last step's `params`, to continue the series. Absent while improper.")
+        ]
     ]
     segments: NotRequired[Annotated[list[Segment[S]], about("With `changes`: the likeliest partition of the steps.")]]
     change_probability: NotRequired[

@@ -12,25 +12,29 @@ from conjugate_api.operations.series.run import Series
 from conjugate_api.plots.chart import Band, Chart, Line, Panel, Points
 
 MOST_POINTS = 5000  # a few for each pixel
+FEW_STEPS = 12  # with no more, an axis of numbers could have ticks between steps
 
 
 def series_chart(series: Series, figure: Figure | None) -> Chart:
     answer, steps, figure = series.answer, series.steps, figure or DEFAULT_FIGURE
     request, count = steps.request, answer["rows"]
-    x_range = figure.x_range or (-0.5, max(count, 1) - 0.5)
-    visible = steps.rows[(steps.rows > x_range[0] - 1) & (steps.rows < x_range[1] + 1)]
+    x_range = figure.x_range or (0.5, max(count, 1) + 0.5)
+    visible = steps.rows[(_x(steps.rows) > x_range[0] - 1) & (_x(steps.rows) < x_range[1] + 1)]
     stride = -(-visible.size // MOST_POINTS) or 1
-    rows, labels = visible[::stride], list(map(str, answer["ids"] or ()))
-    panel = Panel("" if labels else "Step", steps.family.axis_label(answer["quantity"]), x_range, x_labels=labels)
+    rows, names = visible[::stride], answer["ids"] or (range(1, count + 1) if count <= FEW_STEPS else ())
+    labels = ["", *map(str, names)] if names else []  # no step stands at 0
+    panel = Panel(
+        "" if answer["ids"] else "Step", steps.family.axis_label(answer["quantity"]), x_range, x_labels=labels
+    )
     if figure.shows("likelihood") and np.isfinite(own := _own_estimates(series, rows)).any():
         panel.points.append(
-            Points("Each step's data" if stride == 1 else f"Data, 1 step in {stride:,}", rows * 1.0, own, "data")
+            Points("Each step's data" if stride == 1 else f"Data, 1 step in {stride:,}", _x(rows), own, "data")
         )
     if figure.shows("posterior"):
         if "segments" in answer:
             _draw_segments(panel, answer["segments"], request.level)
             if np.isfinite(mean := answer["posterior"]["mean"][rows]).any():
-                panel.lines.append(Line("Mean over all partitions", rows * 1.0, mean, "posterior"))
+                panel.lines.append(Line("Mean over all partitions", _x(rows), mean, "posterior"))
         else:
             _draw_posterior(panel, series, rows)
     _mark_surprises(panel, series, visible)
@@ -40,11 +44,16 @@ def series_chart(series: Series, figure: Figure | None) -> Chart:
     if "change_probability" not in answer:
         return figure.chart("", panel, warnings=answer["warnings"])
     below = Panel(figure.x_label or panel.x_label, "Probability of a change", x_range, (0, 1.02), x_labels=labels)
-    edges, heights = (visible[:, None] + [-0.5, -0.5, 0.5, 0.5]).ravel(), np.zeros((visible.size, 4))
+    edges, heights = (_x(visible)[:, None] + [-0.5, -0.5, 0.5, 0.5]).ravel(), np.zeros((visible.size, 4))
     heights[:, 1:3] = np.nan_to_num(answer["change_probability"][visible, None])
     below.lines.append(Line("That a step starts a new segment", edges, heights.ravel(), "posterior"))
     below.bands.append(Band("", edges, heights.ravel(), "posterior"))
     return figure.chart("", panel, below, warnings=answer["warnings"])
+
+
+def _x(rows: Indices) -> Array:
+    """Rows count from 0, and the picture's steps from 1."""
+    return rows + 1.0
 
 
 def _own_estimates(series: Series, rows: Indices) -> Array:
@@ -62,7 +71,7 @@ def _draw_posterior(panel: Panel, series: Series, rows: Indices) -> None:
     if not np.isfinite(centre).all():
         marginal = defined(steps.inference(steps.at(rows)).marginal(series.answer["quantity"]))
         name, centre = "median", np.broadcast_to(marginal.quantile(0.5), rows.shape)
-    lower, upper, x = interval["lower"][rows], interval["upper"][rows], rows * 1.0
+    lower, upper, x = interval["lower"][rows], interval["upper"][rows], _x(rows)
     if rows.size == 1:  # a line needs two ends
         x, (centre, lower, upper) = x + np.array([-0.25, 0.25]), np.repeat([centre, lower, upper], 2, axis=1)
     panel.lines.append(Line(f"Posterior {name} after each step", x, centre, "posterior"))
@@ -70,7 +79,7 @@ def _draw_posterior(panel: Panel, series: Series, rows: Indices) -> None:
 
 
 def _draw_segments(panel: Panel, segments: list[Segment], level: float) -> None:
-    x = np.array([(each["first"] - 0.5, each["last"] + 0.5) for each in segments]).ravel()
+    x = np.array([(each["first"] + 0.5, each["last"] + 1.5) for each in segments]).ravel()
     posteriors = [each["posterior"] for each in segments]
     figures = [(each["median"], each["interval"]["lower"], each["interval"]["upper"]) for each in posteriors]
     median, lower, upper = np.repeat(figures, 2, axis=0).T
@@ -86,7 +95,7 @@ def _mark_surprises(panel: Panel, series: Series, rows: Indices) -> None:
         rows = rows[surprise[rows].argsort()[:MOST_POINTS]]
         own = _own_estimates(series, rows)
         panel.points.append(
-            Points(label, rows * 1.0, np.where(own == own, own, series.answer["posterior"]["mean"][rows]), "alert")
+            Points(label, _x(rows), np.where(own == own, own, series.answer["posterior"]["mean"][rows]), "alert")
         )
 
 

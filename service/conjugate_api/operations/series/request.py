@@ -23,16 +23,16 @@ class SeriesRequest(RowsRequest):
     """Updates in time order. Each row is a step."""
 
     prior: Prior = required("What you believed before the first step. A returned `next_prior` is valid here.")
-    data: Data | None = optional("Summary data. Each field is a column, or one number that serves every step.")
+    data: Data | None = optional("Summaries or raw values, one for each step. A plain number serves every step.")
     changes: Changes | None = optional(
         "Asks when the parameter changed. It needs a proper prior, and excludes `forget`."
     )
-    figure: Figure | None = optional("Options for the picture. Its x axis counts the steps from 0.")
+    figure: Figure | None = optional("Options for the picture. Its x axis counts the steps from 1.")
 
     @classmethod
     def field_types(cls, family: Family) -> dict[str, object]:
         plain = {"prior": family.prior_form, "forget": forget_form(family.prior_form)}
-        return super().field_types(family) | plain | {"data": columnar(family.data_form)}
+        return super().field_types(family) | plain | {"data": columnar(family.data_form, raw_rows=True)}
 
     @property
     def included(self) -> Collection[str]:

@@ -6,9 +6,9 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from conjugate_api.errors import Refusal, require
+from conjugate_api.errors import require
 from conjugate_api.families.base import Family
-from conjugate_api.numerics.elementwise import Flags, every
+from conjugate_api.numerics.elementwise import every
 from conjugate_api.operations.base import Tabular
 from conjugate_api.operations.batch.column_tree import only_row
 from conjugate_api.operations.batch.csv import tabular
@@ -16,34 +16,21 @@ from conjugate_api.operations.batch.figures import RowFigures, chunks
 from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
 from conjugate_api.operations.batch.run import RowCautions, Rows, assemble, count_and_locate
 from conjugate_api.operations.batch.sizes import check_sizes
-from conjugate_api.operations.common.diagnostics import (
-    CONFLICT,
-    CONFLICT_SHIFT,
-    CONFLICT_SURPRISE,
-    PRIOR_DECIDES,
-    beyond_chance,
-)
+from conjugate_api.operations.common.diagnostics import PRIOR_DECIDES
 from conjugate_api.operations.common.inference import stays_improper
 from conjugate_api.operations.series.answer import SeriesAnswer, SeriesParts
 from conjugate_api.operations.series.changes import check_questions, describe_segments, find_changes
 from conjugate_api.operations.series.request import Changes, SeriesRequest
 from conjugate_api.operations.series.steps import Steps
+from conjugate_api.operations.series.warnings import (
+    FADED,
+    warn_of_null_steps,
+    warn_of_overdispersion,
+    warn_of_segment_prior,
+    warn_of_surprises,
+)
 from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.prior import OUT_OF_RANGE
-
-SURPRISE_ADVICE = (
-    "The parameter may have moved, so that the intervals lag behind it. "
-    "Use `forget` with a low enough `keep` for a drift, or `changes` for jumps."
-)
-VAGUE_SEGMENTS = (
-    "The prior is nearly improper, and each segment is drawn from it. Almost all of its mass is far from the data, so "
-    "it hides real changes, and may take a run of zeros for one. "
-    "Send a prior that spans just the levels that you think possible, such as one from two `quantiles`."
-)
-SEGMENT_ADVICE = (
-    "Within the segments found, the data vary more than the model allows, so the intervals are too narrow. "
-    "Check for wrong values, or for a drift, which `forget` suits better."
-)
 
 
 class Series(NamedTuple):
@@ -80,41 +67,49 @@ def update_steps(
     figures = RowFigures(family, request, count, lambda rows: steps.inference(steps.at(rows)))
     cautioned = RowCautions(count)
     parts: SeriesParts
+    segments: list[range] = []
     if changes:
-        steps, parts = _with_changes(steps, changes, figures)
+        steps, parts, segments = _with_changes(steps, changes, figures)
     else:
         parts = _in_order(steps, figures, cautioned, row_filter)
     result = assemble(figures, request.prior.params_of(steps.prior), ids, row_filter)
     result.answer = cast(SeriesAnswer, {**result.answer, **parts})
-    _warn_of_surprises(result, steps, [segment["first"] for segment in parts.get("segments", ())[1:]])
+    # Too much scatter, or a prior that does not suit the segments, makes steps surprising for no further reason.
+    explained = warn_of_overdispersion(result, steps) or (
+        changes and warn_of_segment_prior(result, steps, segments, changes.probability)
+    )
+    if not explained:
+        warn_of_surprises(result, steps, [steps.rows[segment.start] for segment in segments[1:]])
     cautioned.warn(result, "steps")
     if not changes:
-        _warn_of_null_steps(result, figures.answered)
-    elif steps.likelihood[0].prior_decides(steps.prior, steps.prior):  # with no data, so of the prior alone
-        result.warn(PRIOR_DECIDES.code, VAGUE_SEGMENTS)
+        warn_of_null_steps(result, steps, figures.unanswered(result.skipped))
     return Series(result, steps)
 
 
 def _in_order(steps: Steps, figures: RowFigures, cautioned: RowCautions, row_filter: RowFilter) -> SeriesParts:
-    last = steps.inference(np.array([steps.rows.size]))
-    if not every(last.posterior.in_range):
-        complaint = stays_improper(steps.data, steps.remembered[steps.rows.size])
-        require(every(steps.prior.proper | last.posterior.proper), complaint, "prior")
-        raise Refusal(f"give a last posterior that is improper, or {OUT_OF_RANGE}", "data")
+    last, no_data = steps.inference(np.array([steps.rows.size])).posterior, steps.likelihood[0]
+    if not every(last.in_range):
+        require(steps.rows.size > 0, stays_improper(steps.data, no_data), "prior")
+        lacks_data = not every(last.proper) or every(no_data.prior_decides(last, last))
+        can_lack_data = bool(steps.request.forget) or not steps.prior.proper
+        require(can_lack_data and lacks_data, f"give a last posterior that {OUT_OF_RANGE}", "data")
     refusing = RowFilter(False, row_filter.locate_error)  # a step that later ones rest on can no longer be skipped
     for earlier in chunks(np.arange(steps.rows.size)):
         chunk, (pooled, each) = steps.rows[earlier], steps.pooled_and_own(earlier + 1)
         sound = np.broadcast_to(each.posterior.in_range, chunk.shape)
         cautioned.add(chunk, pooled, sound)
+        if steps.request.forget:
+            faded = sound & no_data.prior_decides(each.posterior, each.posterior)
+            cautioned.rows[FADED][chunk] = faded & ~cautioned.rows[PRIOR_DECIDES][chunk]
         refusing.run(chunk[sound], partial(figures.add, inference=each if sound.all() else None))
     # A skipped row passes on the belief that came to it.
     skipped = row_filter.skipped
     skipped = skipped[np.broadcast_to(figures.infer_rows(skipped).posterior.in_range, skipped.shape)]
     figures.params.fill(skipped, figures.infer_rows(skipped).posterior.params)
-    return {"next_prior": only_row(last.posterior.params)}
+    return {"next_prior": only_row(last.params)} if every(last.in_range) else {}
 
 
-def _with_changes(steps: Steps, changes: Changes, figures: RowFigures) -> tuple[Steps, SeriesParts]:
+def _with_changes(steps: Steps, changes: Changes, figures: RowFigures) -> tuple[Steps, SeriesParts, list[range]]:
     """Each step's surprise is under the belief from its latest segment in the likeliest partition."""
     found = find_changes(steps, changes)
     steps = steps.restarted([range(segment.start + 1, segment.stop + 1) for segment in found.likeliest])
@@ -125,30 +120,4 @@ def _with_changes(steps: Steps, changes: Changes, figures: RowFigures) -> tuple[
     figures.described = {"mean": mean, "sd": sd}
     each = steps.inference(steps.at(steps.rows))
     figures.further["surprise"][steps.rows] = each.likelihood.surprise(each.prior)
-    return steps, {"segments": segments, "change_probability": change_probability}
-
-
-def _warn_of_null_steps(result: Rows, answered: Flags) -> None:
-    null = ~answered
-    null[result.skipped] = False
-    if null.any():
-        finding = f"In {result.name(null, 'steps')} the figures are null: the belief is improper, or {OUT_OF_RANGE}."
-        result.warn(
-            "improper-steps", f"{finding} Their data still count. A proper prior and `toward` avoid this.", null
-        )
-
-
-def _warn_of_surprises(result: Rows, steps: Steps, changes: list[int]) -> None:
-    """Some steps surprise by chance, and so does one that starts a segment. The warning needs more than that."""
-    surprise = result.answer["surprise"].copy()
-    surprise[changes] = np.nan
-    surprising = np.flatnonzero(surprise < CONFLICT_SURPRISE)
-    # As in an update, a vague belief may be surprised and yet do no harm.
-    each = steps.inference(steps.at(surprising))
-    shifts = np.array([check.shift for check in each.likelihood.prior_checks(each.prior, each.posterior)])
-    surprise[surprising] = np.where((shifts > CONFLICT_SHIFT).any(axis=0), surprise[surprising], 1)
-    if beyond_chance(surprise, CONFLICT_SURPRISE):
-        flagged = surprise < CONFLICT_SURPRISE
-        advice = SEGMENT_ADVICE if "segments" in result.answer else SURPRISE_ADVICE
-        where = f"In {result.name(flagged, 'steps')} the surprise is below {CONFLICT_SURPRISE}"
-        result.warn(CONFLICT, f"{where}, beyond what chance explains. {advice}", flagged)
+    return steps, {"segments": segments, "change_probability": change_probability}, found.likeliest

@@ -18,6 +18,7 @@ from conjugate_api.operations.batch.run import reduced_rows
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.schemas.columns import checked, columns_in, take
 from conjugate_api.schemas.data import Data
+from conjugate_api.schemas.prior import Prior
 from conjugate_api.schemas.tabular import TabularData
 
 
@@ -44,6 +45,8 @@ class Steps:
         def sound_data(rows: Indices) -> Data:
             for name in ("thresholds", "predict"):
                 checked(getattr(request, name), rows, name)
+            if data.is_raw:
+                return _summary_of_each_value(checked(data, rows, "data"), request.prior)
             return reduced_rows(data, request.prior, rows)
 
         rows, reduced = row_filter.run(np.arange(count), sound_data)
@@ -87,6 +90,22 @@ def require_same_constants(data: Data, holds: bool, reason: str) -> None:
         for name in spellings:
             varies = isinstance(getattr(data, name), np.ndarray)
             require(holds or not varies, f"must be the same in every step, since {reason}", "data", name)
+
+
+def _summary_of_each_value(raw: Data, prior: Prior) -> Data:
+    """A fault in a summary is laid at the value that it came from."""
+    assert isinstance(raw, TabularData)
+    with within("data"):
+        raw.require_one_form(raw.model_fields_set - raw.side_fields())
+        raw.with_constants(needed=True).check_values()
+        summary = {name: np.float64(column) for name, column in raw.each_value().items()}
+        for column in summary.values():
+            require(np.isfinite(column), "is so large that its summary overflows: use a larger unit", "values")
+        constants = {name: value for name, value in raw.sent().items() if name in raw.side_fields()}
+        try:
+            return raw.model_construct(None, **constants, **summary).reduced(prior)
+        except Refusal as refusal:
+            raise Refusal(refusal.detail, "values", rows=refusal.rows) from None
 
 
 def _with_step_zero(data: TabularData, count: int) -> TabularData:

@@ -1,0 +1,62 @@
+"""Whether the prior hides a change.
+
+Each segment's parameter is drawn from the prior, so a prior that is too narrow, far from the data or very vague makes a
+new segment too costly. The witness is a prior that the data set: the family's default, updated by an average step
+(the unit-information prior of Kass and Wasserman 1995), or by less if the steps differ too much for that. Under it,
+each segment found is cut in two at every step.
+"""
+
+from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
+
+from conjugate_api.distributions.base import Belief
+from conjugate_api.distributions.continuous.gamma import InverseGamma
+from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
+from conjugate_api.likelihoods.normal_sample import NormalSample
+from conjugate_api.likelihoods.running import running_total
+from conjugate_api.numerics.elementwise import ONE
+from conjugate_api.operations.series.steps import Steps
+from conjugate_api.schemas.default_prior import default_prior
+
+WORTHS = 0.1 ** np.arange(10)  # in steps
+CLEAR_EVIDENCE = 1000  # a Bayes factor, which is high because every step is tried
+CLEAR_ODDS = 20  # on a change at one step, with the probability of a change counted
+
+
+def spanning_prior(steps: Steps) -> Belief | None:
+    """None where the data are too few to give a proper one."""
+    if (default := default_prior(steps.request.prior)) is None:
+        return None
+    count = steps.rows.size
+    total = running_total(steps.likelihood, count + 1)[count]
+    if isinstance(total, NormalSample):
+        return _spanning_means(cast(NormalSample, steps.likelihood), total)
+    start = default.build(total)
+    proper = [prior for worth in WORTHS if (prior := total.scaled(worth / count).update(start)).in_range]
+    return max(proper, key=lambda prior: np.sum(steps.likelihood[1:].log_evidence(prior)), default=None)
+
+
+def _spanning_means(steps: NormalSample, total: NormalSample) -> Belief | None:
+    """A change in the mean inflates the variance of the whole series, so a segment's comes from neighbouring steps."""
+    pairs = steps[1:-1] + steps[2:]
+    variances = np.asarray(pairs.sum_of_squares / (pairs.n - 1))
+    if not (variances := variances[variances > 0]).size:
+        return None
+    within, overall = np.median(variances), total.sum_of_squares / total.n
+    prior = NormalInverseGamma(total.mean, np.minimum(within / overall, 1), InverseGamma(ONE, within))
+    return prior if prior.in_range else None
+
+
+def hidden_changes(steps: Steps, segments: list[range], prior: Belief, probability: float) -> Iterator[int]:
+    """For each segment that this prior would clearly cut, the row at which. `steps` restarts at each segment."""
+    needed = np.log(max(CLEAR_EVIDENCE, CLEAR_ODDS * (1 - probability) / probability))
+    for segment in segments:
+        if len(segment) > 1:
+            first, last = segment.start + 1, segment.stop
+            before = steps.remembered[first:last].update(prior)
+            after = running_total(steps.likelihood[last:first:-1], len(segment) - 1)[::-1]
+            gains = np.asarray(after.log_evidence(prior) - after.log_evidence(before))
+            if gains.max() > needed:
+                yield int(steps.rows[first + gains.argmax()])
