@@ -198,9 +198,10 @@ def test_flat_normal_arms_have_the_textbook_power_and_size():
     z, variance = stats.norm.ppf([0.975, 0.9]), 25 + 9 / 1.5
     assert answer["sample_size"]["reaches"] == np.ceil(z.sum() ** 2 * variance / 0.8**2)
     power = pytest.approx(stats.norm.sf(z[0] - 0.8 / (variance / 75) ** 0.5), abs=1e-10)
+    alpha = pytest.approx(0.025, abs=1e-10)
     assert answer["curve"] == [
-        {"size": 0, "control_size": 0, "probability_of_success": None, "power": [0]},
-        {"size": 75, "control_size": 112.5, "probability_of_success": None, "power": [power]},
+        {"size": 0, "control_size": 0, "probability_of_success": None, "false_success": 0, "power": [0]},
+        {"size": 75, "control_size": 112.5, "probability_of_success": None, "false_success": alpha, "power": [power]},
     ]
 
 
@@ -301,7 +302,7 @@ def test_bad_designs(change, pointer, words):
 
 
 def test_too_much_work_is_refused(monkeypatch):
-    monkeypatch.setattr(limits, "TWO_ARM_WORK", 20_000)
+    monkeypatch.setattr(limits, "STUDY_WORK", 20_000)
     request = UNIFORM | {"rule": rule_of("above", (0, 0.9))}
     ask("beta-binomial", "compare/plan", **request, sizes=[10])
     assert refused("beta-binomial", "compare/plan", **request, sizes=[10] * 50)[0] == "#/sizes"

@@ -52,6 +52,7 @@ class StudyFields(TypedDict, total=False):
     sizes: ArrayLike
     target: float
     max_size: int
+    looks: ArrayLike
     figure: Object
 
 

@@ -23,7 +23,7 @@ from conjugate_api.likelihoods.scalar import ScalarLikelihood
 from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Mask, Real, Tails
 from conjugate_api.numerics.roots import first_whole_number, solve
 from conjugate_api.numerics.special import incomplete_beta, incomplete_gamma
-from conjugate_api.studies.two_arms.arms import Arm, Budget, GapRule, Truths, weighted_parts
+from conjugate_api.studies.arms import Arm, Budget, GapRule, Truths, weighted_parts
 from conjugate_api.studies.two_arms.counts import count_chances
 from conjugate_api.studies.two_arms.means import MeansArm, mean_chances, predicted_means
 from conjugate_api.studies.two_arms.outcomes import CountArm, ExposureArm, TrialsArm
@@ -35,7 +35,7 @@ class SuccessRule:
     A rule about low values wants the other results. A tie counts toward whichever side is wanted.
     """
 
-    def __init__(self, belief: Conjugate, threshold: float, probability: float, wants_high: bool) -> None:
+    def __init__(self, belief: Conjugate, threshold: float, probability: Real, wants_high: bool) -> None:
         self.belief, self.threshold, self.probability, self.wants_high = belief, threshold, probability, wants_high
         self.z = special.ndtri(probability) * (1 if wants_high else -1)
 
@@ -47,7 +47,11 @@ class SuccessRule:
     @property
     def ceiling(self) -> float:
         """No study's average chance of success is higher, since the posterior probability averages to today's."""
-        return float(self.belief.tails(self.threshold)[self.wants_high]) / self.probability
+        return float(self.belief.tails(self.threshold)[self.wants_high] / self.probability)
+
+    def claim(self, result: ScalarLikelihood[Any]) -> Array:
+        """The posterior probability of the wanted side of the threshold."""
+        return np.asarray(result.update(self.belief).tails(self.threshold)[self.wants_high])
 
     def margin(self, result: ScalarLikelihood[Any]) -> Real:
         """Rises with the result, and passes 0 at the boundary."""
@@ -56,14 +60,16 @@ class SuccessRule:
     def _margin(self, posterior: Conjugate) -> Real:
         below, above = posterior.tails(self.threshold)
         miss, allowed = (below if self.wants_high else above), (1 - self.probability) * (1 + 1e-13)
-        return (allowed - miss if self.wants_high else miss - allowed) / min(allowed, self.probability)
+        return (allowed - miss if self.wants_high else miss - allowed) / np.minimum(allowed, self.probability)
 
 
+R = TypeVar("R", float, Array)
 A = TypeVar("A", bound=Arm, default=Any)
 
 
 class Study(ABC, Generic[A]):
     size_unit: str
+    result_name: str
     whole_sizes = True
     empty_result = 0.0  # of a study of size 0
 
@@ -80,12 +86,12 @@ class Study(ABC, Generic[A]):
     def work(self, sizes: Array) -> float:
         return sizes.size
 
-    def allocated(self, size: float) -> float:
-        """An arm's size, from its share of another's."""
+    def allocated(self, size: R) -> R:
+        """A size that was worked out as a share of another."""
         return size
 
     @abstractmethod
-    def arm(self, belief: Conjugate, size: float, today: Likelihood) -> A: ...
+    def arm(self, belief: Conjugate, size: Real, today: Likelihood) -> A: ...
 
     @staticmethod
     @abstractmethod
@@ -99,6 +105,15 @@ class Study(ABC, Generic[A]):
     @abstractmethod
     def chances(self, belief: Conjugate, truth: float | None, sizes: Array, cutoffs: Array, today: Likelihood) -> Tails:
         """The probabilities of a result below, and at or above, each cutoff. Sizes ascend."""
+
+    def critical(self, rule: SuccessRule, allowed: float, sizes: Array, today: Likelihood) -> Array:
+        """The most lenient cutoff at each size that a truth at the threshold passes with at most this probability."""
+
+        def high_enough(cutoffs: Real, sizes: Real) -> Mask:
+            low, high = self.chances(rule.belief, rule.threshold, np.asarray(sizes), np.asarray(cutoffs), today)
+            return high <= allowed if rule.wants_high else low > allowed
+
+        return _least_counts(high_enough, sizes, rule.threshold) - (not rule.wants_high)
 
     def boundaries(self, sizes: Array, cutoffs: Array, wants_high: bool) -> Array:
         """The least extreme result that succeeds, or NaN."""
@@ -117,13 +132,13 @@ def _least_counts(high_enough: Callable[[Real, Real], Mask], sizes: Array, rate:
 
 
 class Trials(Study[CountArm]):
-    size_unit = "trials"
+    size_unit, result_name = "trials", "successes"
     two_arm_chances = staticmethod(count_chances)
 
-    def allocated(self, size: float) -> float:
-        return float(round(size))
+    def allocated(self, size: R) -> R:
+        return cast(R, np.rint(size))
 
-    def arm(self, belief: Conjugate, size: float, today: Likelihood) -> CountArm:
+    def arm(self, belief: Conjugate, size: Real, today: Likelihood) -> CountArm:
         return TrialsArm(belief, size)
 
     def work(self, sizes: Array) -> float:
@@ -164,6 +179,7 @@ class Trials(Study[CountArm]):
 class Exposure(Study[CountArm]):
     """Events in a further exposure, or in further time on test with failed units replaced."""
 
+    result_name = "events"
     whole_sizes = False
     two_arm_chances = staticmethod(count_chances)
 
@@ -178,7 +194,7 @@ class Exposure(Study[CountArm]):
         """With a shape of 0 and no event, the posterior has all its mass at a rate of 0, however short the study."""
         return not (rule.wants_high or Poisson(ZERO, ONE).update(cast(Gamma, rule.belief)).proper)
 
-    def arm(self, belief: Conjugate, size: float, today: Likelihood) -> CountArm:
+    def arm(self, belief: Conjugate, size: Real, today: Likelihood) -> CountArm:
         return ExposureArm(belief, size)
 
     def cutoffs(self, rule: SuccessRule, sizes: Array, today: Likelihood) -> Array:
@@ -199,14 +215,14 @@ class Exposure(Study[CountArm]):
 
 
 class Measurements(Study[MeansArm]):
-    size_unit = "observations"
+    size_unit, result_name = "observations", "mean"
     empty_result = np.nan
     two_arm_chances = staticmethod(mean_chances)
 
     def check(self, today: Likelihood) -> None:
         require(cast(Gaussian, today).sd > 0, "is required to plan a study", "data", "known_sd")
 
-    def arm(self, belief: Conjugate, size: float, today: Likelihood) -> MeansArm:
+    def arm(self, belief: Conjugate, size: Real, today: Likelihood) -> MeansArm:
         return MeansArm(belief, size, cast(Gaussian, today).sd)
 
     def cutoffs(self, rule: SuccessRule, sizes: Array, today: Likelihood) -> Array:
@@ -226,6 +242,10 @@ class Measurements(Study[MeansArm]):
 
     def chances(self, belief: Conjugate, truth: float | None, sizes: Array, cutoffs: Array, today: Likelihood) -> Tails:
         return predicted_means(belief, truth, cast(Gaussian, today).sd / np.sqrt(sizes)).tails(cutoffs)
+
+    def critical(self, rule: SuccessRule, allowed: float, sizes: Array, today: Likelihood) -> Array:
+        means = predicted_means(rule.belief, rule.threshold, cast(Gaussian, today).sd / np.sqrt(sizes))
+        return np.asarray(means.inverse(1 - allowed, allowed) if rule.wants_high else means.quantile(allowed))
 
     def boundaries(self, sizes: Array, cutoffs: Array, wants_high: bool) -> Array:
         return cutoffs

@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from conjugate_api import limits
+from conjugate_api.errors import require
 from conjugate_api.families.base import Family
 from conjugate_api.operations.base import by_name, specialise
 from conjugate_api.operations.compare.request import Group
@@ -28,6 +29,18 @@ class ComparePlanRequest(StudyRequest):
         max_length=limits.TRUE_VALUES,
     )
     max_size: Maybe[Annotated[float, whole_numbers(1, limits.ARM_SIZE)]] = optional("The largest size to search.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_control_size(cls, sent: object) -> object:
+        """An answer has this field, so callers try it in a request."""
+        require(
+            not (isinstance(sent, dict) and "control_size" in sent),
+            "is not a field here. Send control_ratio, the control's size as a multiple of the other arm's: for 6 "
+            "against 24, sizes is [24] and control_ratio is 0.25",
+            "control_size",
+        )
+        return sent
 
     @classmethod
     def field_types(cls, family: Family) -> dict[str, object]:

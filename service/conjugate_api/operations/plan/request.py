@@ -1,36 +1,18 @@
 """The request to `plan` and `plan/plot`, and what it shares with the one for two arms."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from conjugate_api import limits
-from conjugate_api.errors import Path, require
+from conjugate_api.errors import require
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.operations.base import Request
 from conjugate_api.operations.common.figure import Figure
-from conjugate_api.schemas.base import Model, optional, required
+from conjugate_api.operations.plan.rule import Looks, Rule, look_shares
+from conjugate_api.schemas.base import optional, required
 from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.numbers import Domain, Level, ListOf, Maybe, Threshold, Values, whole_numbers
 from conjugate_api.schemas.prior import Prior
-
-
-class Criterion(Model):
-    threshold: Threshold = required("In the quantity's unit. With two arms, it is a margin on group - control.")
-    probability: Level = required("How sure the final posterior must be, such as 0.95.")
-
-
-class Rule(Criterion):
-    """The study succeeds if the final posterior gives at least `probability` to one side of the threshold."""
-
-    direction: Literal["above", "below"] = required("The side of the threshold that counts as success.")
-    also: list[Criterion] | None = optional(
-        "Further criteria in the same direction, which must hold too.", max_length=limits.FURTHER_CRITERIA
-    )
-
-    @property
-    def criteria(self) -> dict[Path, Criterion]:
-        """By their paths in the request."""
-        return {("rule",): self} | {("rule", "also", index): each for index, each in enumerate(self.also or ())}
 
 
 class StudyRequest(Request):
@@ -38,9 +20,18 @@ class StudyRequest(Request):
     sizes: Maybe[Values] = optional("Further trials, exposure, time on test or observations.")
     target: Level | None = optional("With `max_size`: finds the size that reaches this probability of success.")
     max_size: Maybe[Annotated[float, whole_numbers(1, limits.PLAN_WORK)]] = optional("The largest size to search.")
+    looks: Looks | None = optional(
+        "Lets the study stop early: a number of equally spaced looks, or ascending shares of the size that end at 1."
+    )
     figure: Figure | None = optional("Options for the picture.")
 
-    def check_sizes(self) -> None:
+    @property
+    def sizes_field(self) -> str:
+        """The field to blame if the curve is too much work."""
+        return "max_size" if self.sizes is None else "sizes"
+
+    def checked_shares(self) -> Array | None:
+        """Checks the fields that depend on each other, and gives the share of the size at each of any looks."""
         require(self.target is None or self.max_size is not None, "is required with target", "max_size")
         require(self.max_size is None or self.target is not None, "is required with max_size", "target")
         require(
@@ -48,6 +39,9 @@ class StudyRequest(Request):
             "is required, unless you send target and max_size",
             "sizes",
         )
+        shares = None if self.looks is None else look_shares(self.looks)
+        self.rule.check_looks(shares)
+        return shares
 
     def check_belief(self, *, met: bool, has_chance: bool) -> None:
         """`met` is whether the rule needs no data, and `has_chance` whether there is a power or an average."""
@@ -62,7 +56,8 @@ class StudyRequest(Request):
 
     @staticmethod
     def require_chance(has_chance: bool) -> None:
-        require(has_chance, "is required here, as an improper belief has no average chance of success", "true_values")
+        reason = "an improper belief, or a study with `looks`, has no average chance of success"
+        require(has_chance, f"is required here, as {reason}", "true_values")
 
 
 def size_list(family: Family, largest: float, longest: int) -> object:

@@ -4,8 +4,9 @@ It rises smoothly with Y's count. So along a long range it is solved at a few co
 crossing that falls too near a whole number needs to be solved again.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -14,16 +15,21 @@ from conjugate_api.numerics.elementwise import Array
 from conjugate_api.studies.two_arms.cutoffs import Cutoffs, CutoffSearch
 
 ORDER = 12  # counts solved along a range: enough for one that doubles the count
-SHORT = 64  # a range with no more counts is solved at each. In a longer one, the nodes round to different counts.
-_SHARES = (1 + chebyshev.chebpts2(ORDER)) / 2
+
+
+@cache
+def _shares(order: int) -> Array:
+    return np.asarray((1 + chebyshev.chebpts2(order)) / 2)
 
 
 @dataclass(frozen=True)
 class CountRange:
-    """Counts from `first` to `last`."""
+    """Counts from `first` to `last`, at one look."""
 
     first: int
     last: int
+    look: int = 0
+    order: int = ORDER
 
     @property
     def length(self) -> int:
@@ -34,12 +40,17 @@ class CountRange:
         return np.arange(self.first, self.last + 1.0)
 
     @property
+    def short(self) -> bool:
+        """A short range is solved at each count. In a longer one, the nodes round to different counts."""
+        return self.length <= (2 * self.order / 3) ** 2
+
+    @cached_property
     def nodes(self) -> Array:
-        return self.counts if self.length <= SHORT else self.first + np.rint((self.length - 1) * _SHARES)
+        return self.counts if self.short else self.first + np.rint((self.length - 1) * _shares(self.order))
 
     def halves(self) -> tuple["CountRange", "CountRange"]:
         middle = (self.first + self.last) // 2
-        return CountRange(self.first, middle), CountRange(middle + 1, self.last)
+        return replace(self, last=middle), replace(self, first=middle + 1)
 
     def overlap(self, other: "CountRange") -> "CountRange":
         """Its length is 0 or less if there is none."""
@@ -51,7 +62,7 @@ class CountRange:
 
     def series(self, values: Array) -> Array:
         """The Chebyshev series through values at the nodes."""
-        return np.linalg.solve(chebyshev.chebvander(self.scaled(self.nodes), ORDER - 1), values)
+        return np.linalg.solve(chebyshev.chebvander(self.scaled(self.nodes), self.order - 1), values)
 
 
 @dataclass(frozen=True)
@@ -74,31 +85,46 @@ class Piece:
 def boundary(search: CutoffSearch, wanted: Sequence[CountRange]) -> list[Piece]:
     """Pieces that cover the wanted ranges."""
     whole = CountRange(min(each.first for each in wanted), max(each.last for each in wanted))
-    pending, pieces = _graded(whole, search.y.most), []
-    while pending := [each for each in pending if any(each.overlap(other).length > 0 for other in wanted)]:
-        nodes = [span.nodes for span in pending]
-        solved = np.split(np.array(search.at(np.concatenate(nodes))), np.cumsum([*map(len, nodes)])[:-1], axis=1)
-        fits = [(span, _fit(span, Cutoffs(*each))) for span, each in zip(pending, solved, strict=True)]
+    spans = graded(whole, float(search.y.most))
+    return solve_pieces(search, spans, exact_piece, lambda span: any(span.overlap(each).length > 0 for each in wanted))
+
+
+def solve_pieces(
+    search: CutoffSearch,
+    pending: Sequence[CountRange],
+    fit: Callable[[CountRange, Cutoffs], Piece | None],
+    wanted: Callable[[CountRange], bool] = lambda _: True,
+) -> list[Piece]:
+    """All ranges are solved together, and each for which `fit` gives no piece is halved."""
+    pieces: list[Piece] = []
+    while pending := list(filter(wanted, pending)):
+        lengths = [span.nodes.size for span in pending]
+        looks = np.repeat([span.look for span in pending], lengths)
+        found = np.array(search.at(np.concatenate([span.nodes for span in pending]), looks))
+        solved = zip(pending, np.split(found, np.cumsum(lengths)[:-1], axis=1), strict=True)
+        fits = [(span, _piece(span, Cutoffs(*each), fit)) for span, each in solved]
         pieces += [piece for _, piece in fits if piece]
         pending = [half for span, piece in fits if not piece for half in span.halves()]
     return pieces
 
 
-def _graded(span: CountRange, most: float) -> list[CountRange]:
+def graded(span: CountRange, most: float) -> list[CountRange]:
     """The boundary bends like a square root at each end of the counts, so ranges halve toward the ends."""
-    if span.length <= max(SHORT, 1.2 * min(span.first, most - span.last)):
+    if span.short or span.length <= 1.2 * min(span.first, most - span.last):
         return [span]
-    return [part for half in span.halves() for part in _graded(half, most)]
+    return [part for half in span.halves() for part in graded(half, most)]
 
 
-def _fit(span: CountRange, solved: Cutoffs) -> Piece | None:
-    """None if the range must be split."""
-    if span.length <= SHORT:
+def _piece(span: CountRange, solved: Cutoffs, fit: Callable[[CountRange, Cutoffs], Piece | None]) -> Piece | None:
+    if span.short:
         return Piece(span, cutoffs=solved.counts)
     if solved.counts[0] == solved.counts[-1]:  # it never falls, so it is level between them
         return Piece(span, series=solved.counts[:1] - 0.5)
-    if not np.isfinite(solved.crossings).all():
-        return None
+    return fit(span, solved) if np.isfinite(solved.crossings).all() else None
+
+
+def exact_piece(span: CountRange, solved: Cutoffs) -> Piece | None:
+    """A series with a bound on its error, or None if the range must be split."""
     series = span.series(solved.crossings)
     error = 5 * (abs(series[-4:]).sum() + solved.errors.max())
     # Splitting pays until few crossings are left in doubt, or the error is down to that of the quadrature.

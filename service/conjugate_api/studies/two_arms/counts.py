@@ -7,13 +7,14 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from conjugate_api.numerics.elementwise import Array
-from conjugate_api.studies.two_arms.arms import Budget, GapRule, Truths
-from conjugate_api.studies.two_arms.boundary import ORDER, SHORT, CountRange, Piece, boundary
+from conjugate_api.studies.arms import Budget, GapRule, Truths
+from conjugate_api.studies.two_arms.boundary import ORDER, CountRange, Piece, boundary
 from conjugate_api.studies.two_arms.cutoffs import CutoffSearch
 from conjugate_api.studies.two_arms.outcomes import CountArm, Outcomes
 
 LONGEST_SUM = 2**15  # counts at a time, which keeps the arrays in cache
 PIECE_ERROR = 1e-9  # allowed in each piece of the boundary; errors of both signs leave the total far below their sum
+MANY_TIES = 64  # more crossings than this on whole numbers are no coincidence
 NEGLIGIBLE = 1e-14  # the probability of a pair of counts that may be put on the wrong side
 _INTEGRALS = np.array([0 if degree % 2 else 1 / (1 - degree**2) for degree in range(ORDER)])  # each T_n's mean
 # One point in each of many equal parts of (0, 1). Their offsets have no period for a boundary's slope to match.
@@ -63,7 +64,7 @@ class SuccessSum:
         masses, crossings = self.y.masses(counts), piece.crossings(counts)
         cutoffs, nearest = np.ceil(crossings), np.rint(crossings)
         unsure = np.flatnonzero(abs(crossings - nearest) < piece.error)
-        if unsure.size > SHORT and piece.error < 1e-6:  # ties, as when equal arms need a probability of 1/2
+        if unsure.size > MANY_TIES and piece.error < 1e-6:  # ties, as when equal arms need a probability of 1/2
             cutoffs[unsure] = nearest[unsure] + (not self.search.rule.wants_high)
         elif unsure.size and (unsure := unsure[masses[unsure] * self.x.masses(nearest[unsure]) > NEGLIGIBLE]).size:
             cutoffs[unsure] = self.search.at(counts[unsure]).counts

@@ -1,6 +1,8 @@
 """For each count in arm Y, the least count in arm X that is high enough."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -9,12 +11,13 @@ from scipy import special
 
 from conjugate_api.analysis.contrasts import Difference
 from conjugate_api.analysis.many_differences import Posteriors, chances_above
-from conjugate_api.numerics.elementwise import Array
+from conjugate_api.numerics.elementwise import Array, Flags, Indices, Real
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
-from conjugate_api.studies.two_arms.arms import Budget, GapRule, strictest
+from conjugate_api.studies.arms import Budget, GapRule, strictest
 from conjugate_api.studies.two_arms.outcomes import CountArm
 
 NEWTON_STEPS = 5  # after these, every other step bisects
+CHANCE_ERROR = 1e-9
 
 
 class Cutoffs(NamedTuple):
@@ -30,32 +33,41 @@ class CutoffSearch:
     rule: GapRule
     budget: Budget
 
-    def at(self, y_counts: Array) -> Cutoffs:
+    def at(self, y_counts: Array, looks: Indices | int = 0) -> Cutoffs:
+        """`looks` says which look each count belongs to."""
         self.budget.spend(y_counts.size)
-        y_posterior = self.y.posteriors(y_counts)
-        counts, crossings, errors = zip(*(self._search(y_posterior, *each) for each in self.rule.levels), strict=True)
+        x, y_posterior = self.x.at(looks), self.y.at(looks).posteriors(y_counts)
+        searches = (self._search(x, y_posterior, *each) for each in self.rule.at(looks).levels)
+        counts, crossings, errors = zip(*searches, strict=True)
         wants_high = self.rule.wants_high
         return Cutoffs(strictest([*counts], wants_high), strictest([*crossings], wants_high), np.max(errors, axis=0))
 
-    def _search(self, y_posterior: Posteriors, gap: float, level: float) -> Cutoffs:
+    def above(self, gap: float, x_counts: Array, y_counts: Array, looks: Indices) -> Array:
+        """P(X - Y > gap) after each pair of counts, to within `CHANCE_ERROR`."""
+        x, y = self.x.at(looks).posteriors(x_counts), self.y.at(looks).posteriors(y_counts)
+        return self._chances(x, y, gap, lambda _, errors: errors < CHANCE_ERROR)[0]
+
+    def _search(self, x: CountArm, y_posterior: Posteriors, gap: float, level: Real) -> Cutoffs:
         """Each step tries a count and the one before it. Their probits give Newton's step, or straddle the level."""
-        most, wanted = self.x.most, special.ndtri(level)
-        guess = self._guess(y_posterior, gap, wanted)
+        guess = _guess(x, y_posterior, gap, special.ndtri(level))
+        mosts, levels = np.full_like(guess, x.most), np.full_like(guess, level)
         rows, found = np.arange(guess.size), np.empty((3, guess.size))
-        low, high = np.zeros_like(guess), np.full_like(guess, max(most, 1))  # low < the last count tried ≤ high
+        low, high = np.zeros_like(guess), np.maximum(mosts, 1)  # low < the last count tried ≤ high
         for step in count():
-            tried = np.ceil(guess).clip(low + 1, high)
-            pair = np.concatenate([tried - 1, np.minimum(tried, most)])
-            chances, errors = self._chances(self.x.posteriors(pair), y_posterior.take(np.tile(rows, 2)), gap, level)
+            tried, twice = np.ceil(guess).clip(low + 1, high), np.tile(rows, 2)
+            most, level = mosts[rows], levels[rows]
+            x_posterior = x.at(twice).posteriors(np.concatenate([tried - 1, np.minimum(tried, most)]))
+            solved = self._chances(x_posterior, y_posterior.take(twice), gap, partial(_clear_of, levels[twice]))
+            chances, errors = np.reshape(solved, (2, 2, -1))
             before, after = probits = special.ndtri(chances.clip(1e-300, 1 - 2e-16))
             too_high, too_low = chances[0] >= level, chances[1] < level
-            share = (wanted - before) / (after - before)
+            share = (special.ndtri(level) - before) / (after - before)
             guess = tried - 1 + share
             errors *= np.exp(0.5 * probits**2 + LOG_ROOT_TWO_PI) / (after - before)
             found[:, rows] = tried, guess, errors[0] * (1 - share) + errors[1] * share
             always, never = too_high & (tried == 1), too_low & (tried >= most)
             found[:, rows[always]] = np.array([[0], [-np.inf], [0]])
-            found[:, rows[never]] = np.array([[most + 1], [np.inf], [0]])
+            found[0, rows[never]], found[1:, rows[never]] = most[never] + 1, np.array([[np.inf], [0]])
             if not (going := (too_high | too_low) & ~always & ~never).any():
                 break
             low, high = np.where(too_high, low, tried), np.where(too_high, tried - 1, high)
@@ -64,21 +76,32 @@ class CutoffSearch:
             rows, guess, low, high = rows[going], guess[going], low[going], high[going]
         return Cutoffs(*found)
 
-    def _guess(self, y_posterior: Posteriors, gap: float, z: float) -> Array:
-        """As if both posteriors were normal. A count moves X's mean by about 1 over its whole sample size."""
-        y_mean, y_variance = y_posterior.mean_and_variance()
-        counts = ((y_mean + gap) * self.x.size).clip(0, self.x.most)
-        for _ in range(3):
-            mean, variance = self.x.posteriors(counts).mean_and_variance()
-            shortfall = y_mean + gap + z * np.sqrt(variance + y_variance) - mean
-            counts = (counts + shortfall * (self.x.size + self.x.least_worth)).clip(0, self.x.most)
-        return np.asarray(np.nan_to_num(counts))
-
-    def _chances(self, x: Posteriors, y: Posteriors, gap: float, level: float) -> tuple[Array, Array]:
-        """With their errors, in two rows. Adaptive quadrature settles any that is too near the level to call."""
+    def _chances(
+        self, x: Posteriors, y: Posteriors, gap: float, good_enough: Callable[[Array, Array], Flags]
+    ) -> tuple[Array, Array]:
+        """With their errors. Adaptive quadrature settles any that the quick rule leaves in doubt."""
         self.budget.spend(500 + 50 * len(x.weights) * y.weights.size)
         chances, errors = chances_above(x, y, gap)
-        for row in np.flatnonzero(~(abs(chances - level) > errors)).tolist():
+        doubtful = ~good_enough(chances, errors)
+        if doubtful.any() and gap == 0 and x.params.shape == y.params.shape:
+            alike = (x.params == y.params).all(axis=(0, 1)) & (x.weights == y.weights).all(axis=0)
+            chances[alike], errors[alike], doubtful[alike] = 0.5, 1e-12, False
+        for row in np.flatnonzero(doubtful).tolist():
             self.budget.spend(500 * (len(x.weights) + len(y.weights)))
             chances[row], errors[row] = Difference(x.row(row), y.row(row)).at(np.float64(gap)).above, 1e-12
-        return chances.reshape(2, -1), errors.reshape(2, -1)
+        return chances, errors
+
+
+def _clear_of(levels: Array, chances: Array, errors: Array) -> Flags:
+    return abs(chances - levels) > errors
+
+
+def _guess(x: CountArm, y_posterior: Posteriors, gap: float, z: Real) -> Array:
+    """As if both posteriors were normal. A count moves X's mean by about 1 over its whole sample size."""
+    y_mean, y_variance = y_posterior.mean_and_variance()
+    counts = ((y_mean + gap) * x.size).clip(0, x.most)
+    for _ in range(3):
+        mean, variance = x.posteriors(counts).mean_and_variance()
+        shortfall = y_mean + gap + z * np.sqrt(variance + y_variance) - mean
+        counts = (counts + shortfall * (x.size + x.worths.min())).clip(0, x.most)
+    return np.asarray(np.nan_to_num(counts))

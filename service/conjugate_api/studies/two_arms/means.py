@@ -15,7 +15,7 @@ from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.numerics.elementwise import Array, Flags, Real
 from conjugate_api.numerics.integration.quadrature import TOLERANCE, Panels, place_panels, refine, span
 from conjugate_api.numerics.roots import solve
-from conjugate_api.studies.two_arms.arms import Arm, Budget, GapRule, Truths, strictest, weighted_parts
+from conjugate_api.studies.arms import Arm, Budget, GapRule, Truths, strictest, weighted_parts
 
 LEAST_SIZE = 1e-30  # stands for no data: it moves a posterior by 1e-15 of its sd
 BLOCK = 500_000  # means times pairs of components at a time, to bound the memory
@@ -24,6 +24,24 @@ BLOCK = 500_000  # means times pairs of components at a time, to bound the memor
 @dataclass(frozen=True)
 class MeansArm(Arm):
     sd: Real
+
+    whole, least = False, -np.inf
+
+    @property
+    def most(self) -> Real:
+        return np.inf
+
+    def moments(self, truth: float) -> tuple[Array, Array]:
+        return np.multiply(truth, self.size), np.asarray(self.sd * np.sqrt(self.size))
+
+    def log_masses(self, totals: Array, truth: float) -> Real:
+        return Normal(*self.moments(truth)).log_density(totals)
+
+    def total(self, results: Real) -> Real:
+        return results * self.size
+
+    def result(self, totals: Real) -> Real:
+        return totals / self.size
 
     def likelihood(self, results: Real) -> Gaussian:
         return Gaussian(np.float64(self.size), results, self.sd)
@@ -52,17 +70,17 @@ def _chance(x: MeansArm, y: MeansArm, rule: GapRule, truths: Truths, budget: Bud
     (x, x_means), (y, y_means) = _centred(x, x_truth, origin), _centred(y, y_truth, origin)
     # Where the boundary passes through X's mass the integrand may step sharply, so those places are breakpoints too.
     x_marks = np.array(x_means.breakpoints)
-    crossings = np.sort(_cutoffs(y, x, rule.mirrored(), x_marks.ravel(), budget).reshape(x_marks.shape))
+    crossings = np.sort(mean_cutoffs(y, x, rule.mirrored(), x_marks.ravel(), budget).reshape(x_marks.shape))
 
     def attempt(panels: Panels) -> tuple[float, Flags]:
-        cutoffs = _cutoffs(x, y, rule, panels.nodes.ravel(), budget).reshape(panels.nodes.shape)
+        cutoffs = mean_cutoffs(x, y, rule, panels.nodes.ravel(), budget).reshape(panels.nodes.shape)
         masses = np.exp(y_means.log_density(panels.nodes)) * x_means.tails(cutoffs)[rule.wants_high] * panels.half
         return float(panels.total(masses)), panels.error(masses) > TOLERANCE / 10
 
     return refine(place_panels(y_means.breakpoints + crossings.tolist(), *span(y_means.breakpoints)), attempt)
 
 
-def _cutoffs(x: MeansArm, y: MeansArm, rule: GapRule, y_means: Array, budget: Budget) -> Array:
+def mean_cutoffs(x: MeansArm, y: MeansArm, rule: GapRule, y_means: Array, budget: Budget) -> Array:
     """For each mean in Y, the least mean in X that is high enough."""
     pairs = len(weighted_parts(x.belief)) * len(weighted_parts(y.belief))
     y_posteriors = map(y.posteriors, np.array_split(y_means, 1 + pairs * y_means.size // BLOCK))
@@ -70,7 +88,7 @@ def _cutoffs(x: MeansArm, y: MeansArm, rule: GapRule, y_means: Array, budget: Bu
     return np.concatenate([strictest(cutoffs, rule.wants_high) for cutoffs in blocks])
 
 
-def _cutoff(x: MeansArm, y_posterior: Posteriors, gap: float, level: float, budget: Budget) -> Array:
+def _cutoff(x: MeansArm, y_posterior: Posteriors, gap: float, level: Real, budget: Budget) -> Array:
     # Each component's posterior mean is a straight line in X's mean, and its sd does not depend on it.
     at_zero, error = x.posteriors(np.zeros(1)).components, x.likelihood(0.0).standard_error
     slopes = np.asarray(at_zero.sd / error)[:, None] ** 2

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.gamma import Poisson
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.special.saddle_point import deviance, log_poisson_peak
-from conjugate_api.studies.two_arms.arms import Arm, Budget, weighted_parts
+from conjugate_api.studies.arms import Arm, Budget, weighted_parts
 
 LEFT_OUT = 1e-11  # the mass at each end that is not summed over
 MOST_EVENTS = 1e14  # well inside the whole numbers that a double holds
@@ -78,31 +79,35 @@ class PredictedEvents(Outcomes):
 
 @dataclass(frozen=True)
 class CountArm(Arm):
-    @property
-    @abstractmethod
-    def most(self) -> float:
-        """The greatest count."""
+    whole, least = True, 0.0
+    few_variance: ClassVar[float]  # the greatest variance of 1,000 trials, or of 1,000 expected events
+
+    def has_few_counts(self, truth: float) -> bool:
+        return bool(self.at(-1).moments(truth)[1] ** 2 <= self.few_variance + 1)
 
     @abstractmethod
     def predicted(self, budget: Budget) -> Outcomes:
         """Averaged over the belief, which must be proper."""
 
-    @abstractmethod
-    def _log_masses(self, counts: Array, truth: float) -> Real: ...
-
     def given(self, truth: float, budget: Budget) -> Outcomes:
-        mean = truth * self.size
-        reach = 7.5 * np.sqrt(min(mean, abs(self.most - mean))) + 20  # by Bernstein's inequality, tails under 1e-12
+        mean, most = float(truth * self.size), float(self.most)
+        reach = 7.5 * min(mean, abs(most - mean)) ** 0.5 + 20  # by Bernstein's inequality, tails under 1e-12
         budget.spend(300 + 6 * reach)
-        counts = np.arange(max(np.floor(mean - reach), 0), min(mean + reach, self.most) + 1)
-        masses = np.exp(self._log_masses(counts, truth)) if self.size else np.equal(counts, 0) * 1.0
+        counts = np.arange(max(np.floor(mean - reach), 0), min(mean + reach, most) + 1)
+        masses = np.exp(self.log_masses(counts, truth)) if self.size else np.equal(counts, 0) * 1.0
         return TabulatedCounts(counts[0], masses)
 
 
 class TrialsArm(CountArm):
+    few_variance = 250
+
     @property
-    def most(self) -> float:
+    def most(self) -> Real:
         return self.size
+
+    def moments(self, truth: float) -> tuple[Array, Array]:
+        mean = np.multiply(truth, self.size)
+        return mean, np.sqrt(mean * (1 - truth))
 
     def likelihood(self, results: Real) -> Binomial:
         return Binomial(results, self.size - results)
@@ -115,15 +120,21 @@ class TrialsArm(CountArm):
             masses += weight * TabulatedBetaBinomial(self.size, part.alpha, part.beta).probabilities
         return TabulatedCounts(0, masses)
 
-    def _log_masses(self, counts: Array, truth: float) -> Real:
-        results = self.likelihood(counts)
+    def log_masses(self, totals: Array, truth: float) -> Real:
+        results = self.likelihood(totals)
         return results.log_total_peak + results.log_relative(truth)
 
 
 class ExposureArm(CountArm):
+    few_variance = 1000
+
     @property
-    def most(self) -> float:
-        return limits.LARGEST_SHAPE if self.size else 0.0
+    def most(self) -> Real:
+        return limits.LARGEST_SHAPE * (self.size > 0)
+
+    def moments(self, truth: float) -> tuple[Array, Array]:
+        mean = np.multiply(truth, self.size)
+        return mean, np.sqrt(mean)
 
     def likelihood(self, results: Real) -> Poisson:
         return Poisson(results, np.float64(self.size))
@@ -135,5 +146,5 @@ class ExposureArm(CountArm):
         budget.spend(3000 * len(parts))
         return PredictedEvents(Mixture(weights, [NegativeBinomial(part.shape, part.rate, self.size) for part in parts]))
 
-    def _log_masses(self, counts: Array, truth: float) -> Real:
-        return log_poisson_peak(counts) - deviance(counts, truth * self.size)
+    def log_masses(self, totals: Array, truth: float) -> Real:
+        return log_poisson_peak(totals) - deviance(totals, truth * self.size)

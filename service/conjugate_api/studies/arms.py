@@ -1,9 +1,9 @@
 """An arm of a study, and what its result must do."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -13,9 +13,12 @@ from conjugate_api.distributions.base import Conjugate
 from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.errors import require
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
-from conjugate_api.numerics.elementwise import Array, Real
+from conjugate_api.numerics.elementwise import Array, Indices, Real
 
-Truths: TypeAlias = tuple[float, float] | None  # of X and of Y; None averages over today's beliefs
+Pair: TypeAlias = tuple[float, float]  # the true values of X and of Y
+Truths: TypeAlias = Pair | None  # None averages over today's beliefs
+# Each is a threshold, and the probability that is required on its wanted side, which may differ from look to look.
+Criteria: TypeAlias = list[tuple[float, Real]]
 TIE = 1e-10  # a probability this near the required one, in relative terms, meets it
 
 
@@ -25,13 +28,53 @@ def weighted_parts(belief: Conjugate) -> list[tuple[Real, Any]]:
 
 @dataclass(frozen=True)
 class Arm(ABC):
-    """Today's belief, and how much more data is to come."""
+    """Today's belief, and how much more data is to come: one size, or a column with one for each look.
+
+    Its result is a count or a mean, and its total is that count or the values' sum.
+    """
 
     belief: Conjugate
-    size: float
+    size: Real
+
+    whole: ClassVar[bool]  # whether the result is a count
+    least: ClassVar[float]  # the least total
+
+    @property
+    @abstractmethod
+    def most(self) -> Real:
+        """The greatest total."""
 
     @abstractmethod
     def likelihood(self, results: Real) -> ScalarLikelihood[Any]: ...
+
+    @abstractmethod
+    def moments(self, truth: float) -> tuple[Array, Array]:
+        """The total's mean and sd."""
+
+    @abstractmethod
+    def log_masses(self, totals: Array, truth: float) -> Real:
+        """The totals' log probabilities, or log densities."""
+
+    def standard_error(self, truth: float) -> float:
+        """Of the estimate from one size. A count's is taken to be at least one event."""
+        return max(float(self.moments(truth)[1]), self.whole) / float(self.size)
+
+    def has_few_counts(self, truth: float) -> bool:
+        """Whether a study with several looks can afford to follow each count."""
+        return False
+
+    def total(self, results: Real) -> Real:
+        return results
+
+    def result(self, totals: Real) -> Real:
+        return totals
+
+    def resized(self, size: Real) -> Self:
+        return replace(self, size=size)
+
+    def at(self, looks: Indices | int) -> Self:
+        """With its size at each of these looks. One size serves them all."""
+        return self.resized(np.take(self.size, looks)) if np.ndim(self.size) else self
 
     @cached_property
     def _stacked(self) -> tuple[Array, Conjugate]:
@@ -52,9 +95,9 @@ class Arm(ABC):
         return Posteriors(type(priors), weights / weights.sum(axis=0), params)
 
     @cached_property
-    def least_worth(self) -> float:
-        """Of its components, in the unit of `size`."""
-        return float(np.min(self.likelihood(0.0).size_of(self._stacked[1])))
+    def worths(self) -> Array:
+        """What each component of the belief is worth, in the unit of `size`."""
+        return np.asarray(self.likelihood(0.0).size_of(self._stacked[1]))
 
 
 @dataclass(frozen=True)
@@ -65,17 +108,20 @@ class GapRule:
     the other results, and a tie counts toward whichever side is wanted.
     """
 
-    criteria: list[tuple[float, float]]  # a threshold, and the probability that is required on its wanted side
+    criteria: Criteria
     wants_high: bool
+
+    def at(self, looks: Indices | int) -> "GapRule":
+        return GapRule([(gap, np.take(p, looks) if np.ndim(p) else p) for gap, p in self.criteria], self.wants_high)
 
     def mirrored(self) -> "GapRule":
         """The same rule, with the arms swapped."""
         return GapRule([(-gap, probability) for gap, probability in self.criteria], not self.wants_high)
 
     @property
-    def levels(self) -> list[tuple[float, float]]:
+    def levels(self) -> Criteria:
         """Each threshold, with the probability above it that is high enough."""
-        eased = [(gap, p - TIE * min(p, 1 - p)) for gap, p in self.criteria]
+        eased = [(gap, p - TIE * np.minimum(p, 1 - p)) for gap, p in self.criteria]
         return [(gap, p if self.wants_high else 1 - p) for gap, p in eased]
 
 
@@ -88,7 +134,7 @@ class Budget:
     """Counts work in about microseconds, since how much a design needs is known only as it is solved."""
 
     def __init__(self) -> None:
-        self.left: float = limits.TWO_ARM_WORK
+        self.left: float = limits.STUDY_WORK
 
     def spend(self, work: Real) -> None:
         self.left -= float(work)

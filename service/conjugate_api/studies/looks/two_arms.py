@@ -1,0 +1,110 @@
+"""Several looks at two arms."""
+
+from typing import cast
+
+import numpy as np
+
+from conjugate_api.distributions.mixtures.mixture import component_count
+from conjugate_api.numerics.elementwise import Array, Indices
+from conjugate_api.studies.arms import Arm, Budget, Criteria, GapRule, Pair
+from conjugate_api.studies.kinds import Study
+from conjugate_api.studies.looks.count_cutoffs import count_cutoffs
+from conjugate_api.studies.looks.recursion import Boundary, Scenario, StoppingRule
+from conjugate_api.studies.looks.sequential import Sequential, StoppingResults
+from conjugate_api.studies.looks.totals import Totals
+from conjugate_api.studies.two_arms.cutoffs import CutoffSearch
+from conjugate_api.studies.two_arms.means import LEAST_SIZE, MeansArm, mean_cutoffs
+from conjugate_api.studies.two_arms.outcomes import CountArm
+
+COUNTS_SPACING, MEANS_SPACING = 0.7, 0.5
+STEEP = 1.5  # the boundary's slope, in sds of X for each sd of Y, beyond which Y needs closer nodes
+FEW_COUNTS = 5  # with an sd below this in X, the boundary's steps are large, and Y needs closer nodes too
+
+
+class TwoArmBoundary(Boundary):
+    def __init__(self, x: Arm, y: Totals, rule: StoppingRule, budget: Budget) -> None:
+        super().__init__(y, rule)
+        self.x, self.budget, self.exact, self.few_claims = x, budget, y.exact, 100 + 20 * y.lengths.size
+        pairs, looks = component_count(x.belief) * component_count(y.arm.belief), y.lengths.size
+        if x.whole:
+            solved = np.minimum(y.lengths, 60).sum() if y.exact else looks * (8 if pairs == 1 else 30)
+            work = 1500 + 120 * pairs * solved
+        else:
+            work = 400 * looks if pairs == 1 else 5000 * looks + 4 * pairs * y.lengths.sum()
+        self.work = float(work * (1 + len(rule.also)))
+
+    def _search(self, criteria: Criteria) -> CutoffSearch:
+        rule = GapRule(criteria, self.rule.wants_high)
+        return CutoffSearch(cast(CountArm, self.x), cast(CountArm, self.y.arm), rule, self.budget)
+
+    def cutoffs(self, criteria: Criteria) -> Array:
+        if self.x.whole:
+            return count_cutoffs(self._search(criteria), self.y)
+        return np.concatenate([self._mean_cutoffs(criteria, look) for look in range(self.y.lengths.size)])
+
+    def _mean_cutoffs(self, criteria: Criteria, look: int) -> Array:
+        x, y = (cast(MeansArm, arm.resized(max(arm.at(look).size, LEAST_SIZE))) for arm in (self.x, self.y.arm))
+        rule = GapRule(criteria, self.rule.wants_high).at(look)
+        return np.asarray(x.total(mean_cutoffs(x, y, rule, np.asarray(y.result(self.y.nodes[look])), self.budget)))
+
+    def claims(self, rows: Indices, x_counts: Array) -> Array:
+        y_counts = np.concatenate(self.y.nodes)[rows]
+        above = self._search([]).above(self.rule.threshold, x_counts, y_counts, self.looks[rows])
+        return above if self.rule.wants_high else 1 - above
+
+
+class TwoArmLooks(Sequential[Pair]):
+    """Every pair is in the order (group, control)."""
+
+    def __init__(self, study: Study, arms: tuple[Arm, Arm], rule: StoppingRule, null: Pair, budget: Budget) -> None:
+        super().__init__(study, arms[0], rule, null)
+        self.arms, self.budget = arms, budget
+        self._scenarios: dict[Pair, Scenario] = {}
+        self._boundaries: dict[tuple[bool, float, float], Boundary] = {}
+        self._spacing = COUNTS_SPACING if self.arm.whole else MEANS_SPACING
+
+    def scenario(self, truths: Pair) -> Scenario:
+        if truths not in self._scenarios:
+            self._scenarios[truths] = self._scenario(truths)
+        return self._scenarios[truths]
+
+    def _scenario(self, truths: Pair) -> Scenario:
+        if all(arm.has_few_counts(truth) for arm, truth in zip(self.arms, truths, strict=True)):
+            return Scenario(Totals(self.arm, truths[0], 0), self._boundary(False, truths[1], 0))
+        # The sum over Y's nodes needs a boundary that is not steep, so X is the arm that moves its posterior more.
+        group, control = map(_posterior_moves, self.arms, truths)
+        slopes = [np.nan_to_num(y.max(axis=0) / x.min(axis=0)).max() for x, y in ((group, control), (control, group))]
+        swapped = bool(slopes[0] > max(STEEP, slopes[1]))
+        x, closer = self.arms[swapped], np.ceil(np.clip(slopes[swapped] / STEEP, 1, 4))
+        if x.whole and x.at(-1).moments(truths[swapped])[1] < FEW_COUNTS:
+            closer = 4
+        boundary = self._boundary(swapped, truths[not swapped], self._spacing / closer)
+        return Scenario(Totals(x, truths[swapped], self._spacing), boundary)
+
+    def _boundary(self, swapped: bool, y_truth: float, spacing: float) -> Boundary:
+        """True values that agree on Y share one."""
+        if (key := (swapped, y_truth, spacing)) not in self._boundaries:
+            y, rule = Totals(self.arms[not swapped], y_truth, spacing), self.rule.mirrored() if swapped else self.rule
+            self._boundaries[key] = TwoArmBoundary(self.arms[swapped], y, rule, self.budget)
+        return self._boundaries[key]
+
+    def stopping_differences(self, control_truth: float) -> StoppingResults:
+        """The differences between the arms' own estimates that stop the study, if the control's is near its truth."""
+        boundary, control = self._boundary(False, control_truth, self._spacing), self.arms[1]
+        nodes, expected = np.concatenate(boundary.y.nodes), control.moments(control_truth)[0]
+        by_distance = np.lexsort((abs(nodes - np.take(expected, boundary.looks)), boundary.looks))
+        rows = by_distance[boundary.y.lengths.cumsum() - boundary.y.lengths]
+        estimates = np.where(control.size > 0, nodes[rows] / control.size, control_truth)
+        results = self._stopping_results(boundary, rows)
+        return StoppingResults(*(self.arm.total(each) / self.sizes - estimates for each in results))
+
+
+def _posterior_moves(arm: Arm, truth: float) -> Array:
+    """How far one sd of the total moves the posterior mean: a column each for the first look and the last."""
+    looks = np.tile([0, -1], 7)
+    arm = arm.resized(np.maximum(arm.at(looks).size, 0 if arm.whole else LEAST_SIZE))
+    mean, sd = arm.moments(truth)
+    totals = (mean + sd * np.repeat(np.arange(-3, 4), 2)).clip(arm.least, arm.most)
+    means = arm.posteriors(np.asarray(arm.result(totals))).mean_and_variance()[0]
+    moves = np.diff(means.reshape(7, 2), axis=0) * sd[:2] / np.diff(totals.reshape(7, 2), axis=0)
+    return np.asarray(np.where(np.isnan(moves), np.nan_to_num(np.fmax.reduce(moves)), moves))
