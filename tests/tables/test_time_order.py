@@ -76,6 +76,12 @@ def test_a_column_of_dates_that_is_not_named_still_orders_the_rows():
     assert "step-order" in codes(answer)
 
 
+def test_steps_with_other_names_follow_a_column_of_dates():
+    file = "Release,Shipped,Faults\nOak,2026-05-02,1\nElm,2026-01-09,2\n"
+    answer = upload("gamma-poisson", file, prior=PRIOR, columns={"values": "Faults"}, group_by="Release", series={})
+    assert answer.json()["ids"] == ["Elm", "Oak"]
+
+
 def test_a_year_and_a_month_in_two_columns_are_one_date():
     file = "Month,Year,Faults\nJan,2026,1\nDec,2025,2\nFeb,2025,3\n"
     answer = upload(

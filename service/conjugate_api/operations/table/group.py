@@ -115,8 +115,11 @@ def _together(labels: Labels) -> Indices:
 
 def _in_time_order(grouped: GroupedRows, sheet: Sheet, request: TableRequest) -> GroupedRows:
     firsts, groups = grouped.rows[grouped.groups.starts], grouped.groups
-    columns = {header: column.of_rows(firsts) for header, column in (sheet.labels or sheet.watched).items()}
-    order, warning = time_order(grouped.names, columns, request.dates, grouped=bool(request.group_by))
+    grouped_by, others = (
+        {header: column.of_rows(firsts) for header, column in columns.items()}
+        for columns in (sheet.labels, sheet.watched)
+    )
+    order, warning = time_order(grouped.names, grouped_by, others, request.dates)
     if warning:
         sheet.warnings["step-order"] = warning
     if order is None:

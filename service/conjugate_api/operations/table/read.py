@@ -57,16 +57,16 @@ def read(family: Family, request: TableRequest) -> tuple[Sheet, FileData]:
         )
 
     lacks_status = "values" in headers and STATUS not in headers and not strict["values"].whole
-    lacks_dates = request.series is not None and not request.group_by
+    needs_dates = request.series is not None and request.dates != "as-listed"
 
     def watch(header: str, texts: list[str]) -> bool:
-        return (lacks_status and may_be_status(header, texts)) or (lacks_dates and are_dates(texts))
+        return (lacks_status and may_be_status(header, texts)) or (needs_dates and are_dates(texts))
 
     sheet = read_sheet(
         request.uploaded()._replace(decimal=_DECIMAL_MARKS.get(request.decimal), hidden_rows=request.hidden_rows),
         {name: wanted(field_of(name), header) for name, header in (headers | predictors).items()},
         request.label_headers,
-        watch if lacks_status or lacks_dates else None,
+        watch if lacks_status or needs_dates else None,
     )
     if lacks_status:
         (refuse_unread_status if STATUS in form.model_fields else warn_of_censoring)(sheet)

@@ -32,11 +32,13 @@ _MOST_STATUSES = 10  # a column with more different values holds something else,
 def refuse_unclear_status(sheet: Sheet) -> None:
     """For a status that was named, but given no `codes`."""
     column = sheet.columns[STATUS]
-    rows = np.flatnonzero(~sheet.left_out)
+    rows, about_censoring = np.flatnonzero(~sheet.left_out), _ABOUT_CENSORING.search(key_of(column.header))
+    if not (about_censoring or np.isnan(column.numbers[rows]).any()):
+        return
     statuses = Labels.of(column.cells).of_rows(rows)
     keys = list(map(key_of, statuses.names))
     _refuse_inspections(sheet, column.header, statuses, keys)
-    if _ABOUT_CENSORING.search(key_of(column.header)):
+    if about_censoring:
         plain = _EVENT | _NO_EVENT | (set() if "t" in keys else _INITIALS)
         unclear = np.array([key not in plain for key in keys], bool)[statuses.index] & ~np.isnan(column.numbers[rows])
         if unclear.any():

@@ -23,23 +23,23 @@ class TimeOrder(NamedTuple):
     warning: str = ""
 
 
-def time_order(names: list[str], columns: Mapping[str, Labels], dates: str | None, *, grouped: bool) -> TimeOrder:
-    """`columns` holds, by header, each step's text in the columns that it is grouped by, or else that hold dates."""
+def time_order(
+    names: list[str], grouped_by: Mapping[str, Labels], others: Mapping[str, Labels], dates: str | None
+) -> TimeOrder:
+    """The mappings hold each step's text, by header: in the columns that name the steps, and in others with dates."""
     if dates == "as-listed":
         return TimeOrder()
-    if len(columns) > 1 and grouped:  # such as a year and a month
-        columns = {" / ".join(columns): Labels.of([name.replace(" / ", " ") for name in names]), **columns}
-    orders = _orders(columns, _FIELD_ORDERS.get(dates or ""))
-    header, steps = next(orders, ("", None))
-    if steps is None:
-        return _undated(names) if grouped else TimeOrder()
-    if _is_ascending(steps):
+    field_order = _FIELD_ORDERS.get(dates or "")
+    if len(grouped_by) > 1:  # such as a year and a month
+        grouped_by = {" / ".join(grouped_by): Labels.of([name.replace(" / ", " ") for name in names]), **grouped_by}
+    if named := next(_orders(grouped_by, field_order), None):
+        return TimeOrder(None if _is_ascending(named[1]) else named[1])
+    if not (orders := dict(_orders(others, field_order))):
+        return _undated(names) if grouped_by else TimeOrder()
+    if any(map(_is_ascending, orders.values())):
         return TimeOrder()
-    if grouped:
-        return TimeOrder(steps)
-    if any(_is_ascending(other) for _, other in orders):  # the file is sorted by another of its dates
-        return TimeOrder()
-    return TimeOrder(steps, f"The rows were put in the order of the column {header}. Leave it so, {_AS_LISTED}.")
+    header, steps = next(iter(orders.items()))
+    return TimeOrder(steps, f"The steps were put in the order of the column {header}. Leave it so, {_AS_LISTED}.")
 
 
 def _is_ascending(numbers: Indices) -> bool:
@@ -86,14 +86,14 @@ def _order(header: str, column: Labels, reading: list[datetime | None]) -> Indic
 
 
 def _undated(names: list[str]) -> TimeOrder:
-    """Whole numbers of four digits or more are years or the like. Smaller ones may be a countdown, or no time."""
+    """Years are sorted, also with a month or a week, as in 202603. Other numbers may be a countdown, or no time."""
     advice = "The steps were taken in the file's order, which may not be the order in time"
     mend = "Sort the file and set `dates` to as-listed, or name the steps by dates such as 2026-03-31"
     if all(re.fullmatch(r"\d{1,18}", name) for name in names):
         numbers = np.array(names, int)
         if _is_ascending(numbers):
             return TimeOrder()
-        if numbers.min() >= 1000:
+        if all(re.fullmatch(r"(?:18|19|20)\d\d(?:\d\d)?", name) for name in names):
             return TimeOrder(numbers.argsort(kind="stable"))
         return TimeOrder(None, f"{advice}: their numbers do not ascend. {mend}.")
     if re.search(r"(?<!\d)(?:19|20)\d\d(?!\d)", names[0]):
