@@ -1,8 +1,11 @@
 import copy
+import doctest
+import inspect
 import io
 import re
 import subprocess
 import sys
+from typing import get_args
 
 import matplotlib as mpl
 import numpy as np
@@ -12,6 +15,7 @@ import pytest
 import conjugate_api
 from conjugate_api import library
 from conjugate_api.families import FAMILIES
+from conjugate_api.library.names import KnownFamily
 from conjugate_api.operations.catalogue import OPERATIONS
 from tests.calls import ROUTES, send, upload
 from tests.servers import ROOT
@@ -46,7 +50,39 @@ def test_every_example_gives_the_http_answer_and_is_left_as_it_was(name, path):
 @pytest.mark.parametrize("path", OPERATIONS)
 def test_each_signature_names_the_fields_of_its_request(path):
     (fields,) = function_for(path).__annotations__["fields"].__args__
-    assert fields.__annotations__.keys() == OPERATIONS[path].request.model_fields.keys()
+    typed, accepted = fields.__annotations__.keys(), OPERATIONS[path].request.model_fields.keys()
+    assert not accepted - typed, f"add {sorted(accepted - typed)} to {fields.__name__} in library/fields.py"
+    assert not typed - accepted, f"remove {sorted(typed - accepted)} from {fields.__name__} in library/fields.py"
+
+
+def test_an_editor_knows_every_familys_name():
+    known = set(get_args(KnownFamily))
+    assert not FAMILIES.keys() - known, f"add {sorted(FAMILIES.keys() - known)} to library/names.py"
+    assert not known - FAMILIES.keys(), f"remove {sorted(known - FAMILIES.keys())} from library/names.py"
+
+
+@pytest.mark.parametrize("path", OPERATIONS)
+def test_help_lists_every_field_and_its_example_runs(path):
+    function = function_for(path)
+    for name in OPERATIONS[path].request.model_fields:
+        assert name in inspect.signature(function).parameters
+        assert f"\n    {name}: " in function.__doc__
+    example = doctest.DocTestParser().get_doctest(function.__doc__, dict(vars(conjugate_api)), path, None, None)
+    failed, tried = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example)
+    assert (failed, tried > 0) == (0, True)
+
+
+def test_a_seed_is_any_whole_number():
+    def draws(seed):
+        return tuple(
+            conjugate_api.update("beta-binomial", prior=FLAT, draws={"n": 2, "seed": seed})["draws"]["probability"]
+        )
+
+    seeds = [0, 7, -7, 2**53, 2**53 + 1, np.uint64(2**64 - 1), 2**128 + 1]
+    assert len(set(map(draws, seeds))) == len(seeds)
+    assert draws(7) == draws(7.0) == tuple(np.random.default_rng(7).beta(1, 1, 2))
+    with pytest.raises(conjugate_api.Refusal, match=r"draws\.seed must be a whole number"):
+        draws(0.5)
 
 
 @pytest.mark.parametrize("name", FAMILIES)
@@ -54,7 +90,7 @@ def test_a_validated_request_runs_twice_and_its_params_are_the_next_prior(name):
     family, operation = FAMILIES[name], OPERATIONS["update"]
     request = operation.validate(family, family.first_example)
     before = repr(request)
-    first, second = (as_lists(library.values.with_nulls(operation.run(family, request, "json"))) for _ in range(2))
+    first, second = (as_lists(library.answers.with_nulls(operation.run(family, request, "json"))) for _ in range(2))
     assert (first, repr(request)) == (second, before)
     params = conjugate_api.update(name, **family.first_example)["posterior"]["params"]
     assert as_lists(conjugate_api.update(name, prior=params)["posterior"]["params"]) == as_lists(params)
@@ -114,7 +150,8 @@ def test_a_picture_neither_follows_nor_changes_matplotlibs_settings():
 
 
 def test_importing_it_loads_no_web_framework_and_no_matplotlib():
-    code = "import sys, conjugate_api; print({'fastapi', 'starlette', 'matplotlib', 'pandas'} & sys.modules.keys())"
+    heavy = {"fastapi", "starlette", "matplotlib", "pandas", "polars"}
+    code = f"import sys, conjugate_api; print({heavy} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

@@ -1,6 +1,6 @@
 """Each function's keyword arguments. The manual describes them, as the fields of each request."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO, Literal, Protocol, Required, TypeAlias, TypedDict
 
@@ -10,9 +10,10 @@ Object: TypeAlias = Mapping[str, object]
 
 
 class Frame(Protocol):
-    """Named columns, such as a pandas DataFrame."""
+    """Named columns, such as a pandas or polars DataFrame or an Arrow table."""
 
-    def items(self) -> Iterable[tuple[object, object]]: ...
+    @property
+    def columns(self) -> object: ...
 
 
 class SummaryFields(TypedDict, total=False):
@@ -42,6 +43,7 @@ class CompareFields(SummaryFields, total=False):
     difference_thresholds: ArrayLike
     ratio_thresholds: ArrayLike
     split: Mapping[str, float]
+    alternative_priors: Mapping[str, Object]
     include: Sequence[str]
     figure: Object
 
@@ -76,7 +78,7 @@ class RowsFields(SummaryFields, total=False):
     ids: ArrayLike
     forget: Object
     quantiles: ArrayLike
-    include: Sequence[Literal["evidence", "surprise"]]
+    include: Sequence[str]
     predict: Object
     draws: Object
     on_error: Literal["refuse", "skip"]
@@ -94,12 +96,15 @@ class SeriesFields(RowsFields, total=False):
 
 
 class TableFields(RowsFields, total=False):
-    columns: Required[Mapping[str, str]]
+    columns: Required[Object]
     series: Object
-    file: bytes | Path | BinaryIO
+    file: Frame | bytes | Path | BinaryIO
     text: str
     group_by: str | Sequence[str]
+    unit: str
     compare: Object
+    dates: Literal["day-first", "month-first", "as-listed"]
+    hidden_rows: Literal["include", "skip"]
     labels: Literal["exact", "ignore-case"]
     codes: Mapping[str, Mapping[str, float | None]]
     encoding: str

@@ -24,7 +24,7 @@ from conjugate_api.plots import lettering
 try:
     from isal.isal_zlib import compress  # eight times as fast as zlib, but built only for the common platforms
 except ImportError:
-    from zlib import compress  # type: ignore[assignment]
+    from zlib import compress
 
 INK = "#222222"
 
