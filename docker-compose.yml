@@ -18,6 +18,8 @@ services:
     <<: *hardened
     profiles: [scaled]
     build: .
+    environment:
+      CONJUGATE_API_HTTP_PARSER: httptools # faster, and safe here since nginx strips Upgrade
     deploy:
       replicas: 3
 
@@ -27,7 +29,7 @@ services:
     image: nginxinc/nginx-unprivileged:1.28-alpine
     ports: ["127.0.0.1:8080:8080"]
     volumes: ["./deploy/nginx.conf:/etc/nginx/nginx.conf:ro"]
-    tmpfs: [/tmp]
+    tmpfs: ["/tmp:size=16m,mode=1777"]
     mem_limit: 1g
     depends_on:
       replica:

@@ -13,7 +13,7 @@ spec: # the autoscaler sets the number of replicas
       annotations: { prometheus.io/scrape: "true", prometheus.io/port: "8000" }
     spec:
       automountServiceAccountToken: false
-      enableServiceLinks: false # they would set CONJUGATE_API_PORT to a URL
+      enableServiceLinks: false
       terminationGracePeriodSeconds: 75 # the shutdown delay, and then one request's deadline
       securityContext:
         runAsNonRoot: true
@@ -26,7 +26,7 @@ spec: # the autoscaler sets the number of replicas
             matchLabels: { app: conjugate-api }
       containers:
         - name: api
-          image: conjugate-api:0.1.0 # push the image to your own registry, and name it here
+          image: conjugate-api:0.3.0 # push the image to your own registry, and name it here
           ports:
             - { name: http, containerPort: 8000 }
           env:

@@ -23,6 +23,10 @@ T = TypeVar("T")
 BODIES_IN_MEMORY = 4  # of the largest size: one for each default job process, and one waiting behind each
 CLIENT_LEFT = 499  # nginx's status for this, seen only in logs and metrics
 START_SECONDS = 2.4  # the start waits for the first job process, but not so long that it takes more than this in all
+_BODY_DROPPED = (
+    "No body arrived. A server with HTTP_PARSER=httptools drops the body of a request that has an Upgrade header: "
+    "ask for HTTP/1.1, or go through its proxy."
+)
 _WARM_UP = Job("beta-binomial", "plot", "png"), b'{"prior": {"name": "uniform"}}'
 
 
@@ -48,6 +52,8 @@ class Executor:
         ends, chunks = asyncio.get_running_loop().time() + self.deadline, request.stream()
         try:
             body = await self._read_start(chunks, ends) if body is None else body
+            if not body and "upgrade" in request.headers:
+                raise Rejection(400, _BODY_DROPPED)
             if len(body) > SMALL_BODY:
                 return await self._respond_to_large(request, job, body, chunks, ends)
             if not (reply := attempt_on_loop(job, body)):

@@ -1,11 +1,13 @@
 """Text as outlines. Matplotlib loads and hints every glyph each time, which is most of a picture's cost."""
 
+import contextlib
+import os
 import unicodedata
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.font_manager import FontProperties, fontManager, get_font
+from matplotlib.font_manager import FontProperties, findSystemFonts, fontManager, get_font
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
@@ -28,6 +30,22 @@ def font(size: float, bold: bool, fallbacks: tuple[str, ...] = ("sans-serif",)) 
     return FontProperties(family=[FAMILY, *fallbacks], style="normal", weight="bold" if bold else "normal", size=size)
 
 
+def find_fonts_for(text: str) -> None:
+    """Looks at the system's fonts if the text needs more than ours. Matplotlib's own list may be years old."""
+    if not text.isascii() and not _characters(FAMILY).issuperset(map(ord, printable(text))):
+        _update_font_list(frozenset(findSystemFonts()))
+
+
+@lru_cache(maxsize=1)  # so that it runs only when the files have changed
+def _update_font_list(files: frozenset[str]) -> None:
+    fontManager.ttflist = [entry for entry in fontManager.ttflist if os.path.exists(entry.fname)]
+    for file in sorted(files - {entry.fname for entry in fontManager.ttflist}):
+        with contextlib.suppress(OSError, RuntimeError):  # a damaged font, or one with no outlines
+            fontManager.addfont(file)
+    for derived in (_installed, _characters, _family_with, _outline):
+        derived.cache_clear()
+
+
 @cache
 def _installed() -> dict[str, str]:
     """Each family that has plain outlines, with one of its files. Ours comes first, and then Noto's sans-serifs."""
@@ -35,7 +53,7 @@ def _installed() -> dict[str, str]:
     ranked = sorted(
         upright, key=lambda entry: (entry.name != FAMILY, not entry.name.startswith("Noto Sans"), entry.name)
     )
-    return {entry.name: entry.fname for entry in ranked}
+    return {entry.name: entry.fname for entry in ranked if os.path.exists(entry.fname)}
 
 
 @cache

@@ -37,6 +37,7 @@ _SETTINGS_LOCK = threading.Lock()
 def render(chart: Chart, image_format: str) -> bytes:
     with _SETTINGS_LOCK, mpl.rc_context(SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # it would copy callers' text into the log
+        lettering.find_fonts_for("".join(_texts(chart)))
         return _draw(chart, image_format).encode()
 
 
