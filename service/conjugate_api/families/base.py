@@ -33,7 +33,6 @@ class Family(ABC, Generic[B, D]):
     name: ClassVar[str]
     measures: ClassVar[str]  # what the caller measured
     model: ClassVar[str]
-    rule: ClassVar[str]  # the update, in words
     prior_form: ClassVar[type[Prior[Any]]]
     data_form: type[D]
     prediction_form: ClassVar[type[Prediction[Any, Any]]]

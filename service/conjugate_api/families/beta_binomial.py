@@ -54,7 +54,6 @@ class BetaBinomialFamily(ScalarFamily[BetaBinomialData]):
     name = "beta-binomial"
     measures = "Successes out of trials: conversions, defects, votes, survival"
     model = "Each trial succeeds independently with the same probability, which has a beta prior."
-    rule = "alpha gains the successes, and beta the failures"
     prior_form, data_form, prediction_form = BetaPrior, BetaBinomialData, TrialsPrediction
     quantities = ("probability",)
     study = Trials()

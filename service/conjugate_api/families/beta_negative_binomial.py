@@ -82,7 +82,6 @@ class BetaNegativeBinomialFamily(ScalarFamily[BetaNegativeBinomialData]):
     name = "beta-negative-binomial"
     measures = "Failures before a set number of successes: retries, attempts, cycles"
     model = "Trials are repeated until a set number succeed. Each has the same probability, which has a beta prior."
-    rule = "alpha gains the successes, and beta the failures"
     prior_form, data_form, prediction_form = BetaPrior, BetaNegativeBinomialData, FailuresPrediction
     quantities = ("probability",)
 

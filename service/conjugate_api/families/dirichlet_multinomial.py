@@ -102,7 +102,6 @@ class DirichletMultinomialFamily(Family[Dirichlet, DirichletMultinomialData]):
     name = "dirichlet-multinomial"
     measures = "Outcomes in several categories: polls, species, error types"
     model = "Each outcome falls independently in one category. The categories' shares have a Dirichlet prior."
-    rule = "each category's alpha gains its count"
     prior_form, data_form, prediction_form = DirichletPrior, DirichletMultinomialData, CategoryPrediction
     quantities = ("<category>",)
 

@@ -38,7 +38,8 @@ class GammaExponentialData(Lifetimes[GammaRate]):
     )
     misfit = (
         "The hazard is not constant: it rises with age (statistic above 0) or falls. The interval is unsound, and "
-        "predictions for long times most of all. Send the same data to the weibull family, which fits the ageing."
+        "predictions for long times most of all. "
+        "Send the same data to the weibull family, which fits the ageing, with the prior named `reference`."
     )
 
     total_time: Maybe[NonNegative] = optional(
@@ -67,7 +68,6 @@ class GammaExponentialFamily(ScalarFamily[GammaExponentialData]):
     name = "gamma-exponential"
     measures = "Lifetimes or waiting times with a constant hazard, some perhaps censored"
     model = "Lifetimes are exponential with a constant rate, which has a gamma prior."
-    rule = "shape gains the events, and rate the total time"
     prior_form, data_form, prediction_form = FailureRatePrior, GammaExponentialData, LifetimePrediction
     quantities = ("rate", "mean_time")
     population_quantities = OF_POSITIVE_VALUES

@@ -46,7 +46,6 @@ class GammaKnownShapeFamily(ScalarFamily[GammaKnownShapeData]):
     name = "gamma-known-shape"
     measures = "Positive, skewed amounts of known relative spread: rainfall, claims, repair times"
     model = "The values are gamma with a known shape and a rate, which has a gamma prior."
-    rule = "shape gains n times the known shape, and rate the sum"
     prior_form, data_form, prediction_form = GammaRatePrior, GammaKnownShapeData, GammaValuePrediction
     quantities = ("rate", "mean")
 

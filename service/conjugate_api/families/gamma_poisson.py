@@ -80,7 +80,6 @@ class GammaPoissonFamily(ScalarFamily[GammaPoissonData]):
     name = "gamma-poisson"
     measures = "Counts over time, area or effort: incidents, sightings, arrivals"
     model = "Events happen independently at a constant rate per unit of exposure, which has a gamma prior."
-    rule = "shape gains the events, and rate the exposure"
     prior_form, data_form, prediction_form = GammaPrior, GammaPoissonData, ExposurePrediction
     quantities = ("rate",)
     study = Exposure("exposure")

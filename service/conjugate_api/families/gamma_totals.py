@@ -98,7 +98,7 @@ class KnownShape(Totals[GammaRate]):
         return self.total_of(log_gamma_fit(self.transformed, self.known_shape, total / count) - np.log(self.values))
 
     def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
-        advice = "Set it to (mean / sd)² of the values, or of their reciprocals if they are inverse-gamma."
+        advice = "Set `known_shape` to (mean / sd)² of the values, or of their reciprocals if they are inverse-gamma."
         yield checks.known_shape(self.transformed, self.known_shape, groups, advice)
 
 

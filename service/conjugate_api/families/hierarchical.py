@@ -155,7 +155,6 @@ class NewUnitPrediction(Prediction[Population, UnitsData]):
 
 
 class HierarchicalFamily(Family[Population, D]):
-    rule = "the units join those already seen"
     integrated = True
     summary_form = UnitsSummary
     quantities = ("mean", "spread", "new_unit")

@@ -48,7 +48,6 @@ class InverseGammaKnownShapeFamily(ScalarFamily[InverseGammaKnownShapeData]):
     name = "inverse-gamma-known-shape"
     measures = "Positive values with a heavy tail, whose reciprocals are gamma"
     model = "The values are inverse-gamma with a known shape and a scale, which has a gamma prior."
-    rule = "shape gains n times the known shape, and rate the sum of reciprocals"
     prior_form, data_form, prediction_form = ScalePrior, InverseGammaKnownShapeData, InverseGammaValuePrediction
     quantities = ("scale",)
 

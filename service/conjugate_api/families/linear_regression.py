@@ -83,7 +83,9 @@ class LinearRegressionData(VectorData[Regression], ListedData[Regression]):
         basis = left[:, independent]
         residuals = y - x @ ((self.repeated(y) @ basis / lengths[independent]) @ right[independent])
         if (largest := groups.max(abs(residuals))) > 1e-9 * groups.max(abs(y)):
-            yield checks.normality(residuals, groups, "residuals")
+            yield checks.normality(
+                residuals, groups, "residuals", "If `y` is positive with a long upper tail, send its logs."
+            )
             yield from self._variance_checks(x.T, y - residuals, residuals / largest)
             if self.repeats is None:  # a tally of rows has no order
                 yield from autocorrelation(residuals / largest, basis, self.x or {}, self.y)
@@ -117,10 +119,6 @@ class LinearRegressionFamily(Family[Coefficients, LinearRegressionData]):
     model = (
         "y is a linear function of the predictors plus normal noise. "
         "The coefficients and the noise variance have a normal-inverse-gamma prior."
-    )
-    rule = (
-        "precision gains X'X, mu moves to the penalised least-squares fit, shape gains n / 2, and scale half the "
-        "squared residuals"
     )
     prior_form, data_form, prediction_form = RegressionPrior, LinearRegressionData, RegressionPrediction
     summary_form = VectorSummary

@@ -44,7 +44,10 @@ class LognormalData(MeanAndSd):
         return super().log_constant() - self.n * self.log_mean
 
     def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
-        yield checks.normality(self.normal_values, groups, "logs of the values")
+        advice = (
+            "If the logs have a long lower tail, send the same `values` to weibull, with the prior named `reference`."
+        )
+        yield checks.normality(self.normal_values, groups, "logs of the values", advice)
 
 
 class LognormalPrediction(Prediction[NormalInverseGamma, LognormalData]):
@@ -60,7 +63,6 @@ class LognormalFamily(Family[NormalInverseGamma, LognormalData]):
     model = (
         "The natural logs of the values are normal with a mean and a variance, which have a normal-inverse-gamma prior."
     )
-    rule = "the normal family's rule is applied to the logs"
     prior_form, data_form, prediction_form = NormalInverseGammaPrior, LognormalData, LognormalPrediction
     quantities = ("median", "log_mean", "log_variance")
     population_quantities = {"mean": PopulationQuantity("mean"), **OF_POSITIVE_VALUES}

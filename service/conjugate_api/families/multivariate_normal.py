@@ -54,7 +54,6 @@ class MultivariateNormalFamily(VariablesFamily[NormalInverseWishart]):
     name = "multivariate-normal"
     measures = "Several correlated measurements of each unit"
     model = "The rows are multivariate normal with a mean and a covariance, which have a normal-inverse-Wishart prior."
-    rule = "mu moves to the weighted mean, kappa and df gain n, and scale gains the scatter matrix"
     prior_form = NormalInverseWishartPrior
     data_form = MultivariateNormalData
     prediction_form = MultivariateNormalPrediction

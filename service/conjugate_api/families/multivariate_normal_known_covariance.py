@@ -70,7 +70,6 @@ class MultivariateNormalKnownCovarianceFamily(VariablesFamily[MultivariateNormal
     model = (
         "The rows are multivariate normal with a known covariance about a mean, which has a multivariate normal prior."
     )
-    rule = "the precision matrices of the prior and the data add, and the means are averaged by precision"
     prior_form = MeanVectorPrior
     data_form = MultivariateNormalKnownCovarianceData
     prediction_form = KnownCovariancePrediction

@@ -88,7 +88,6 @@ class MultivariateNormalKnownMeanFamily(VariablesFamily[InverseWishart]):
     name = "multivariate-normal-known-mean"
     measures = "The spread of several measurements about known means"
     model = "The rows are multivariate normal about a known mean with a covariance, which has an inverse-Wishart prior."
-    rule = "df gains n, and scale gains the scatter about the known mean"
     prior_form, data_form, prediction_form = InverseWishartPrior, MultivariateNormalKnownMeanData, KnownMeanPrediction
     quantities = ("variance[<name>]",)
 

@@ -90,7 +90,10 @@ class NormalData(MeanAndSd):
     values: Maybe[Values] = optional("The measurements.")
 
     def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
-        yield checks.normality(self.values, groups)
+        advice = (
+            "If they are positive with a long upper tail, send them to lognormal, with the prior named `reference`."
+        )
+        yield checks.normality(self.values, groups, advice=advice)
 
 
 class NormalPrediction(FurtherValues[NormalInverseGamma, NormalData]):
@@ -113,7 +116,6 @@ class NormalFamily(Family[NormalInverseGamma, NormalData]):
     name = "normal"
     measures = "Measurements whose mean and spread are both unknown"
     model = "The values are normal with a mean and a variance, which have a normal-inverse-gamma prior."
-    rule = "mu moves to the weighted mean, kappa gains n, shape gains n / 2, and scale half the squared deviations"
     prior_form, data_form, prediction_form = NormalInverseGammaPrior, NormalData, NormalPrediction
     quantities = ("mean", "variance", "sd")
     population_quantities = OF_SIGNED_VALUES

@@ -75,7 +75,6 @@ class NormalKnownMeanFamily(ScalarFamily[NormalKnownMeanData]):
     name = "normal-known-mean"
     measures = "The spread of measurements about a known mean: precision, volatility"
     model = "The values are normal about a known mean with a variance, which has an inverse-gamma prior."
-    rule = "shape gains n / 2, and scale half the sum of squared deviations"
     prior_form, data_form, prediction_form = VariancePrior, NormalKnownMeanData, NormalKnownMeanPrediction
     quantities = tuple(POWERS)
 

@@ -74,7 +74,6 @@ class NormalKnownVarianceFamily(ScalarFamily[NormalKnownVarianceData]):
     name = "normal-known-variance"
     measures = "Measurements with a known sd, or estimates with standard errors"
     model = "The values are normal with a known sd about a mean, which has a normal prior."
-    rule = "the precisions of the prior and the data add, and the means are averaged by precision"
     prior_form, data_form, prediction_form = NormalPrior, NormalKnownVarianceData, MeanPrediction
     quantities = ("mean",)
     study = Measurements()

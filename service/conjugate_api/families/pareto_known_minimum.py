@@ -61,7 +61,7 @@ class ParetoKnownMinimumData(Totals[GammaRate]):
     def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         message = (
             "The values do not follow one power law, so the index and its interval are unsound. "
-            "Raise known_minimum to where the tail begins."
+            "Raise `known_minimum` to where the tail begins, and leave out the values below it."
         )
         yield checks.constant_hazard(self.transformed, 1, groups, message)
 
@@ -77,7 +77,6 @@ class ParetoKnownMinimumFamily(ScalarFamily[ParetoKnownMinimumData]):
     name = "pareto-known-minimum"
     measures = "Sizes with a power-law tail above a threshold: losses, file sizes, fires"
     model = "The values are Pareto above a known minimum with a tail index, which has a gamma prior."
-    rule = "shape gains n, and rate the sum of ln(value / minimum)"
     prior_form, data_form, prediction_form = TailIndexPrior, ParetoKnownMinimumData, ParetoValuePrediction
     quantities = ("tail_index",)
 

@@ -134,9 +134,6 @@ class RevenueFamily(Family[ConversionAndSpend, RevenueData]):
         "A visitor orders with a probability, which has a beta prior. "
         "Order values are gamma, with a shape that is given or taken from them, and a rate, which has a gamma prior."
     )
-    rule = (
-        "conversion gains the orders and the other visitors, and spend gains the shape for each order, and the revenue"
-    )
     prior_form, data_form, prediction_form = RevenuePrior, RevenueData, VisitorPrediction
     quantities = ("revenue_per_visitor", "conversion", "order_value")
     has_series = False  # the shape of order values is estimated again at each update, so steps do not simply add

@@ -73,7 +73,6 @@ class UniformFamily(ScalarFamily[UniformData]):
     name = "uniform"
     measures = "Values spread evenly from 0 to an unknown bound: serial numbers, waits for a periodic event"
     model = "The values are uniform from 0 to an upper bound, which has a Pareto prior."
-    rule = "minimum rises to the largest value, and shape gains n"
     prior_form, data_form, prediction_form = ParetoPrior, UniformData, UniformValuePrediction
     quantities = ("upper_bound",)
 

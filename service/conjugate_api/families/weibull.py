@@ -144,7 +144,6 @@ class WeibullFamily(Family[WeibullBelief, WeibullData]):
         "Lifetimes are Weibull with an unknown life and shape. "
         "Given the shape the update is conjugate, and the shape is integrated out."
     )
-    rule = "the lifetimes join those already seen"
     integrated = True
     comparison_cost = 10  # a group of two failures has such long tails that it takes 0.15 s
     prior_form, data_form, prediction_form = LifeAndShapePrior, WeibullData, NextLifetime

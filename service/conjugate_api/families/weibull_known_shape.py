@@ -115,8 +115,8 @@ class WeibullKnownShapeData(Lifetimes[Powers]):
     improper_unless = "there is at least one event. With zero failures, state two quantiles of the life"
     misfit = (
         "The lifetimes refute known_shape: the true shape is larger (statistic above 0) or smaller. "
-        "The interval and the predictions are unsound. Use the weibull family, which needs no shape: "
-        "a fitted one put in here would make the intervals too narrow."
+        "The interval and the predictions are unsound. Send the same data, without `known_shape`, to the weibull "
+        "family, with the prior named `reference`. A fitted shape put in here would make the intervals too narrow."
     )
 
     known_shape: Maybe[WeibullShape] = optional(
@@ -152,7 +152,6 @@ class WeibullKnownShapeFamily(ScalarFamily[WeibullKnownShapeData]):
     model = (
         "Lifetimes are Weibull with a known shape k. The characteristic life to the power k has an inverse-gamma prior."
     )
-    rule = "shape gains the events, and scale the sum of the times to the power k"
     prior_form, data_form, prediction_form = WeibullPrior, WeibullKnownShapeData, WeibullPrediction
     quantities = ("characteristic_life", "mean_time")
     population_quantities = OF_POSITIVE_VALUES

@@ -11,6 +11,10 @@ from scipy import special
 from conjugate_api.numerics.elementwise import Array, Mask, Real
 from conjugate_api.numerics.groups import Groups
 
+# Another family takes another form of prior, so advice that names a family names a prior too.
+WITH_REFERENCE = "with the prior named `reference`"
+_WITHOUT_CONSTANT = f"send `values` alone to normal, {WITH_REFERENCE} (or several variables to multivariate-normal)"
+
 
 class Check(NamedTuple):
     code: str
@@ -20,7 +24,7 @@ class Check(NamedTuple):
     message: str
 
 
-def poisson_dispersion(counts: Array, exposures: Array, groups: Groups) -> Check:
+def poisson_dispersion(counts: Array, exposures: Array, groups: Groups, sent: str = "the same data") -> Check:
     """Pearson's statistic given the total, against its first three exact moments (Haldane 1937)."""
     exposed = exposures > 0
     total, k = groups.sum(counts), groups.sum(exposed)
@@ -34,12 +38,12 @@ def poisson_dispersion(counts: Array, exposures: Array, groups: Groups) -> Check
     p = skewed_tail((pearson - half_step - (k - 1)) / np.sqrt(variance), third / variance**1.5)
     message = (
         "The counts vary more than a Poisson model allows, so the interval and predictions are too narrow. "
-        "Send the same values to hierarchical-poisson, which lets each unit have its own rate."
+        f"Send {sent} to hierarchical-poisson, which lets each unit have its own rate, {WITH_REFERENCE}."
     )
     return Check("overdispersion", "variance over mean", pearson / (k - 1), _if((total > 1) & (k > 1), p), message)
 
 
-def poisson_zeros(counts: Array, exposures: Array, groups: Groups) -> Check:
+def poisson_zeros(counts: Array, exposures: Array, groups: Groups, sent: str = "the same data") -> Check:
     """The number of zeros given the total. A Poisson tail of the same variance bounds its skew."""
     total, k = groups.sum(counts), groups.sum(exposures > 0)
     share = exposures / groups.spread(groups.sum(exposures))
@@ -51,7 +55,7 @@ def poisson_zeros(counts: Array, exposures: Array, groups: Groups) -> Check:
     message = (
         "There are more zeros than a Poisson model allows, so the rate blends units where events cannot happen with "
         "units where they can, and the interval is too narrow. "
-        "For the average rate, send the same values to hierarchical-poisson."
+        f"For the average rate, send {sent} to hierarchical-poisson, {WITH_REFERENCE}."
     )
     return Check("excess-zeros", "zeros less expected zeros", zeros - expected, _if((total > 1) & (k > 1), p), message)
 
@@ -73,7 +77,8 @@ def negative_binomial_dispersion(failures: Array, successes: Real, groups: Group
     p = skewed_tail((pairs - 1 - mean) / sd, np.minimum(skew, 4))
     message = (
         "The runs vary more than one success probability allows, so the interval and predictions are too narrow. "
-        "Send each run's successes and trials to hierarchical-binomial, which lets each have its own probability."
+        "Send each run's `successes` and `trials` (its successes plus its failures) to hierarchical-binomial, which "
+        f"lets each have its own probability, {WITH_REFERENCE}."
     )
     return Check(
         "overdispersion", "Σ y(y - 1) over its expectation", pairs / mean, _if((total > 1) & (n > 2), p), message
@@ -85,7 +90,7 @@ def known_sd(values: Array, sd: Real, groups: Groups) -> Check:
     chi_square = groups.sum((groups.centre(values) / sd) ** 2)
     message = (
         "The spread of the values refutes the known sd, so the interval is too narrow (statistic above 1) or too wide. "
-        "Use normal or multivariate-normal, which estimate the spread."
+        f"To estimate the spread, {_WITHOUT_CONSTANT}."
     )
     return Check(
         "poor-fit",
@@ -102,12 +107,17 @@ def known_mean(values: Array, mean: Real, groups: Groups) -> Check:
     message = (
         "The values are not centred on the known mean, so their offset is counted as spread and the variance "
         "is too large. "
-        "Use normal or multivariate-normal, which estimate the mean."
+        f"To estimate the mean, {_WITHOUT_CONSTANT}."
     )
     return Check("poor-fit", "t statistic of the known mean", t, 2 * special.stdtr(n - 1, -abs(t)), message)
 
 
-def normality(values: Array, groups: Groups, what: str = "values") -> Check:
+def normality(
+    values: Array,
+    groups: Groups,
+    what: str = "values",
+    advice: str = "If they are positive with a long upper tail, send their logs.",
+) -> Check:
     """Skewness (D'Agostino 1970) and heavy tails (Anscombe and Glynn 1983). Rounding barely moves these."""
     n = groups.counts
     deviations = groups.centre(values)
@@ -129,7 +139,7 @@ def normality(values: Array, groups: Groups, what: str = "values") -> Check:
     message = (
         f"The {what} are too skewed, or their tails too heavy or light, to be normal. "
         "Intervals for a variance, a quantile or a prediction are unsound. So is that for a mean, unless the sample is "
-        "large. Look for slips and mixed groups. For positive values with a long upper tail, work on their logs."
+        f"large. Look for slips and mixed groups. {advice}"
     )
     return Check(
         "poor-fit", "z of skewness or kurtosis", worst, _if(n >= 8, np.minimum(4 * special.ndtr(-worst), 1)), message
@@ -155,7 +165,10 @@ def constant_hazard(times: Array, observed: Real, groups: Groups, message: str) 
 
 
 def uniformity(values: Array, groups: Groups) -> Check:
-    message = "The values are not spread evenly from 0, so the bound and its interval are unsound. Do not use them."
+    message = (
+        "The values are not spread evenly from 0, so the bound and its interval are unsound. If they start from a "
+        "known value above 0, subtract it from each, and add it to the bound. Otherwise this family does not suit them."
+    )
     return _evenly_spread(values, groups.counts, groups, "z of the mean over the maximum", message)
 
 
@@ -194,7 +207,8 @@ def equal_variances(sizes: Array, trends: Array, repeats: Array) -> Check:
     worst = int(p.argmin())
     message = (
         "The noise is not equally large in all rows, so the intervals of coefficients and predictions may be far too "
-        "narrow. If it grows with y, model log y. If it differs between groups, fit each apart and use compare."
+        "narrow. If it grows with `y`, send the logs of `y`. If it differs between groups, send each as a group to "
+        "`compare`, with a predictor or intercept as `quantity`."
     )
     return Check(
         "poor-fit",

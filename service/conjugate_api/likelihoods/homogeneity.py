@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from conjugate_api.likelihoods.binomial import Binomial, UntilSuccesses
-from conjugate_api.likelihoods.checks import Check, poisson_dispersion, poisson_zeros, skewed_tail
+from conjugate_api.likelihoods.checks import WITH_REFERENCE, Check, poisson_dispersion, poisson_zeros, skewed_tail
 from conjugate_api.likelihoods.gamma import GammaTotal, Poisson
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.likelihoods.normal_sample import NormalSample
@@ -17,7 +17,7 @@ from conjugate_api.numerics.elementwise import Array, Mask, Real
 from conjugate_api.numerics.groups import Groups
 
 _UNLIKE = "The rows of a group differ by more than chance, so pooling them makes the interval too narrow."
-_SPLIT = f"{_UNLIKE} Add what tells them apart to group_by."
+_SPLIT = f"{_UNLIKE} Add what tells them apart to `group_by`."
 
 
 @singledispatch
@@ -29,8 +29,9 @@ def row_checks(rows: object, groups: Groups) -> Iterator[Check]:
 @row_checks.register
 def _poisson(rows: Poisson, groups: Groups) -> Iterator[Check]:
     events, exposures = _only(rows.total > 0, groups, rows.n, rows.total)
-    yield poisson_dispersion(events, exposures, groups)
-    yield poisson_zeros(events, exposures, groups)
+    sent = "the same file, with `events` as `values` and `exposure` as `exposures` in `columns`,"
+    yield poisson_dispersion(events, exposures, groups, sent)
+    yield poisson_zeros(events, exposures, groups, sent)
 
 
 @row_checks.register
@@ -49,7 +50,10 @@ def _binomial(rows: Binomial, groups: Groups) -> Iterator[Check]:
     z = (pearson - k / (total * np.minimum(p, 1 - p)) - (k - 1) * total / (total - 1)) / np.sqrt(variance)
     skew = np.minimum(third / variance**1.5, 20)
     p_value = np.where((k > 1) & (total > k), skewed_tail(z, skew), np.nan)
-    message = f"{_UNLIKE} Send the same rows to hierarchical-binomial, which lets each have its own probability."
+    message = (
+        f"{_UNLIKE} Send the same file, with `successes` and `trials` in `columns`, to hierarchical-binomial, which "
+        f"lets each row have its own probability, {WITH_REFERENCE}."
+    )
     yield Check("overdispersion", "variance over binomial variance", pearson / (k - 1), p_value, message)
 
 

@@ -7,7 +7,7 @@ v is the variance between units. The test is the score for a slope of y on log s
 import numpy as np
 from scipy import special
 
-from conjugate_api.likelihoods.checks import Check
+from conjugate_api.likelihoods.checks import WITH_REFERENCE, Check
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.numerics.groups import Groups
 
@@ -31,7 +31,7 @@ def size_dependence(counts: Array, sizes: Array, groups: Groups, *, binomial: bo
         "Larger units have higher rates than smaller ones (statistic above 0) or lower, which this model rules out. "
         "Its mean is then neither the average unit's rate nor the overall rate, and a comparison can pick the wrong "
         f"group. For the average unit, work out each unit's {own_rate}, and send the `n`, `mean` and `sd` of those "
-        "rates to the normal family, with the prior named `reference`."
+        f"rates to the normal family, {WITH_REFERENCE}."
     )
     p = np.where(testable, 2 * special.ndtr(-abs(z)), np.nan)
     return Check("size-dependence", "z of the trend in the rate with log size", z, p, message)

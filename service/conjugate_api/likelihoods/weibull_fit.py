@@ -46,7 +46,8 @@ def weibull_fit(times: Array, observed: Real, groups: Groups) -> Check:
     message = (
         "The lifetimes are not Weibull: late in life the hazard climbs faster than any one shape allows (statistic "
         "above 0) or more slowly. Quantiles and shares in the tails, such as B10 life, are unsound. Look for mixed "
-        "failure modes and analyse each apart, with the others censored, or try lognormal."
+        "failure modes and analyse each apart, with the others censored. If the statistic is below 0 and none are "
+        "censored, send the same `values` to lognormal."
     )
     # With few failures the normal tail would raise false alarms twice as often as it says.
     p = np.where(failures >= FEWEST_FAILURES, 2 * special.stdtr(failures, -abs(z)), np.nan)

@@ -22,13 +22,14 @@ CONFLICT_SURPRISE = 2 * ALARM  # that rate in each tail
 CONFLICT_SHIFT = 0.1
 CONFLICT_ADVICE = (
     "The posterior is a compromise that neither supports, and its interval may miss the truth. "
-    "Check the prior's units and source. If it is in doubt, use a vaguer one, or mix in a vague component."
+    "Check the prior's units and source. If it is in doubt, send a vaguer one or, in a family with one parameter, "
+    "a `mixture` of it and a vague one."
 )
 PRIOR_DECIDES = Caution(
     "prior-decides",
     "the prior is nearly improper, and the data have not made up for it",
     "The estimate and the interval come from the prior's tiny shape, not from the data. "
-    "Send a prior that you believe, or for counts with no events the name uniform.",
+    "Send a prior that you believe, or for counts with no events the prior named `uniform`.",
 )
 FAR_BEYOND = 3  # times the longest time seen
 EXTRAPOLATED = Caution(
@@ -71,7 +72,9 @@ def _extrapolated(inference: Inference, quantity: str) -> bool:
     if not (longest > 0 and inference.posterior.proper):
         return False
     if quantity in family.lives:
-        return bool(inference.marginal(quantity).tails(FAR_BEYOND * longest)[1] > 0.5)
+        # A few failures can put the median far out by chance, so the life must also surely pass the longest time.
+        life = inference.marginal(quantity)
+        return bool(life.tails(FAR_BEYOND * longest)[1] > 0.5 and life.tails(longest)[1] > 0.95)
     return bool(family.at > FAR_BEYOND * longest)  # `at` is NaN unless the quantity is survival to that time
 
 

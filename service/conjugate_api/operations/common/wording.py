@@ -2,8 +2,17 @@
 
 import math
 
+from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import Real
 from conjugate_api.operations.common.answers import Interval
+
+
+def quantity_in_words(family: Family, quantity: str) -> str:
+    """As it stands after "the" or "its". A name that came with the request keeps its spelling."""
+    if quantity in family.quantities:
+        return family.in_words(quantity)
+    label = family.axis_label(quantity)
+    return label if label == quantity else label[0].lower() + label[1:]
 
 
 def rounded(value: Real, width: Real = 0.0) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from conjugate_api.errors import listed
 from conjugate_api.operations.common.diagnostics import PRIOR_DECIDES
-from conjugate_api.operations.common.wording import chance, estimate, rounded
+from conjugate_api.operations.common.wording import chance, estimate, quantity_in_words, rounded
 from conjugate_api.operations.compare.answer import AlternativeRanking, CompareAnswer, Gap
 from conjugate_api.operations.compare.posteriors import Comparison
 from conjugate_api.operations.compare.prior_decides import SURE
@@ -17,7 +17,7 @@ LIKELY = 0.8  # of two equal groups, one gets a higher chance than this in 2 tes
 def explain(request: CompareRequest, comparison: Comparison, answer: CompareAnswer, lead: Gap) -> str:
     """`lead` is the leader's difference from its rival."""
     leader = comparison.ranked[0]
-    subject = comparison.inferences[leader].family.in_words(comparison.quantity)
+    subject = quantity_in_words(comparison.inferences[leader].family, comparison.quantity)
     messages = {warning["code"]: warning["message"] for warning in answer["warnings"]}
     if reason := messages.pop(PRIOR_DECIDES.code, None):
         sentences = [f"These data do not say which group's {subject} is the {request.best}.", reason]

@@ -27,7 +27,7 @@ FADED = Caution(
     PRIOR_DECIDES.code,
     "the belief has faded to almost nothing",
     "The estimate and the interval come from its tiny shape, not from the data. "
-    "Send a `forget.toward` that you believe, or for counts with no events the name uniform.",
+    "Send a `forget.toward` that you believe, or for counts with no events the prior named `uniform`.",
 )
 
 

@@ -58,7 +58,7 @@ def update(family: Family, request: UpdateRequest) -> UpdateAnswer:
     if checks is not None:
         answer["checks"] = checks
     if "explanation" in include:
-        answer = {"explanation": explain(inference, answer), **answer}
+        answer = {"explanation": explain(inference, answer, request.predict), **answer}
     if "curves" in include:
         answer["curves"] = density_curves(inference, quantity, alternatives, request)
     return answer
