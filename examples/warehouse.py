@@ -6,7 +6,10 @@ import sqlite3
 
 import httpx
 
-SUMMARY = "SELECT ad, SUM(clicked) AS successes, COUNT(clicked) AS trials FROM impressions GROUP BY ad ORDER BY ad"
+SUMMARY = """
+SELECT ad, COALESCE(SUM(CAST(clicked AS INTEGER)), 0) AS successes, COUNT(clicked) AS trials
+FROM impressions GROUP BY ad ORDER BY ad
+"""
 
 with contextlib.closing(sqlite3.connect(":memory:")) as warehouse:
     warehouse.execute("CREATE TABLE impressions (ad TEXT, clicked INTEGER)")

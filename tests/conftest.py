@@ -1,3 +1,4 @@
+import glob
 import os
 import shutil
 
@@ -5,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import Phase, settings
 
+from tests.databases import database, postgresql  # noqa: F401 - they are fixtures
 from tests.servers import serve
 
 settings.register_profile(
@@ -26,12 +28,14 @@ def server():
         yield started
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def program():
     """Finds a program, or skips the test. With REQUIRE_PROGRAMS set, a missing one fails it."""
 
+    folders = [os.environ["PATH"], "/usr/sbin", *glob.glob("/usr/lib/postgresql/*/bin")]
+
     def find(name):
-        if not (path := shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin")):
+        if not (path := shutil.which(name, path=os.pathsep.join(folders))):
             (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(f"{name} is not installed")
         return path
 

@@ -1,8 +1,6 @@
-import contextlib
 import json
 import os
 import re
-import sqlite3
 import subprocess
 import sys
 from decimal import Decimal
@@ -63,23 +61,6 @@ def test_choosing_an_arm_waits_for_one_with_no_traffic(server):
 
 def manual(name):
     return (ROOT / f"docs/{name}.md").read_text()
-
-
-def query_in(name):
-    return re.search(r"```sql\n(.*?)\n```", manual(name), re.DOTALL)[1]
-
-
-def test_the_queries_give_the_columns_that_the_families_take():
-    views = [("A", 1, 1), ("A", 1, 0), ("A", 2, 0), ("A", 2, 1), ("A", 3, 0), ("A", 3, None), ("B", 1, 1)]
-    with contextlib.closing(sqlite3.connect(":memory:")) as database:
-        database.execute("CREATE TABLE impressions (arm, user_id, clicked, ad AS (arm))")
-        database.executemany("INSERT INTO impressions VALUES (?, ?, ?)", views)
-        totals, tally = (database.execute(query_in(name)) for name in ("batches", "hierarchical"))
-        assert totals.fetchall() == [("A", 2, 5), ("B", 1, 1)]
-        assert sorted(tally) == [("A", 0, 1, 1), ("A", 1, 2, 2), ("B", 1, 1, 1)]
-        for family, cursor in (("beta-binomial", totals), ("hierarchical-binomial", tally)):
-            assert {column[0] for column in cursor.description[1:]} <= FAMILIES[family].data_form.model_fields.keys()
-    assert query_in("batches") in (ROOT / "examples/warehouse.py").read_text()
 
 
 def test_the_tutorial_quotes_the_explanation():

@@ -11,10 +11,18 @@ from pathlib import Path
 
 import pytest
 
+from tests.notebook import check_notebook
 from tests.servers import ROOT, free_port, running, serve
 
 pytestmark = pytest.mark.builds
 REQUEST = {"prior": {"alpha": 1, "beta": 1}, "data": {"successes": 1, "trials": 2}}
+WITHOUT_FRAMES = """
+import conjugate_api
+try:
+    conjugate_api.batch("beta-binomial", prior={"name": "uniform"}, data={"successes": [1], "trials": 2}).to_frame()
+except ImportError as error:
+    print(error)
+"""
 
 
 def run(*command):
@@ -30,20 +38,18 @@ def check(server):
     assert server.client.get("/static-offline-docs/swagger-ui-bundle.js").status_code == 200
 
 
-def test_the_wheel_serves_with_only_its_own_dependencies(tmp_path, monkeypatch):
+def test_the_wheel_serves_with_only_its_own_dependencies_and_runs_the_notebook(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    pins = ROOT / "requirements/dev.txt"
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
     run(sys.executable, "-m", "venv", tmp_path / "env")
-    run(
-        tmp_path / "env/bin/pip",
-        "install",
-        "--no-compile",
-        "--constraint",
-        ROOT / "requirements/service.txt",
-        *tmp_path.glob("*.whl"),
-    )
+    run(tmp_path / "env/bin/pip", "install", "--no-compile", "--constraint", pins, *tmp_path.glob("*.whl"))
     monkeypatch.chdir(tmp_path)
     with serve(tmp_path / "env/bin/conjugate-api") as server:
         check(server)
+    assert "install one" in run(tmp_path / "env/bin/python", "-c", WITHOUT_FRAMES)
+    run(tmp_path / "env/bin/pip", "install", "--no-compile", "--constraint", pins, "pandas", "ipykernel", "nbclient")
+    check_notebook(tmp_path / "env/bin", tmp_path)
     shutil.rmtree(tmp_path / "env")
 
 

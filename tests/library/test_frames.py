@@ -14,6 +14,8 @@ import pytest
 
 import conjugate_api
 from conjugate_api import batch, table, update
+from tests.notebook import check_notebook
+from tests.servers import BIN
 
 FLAT, JEFFREYS = {"name": "uniform"}, {"name": "jeffreys"}
 SUCCESSES, TRIALS = pd.Series({"a": 30, "b": 20}), pd.Series({"b": 1000, "a": 100})
@@ -210,3 +212,7 @@ def test_groups_and_sizes_are_frames_too():
 def test_a_notebook_shows_a_picture():
     png, svg = (conjugate_api.plot("beta-binomial", prior=FLAT, format=kind) for kind in ("png", "svg"))
     assert (png._repr_png_()[:4], "<svg" in svg._repr_svg_(), len(repr(png)) < 40) == (b"\x89PNG", True, True)
+
+
+def test_the_example_notebook_finds_the_fault_that_it_planted(tmp_path):
+    check_notebook(BIN, tmp_path)
