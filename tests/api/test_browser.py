@@ -109,6 +109,18 @@ def test_a_table_comes_only_from_the_readers_file_or_pasted_cells(page, server):
     execute(block, 422)
 
 
+def test_an_upload_form_works_as_it_comes_and_keeps_the_brackets_of_a_list(page, server):
+    page.goto(f"{server.url}/docs#/gamma-exponential")
+    block = toggle(page, "table", "gamma-exponential")
+    field(block, "text").fill("group,Depth,events,total_time\nfen,deep,7,30\nbog,low,1,30")
+    expect(execute(block)).to_contain_text("fen")
+    for name, typed in {"group_by": '["group", "Depth"]', "quantiles": "[0.05]", "thresholds": "[0.125, 0.5]"}.items():
+        field(block, name).fill(typed)
+    reply = execute(block)
+    for shown in ("fen / deep", '"p": 0.05', '"threshold": 0.125'):
+        expect(reply).to_contain_text(shown)
+
+
 def test_pictures_show_and_save_in_the_format_that_either_menu_picks(page, server):
     page.goto(f"{server.url}/docs#/gamma-poisson/gamma_poisson_plot")
     block = page.locator(".opblock.is-open")

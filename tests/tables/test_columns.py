@@ -2,8 +2,8 @@
 
 import pytest
 
+import conjugate_api
 from conjugate_api import Refusal
-from conjugate_api.operations.table.columns import columns as read_columns
 from tests.tables.files import workbook
 from tests.tables.test_exports import EXPORTS
 
@@ -11,7 +11,7 @@ HEADERS = ["Ad", "Clicks", "Views"]
 
 
 def columns(file, **options):
-    return read_columns({"file": file.encode() if isinstance(file, str) else file, **options})
+    return conjugate_api.columns(file.encode() if isinstance(file, str) else file, **options)
 
 
 @pytest.mark.parametrize("name", sorted(EXPORTS.keys() - {"long table above"}))

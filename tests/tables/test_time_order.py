@@ -23,12 +23,13 @@ SPELLINGS = {
             DAYS,
             ["%b %d, %Y", "%A, %d %B %Y", "%m/%d/%Y %I:%M %p", "%Y-%m-%dT%H:%MZ", "%Y-%m-%d %H:%M EST", "%Y年%m月%d日"],
         ),
-        (DAYS, ["%d %b", "%m/%d", "%b %d, %Y - Mar 1, 2027"]),
+        (DAYS, ["%d %b", "%b-%d", "%m/%d", "%b %d, %Y - Mar 1, 2027"]),
         (MONTHS, ["%Y-%m", "%m/%Y", "%B %Y", "%b-%y", "%Y%m", "%YM%m"]),
     ]
     for spelling in spellings
 } | {
     "years": list(map(str, range(2011, 2020))),
+    "seasons": [f"20{year:02}-{year + 1:02}" for year in range(8, 17)],
     "quarters": [f"Q{step % 4 + 1} {2024 + step // 4}" for step in range(9)],
     "weeks": [f"2026-W{step}" for step in range(5, 14)],
 }
@@ -50,7 +51,7 @@ def test_dates_in_any_usual_spelling_run_in_time_order(names):
     shuffled = random.Random(1).sample(rows, len(rows))
     for listed in (rows, rows[::-1], shuffled):
         response = faults(listed)
-        if listed is shuffled and len(names[0]) < 7 and names[0][:2] in ("09", "12"):
+        if listed is shuffled and len(names[0]) < 7 and names[0][:2] in ("09", "12", "De"):
             assert "no year" in error_of(response)[1]
         else:
             assert (response.json()["ids"], response.json()["next_prior"]) == (names, typed(COUNTS))
@@ -92,7 +93,12 @@ def test_a_year_and_a_month_in_two_columns_are_one_date():
 
 @pytest.mark.parametrize(
     ("names", "warns"),
-    [(["Mon", "Tue", "Sun"], False), (["3", "2", "1"], True), (["3 mars 2026", "2 mars 2026"], True)],
+    [
+        (["Mon", "Tue", "Sun"], False),
+        (["Day 3", "Day 2"], True),
+        (["1-2", "10-20", "3-4"], False),
+        (["3 mars 2026", "2 mars 2026"], True),
+    ],
 )
 def test_other_steps_keep_their_order(names, warns):
     answer = faults((name, 1) for name in names).json()

@@ -11,9 +11,17 @@ from dateutil import parser
 from conjugate_api.tables.cells import readings as number_readings
 
 _LONGEST_DATE = 60  # characters
-_THREE_NUMBERS = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
-_TWO_NUMBERS = re.compile(r"(\d\d?)[./-](\d\d?)\.?")
+_THREE_NUMBERS = re.compile(r"(?<![\w:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
+_TWO_NUMBERS = re.compile(r"(\d\d?)(?:/|\.(?=\d+\.)|(?<=\d\d)-(?=\d\d))(\d\d?)\.?")  # but not 1.5, or the range 1-2
 _RANGE_END = re.compile(r"(?<=\d{4})\s+(?:to|[-\N{EN DASH}])\s+.*\d{4}.*")
+_MONTH_AND_NUMBER = re.compile(r"([A-Za-z]{3})-(\d\d)")  # Excel writes a month and its year so
+
+
+def _season(found: re.Match[str]) -> str:
+    """Such as 2025/26."""
+    return f"{found[1]}-12-31" if (int(found[1]) + 1) % 100 == int(found[2]) else ""
+
+
 # Spellings that dateutil does not know, each with a way to write it that it does.
 _RESPELLINGS: dict[str, Callable[[re.Match[str]], str]] = {
     r"(\d{4})\W?Q([1-4])": lambda found: f"{found[1]}-{3 * int(found[2]) - 2}-1",
@@ -21,7 +29,7 @@ _RESPELLINGS: dict[str, Callable[[re.Match[str]], str]] = {
     r"(\d{4})\W?W(\d\d?)": lambda found: f"{found[1]}-W{found[2]:0>2}",
     r"((?:19|20)\d\d)M?(0[1-9]|1[0-2])": lambda found: f"{found[1]}-{found[2]}-01",
     r"(\d{4})[年.] ?(\d\d?)[月.] ?(\d\d?)[日.]": lambda found: f"{found[1]}-{found[2]}-{found[3]}",
-    r"([a-z]{3})-(\d\d)": lambda found: f"{found[1]} 20{found[2]}",  # Excel's month and year
+    r"(\d{4})[-/](1[3-9]|[2-9]\d|00)": _season,
 }
 _RESPELT = [(re.compile(pattern, re.IGNORECASE), respell) for pattern, respell in _RESPELLINGS.items()]
 NO_YEAR = 1904  # stands for a year that a date leaves out. It is a leap year, so that 29 February is a date.
@@ -29,16 +37,19 @@ NO_YEAR = 1904  # stands for a year that a date leaves out. It is a leap year, s
 
 def readings_as_dates(texts: Sequence[str], order: str | None = None) -> list[list[datetime | None]]:
     """The texts' dates under each order of day, month and year that fits most of them. None is no date."""
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         return [[_naive(datetime.fromisoformat(text)) for text in texts]]
-    numeric = any(_THREE_NUMBERS.search(text[:_LONGEST_DATE]) or _TWO_NUMBERS.fullmatch(text) for text in texts)
-    orders = ["dmy", "mdy", "ymd"] if numeric and not order else [order or "dmy"]
+    patterns = _THREE_NUMBERS.search, _TWO_NUMBERS.fullmatch, _MONTH_AND_NUMBER.fullmatch
+    open_order = any(matches(text[:_LONGEST_DATE]) for text in texts for matches in patterns)
+    orders = ["dmy", "mdy", "ymd"] if open_order and not order else [order or "dmy"]
     readings = [list(map(partial(_date, each), texts)) for each in orders]
     fewest = min(reading.count(None) for reading in readings)
     readings = [reading for reading in readings if reading.count(None) == fewest]
     # A day that is taken for a two-digit year spreads one month over decades.
     narrowest = min(map(_years_spanned, readings))
-    return [reading for reading in readings if _years_spanned(reading) <= narrowest + 2]
+    readings = [reading for reading in readings if _years_spanned(reading) <= narrowest + 2]
+    with_years = [reading for reading in readings if any(date and date.year != NO_YEAR for date in reading)]
+    return with_years or readings
 
 
 def _years_spanned(reading: list[datetime | None]) -> int:
@@ -62,7 +73,7 @@ def _date(order: str, text: str) -> datetime | None:
         # dateutil fills in what a text leaves out, so a second default shows whether the text names a month.
         date = parser.parse(text, default=datetime(NO_YEAR, 1, 1), tzinfos=_offset)
         named = date.month > 1 or parser.parse(text, default=datetime(NO_YEAR, 3, 1), tzinfos=_offset).month == 1
-        return _naive(date) if named and not re.fullmatch(r"[\d.]{1,7}", text) else None
+        return _naive(date) if named and not re.fullmatch(r"[\d.]{1,7}|\d\d?[ -]\d\d?", text) else None
     except (ValueError, ArithmeticError):
         return None
 
@@ -77,6 +88,8 @@ def _respelt(text: str, order: str) -> str:
     if found := _TWO_NUMBERS.fullmatch(text):
         parts = dict(zip(order.replace("y", ""), found.groups(), strict=True))
         return str(datetime(NO_YEAR, int(parts["m"]), int(parts["d"])))
+    if order != "mdy" and (found := _MONTH_AND_NUMBER.fullmatch(text)):
+        return f"{found[1]} 20{found[2]}"
     return next((respell(found) for pattern, respell in _RESPELT if (found := pattern.fullmatch(text))), text)
 
 

@@ -14,6 +14,8 @@ from conjugate_api.tables.source import SAMPLE_ROWS, Row, Source, peek
 
 MOST_COLUMNS = 20_000  # just over Excel's 16,384
 _LIKELY_ROWS = 30  # further down, a row is split into headers only if its text holds a wanted word
+_TELLING_COLUMNS = 100  # enough to tell a header from a title or a row of data
+_SAMPLE_CELLS = 20_000  # so that a very wide table has fewer rows sampled
 _POSITION = re.compile(r"\[(\d{1,5})]")
 
 
@@ -36,7 +38,7 @@ class Header(NamedTuple):
         """The header with its rows still unread, and the first texts in each column, without the empty ones."""
         (sample, source), width = peek(self.source), min(len(self.cells), MOST_COLUMNS)
         columns: list[list[str]] = [[] for _ in range(width)]
-        for _, row in sample:
+        for _, row in sample[: max(_SAMPLE_CELLS // width, 1)]:
             has_row_name = len(row) == width + 1 and bool(text_of(row[-1]))
             for column, cell in zip(columns, row[has_row_name:], strict=False):
                 column += filter(None, [text_of(cell)])
@@ -96,7 +98,7 @@ def likeliest_header(sources: Iterable[Source]) -> Header:
                 raise
             unreadable = unreadable if source.delimiter == " " else refusal
             continue
-        rows = [row[:MOST_COLUMNS] for _, row in sample]
+        rows = [row[:_TELLING_COLUMNS] for _, row in sample]
         if not any(re.search(r"\w", text_of(cell)) for row in rows for cell in row):
             continue
         index, several = _header_among(rows)

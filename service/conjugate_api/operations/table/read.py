@@ -60,7 +60,7 @@ def read(family: Family, request: TableRequest) -> tuple[Sheet, FileData]:
     needs_dates = request.series is not None and request.dates != "as-listed"
 
     def watch(header: str, texts: list[str]) -> bool:
-        return (lacks_status and may_be_status(header, texts)) or (needs_dates and are_dates(texts))
+        return (lacks_status and may_be_status(header, texts)) or (needs_dates and are_dates(texts[:10]))
 
     sheet = read_sheet(
         request.uploaded()._replace(decimal=_DECIMAL_MARKS.get(request.decimal), hidden_rows=request.hidden_rows),

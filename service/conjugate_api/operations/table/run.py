@@ -48,7 +48,8 @@ def _update(family: Family, request: TableRequest, grouped: GroupedRows) -> tupl
     def locate_error(refusal: Refusal, row: int) -> Refusal:
         detail = f"{refusal.detail} (for {ids[row]})"
         if refusal.path[:1] in ((), ("data",)):
-            return Refusal(f"has data that {detail}", "file")
+            field = ".".join(step for step in refusal.path[1:] if isinstance(step, str))
+            return Refusal(f"has data {f'whose {field}' if field else 'that'} {detail}", "file")
         return Refusal(detail, *refusal.path)
 
     if not takes_rows(family):

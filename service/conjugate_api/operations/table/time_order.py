@@ -89,8 +89,9 @@ def _undated(names: list[str]) -> TimeOrder:
     """Years are sorted, also with a month or a week, as in 202603. Other numbers may be a countdown, or no time."""
     advice = "The steps were taken in the file's order, which may not be the order in time"
     mend = "Sort the file and set `dates` to as-listed, or name the steps by dates such as 2026-03-31"
-    if all(re.fullmatch(r"\d{1,18}", name) for name in names):
-        numbers = np.array(names, int)
+    prefix = re.sub(r"\d+$", "", names[0])  # such as Week
+    if all(re.fullmatch(r"\d{1,18}", name.removeprefix(prefix)) for name in names):
+        numbers = np.array([name.removeprefix(prefix) for name in names], int)
         if _is_ascending(numbers):
             return TimeOrder()
         if all(re.fullmatch(r"(?:18|19|20)\d\d(?:\d\d)?", name) for name in names):
