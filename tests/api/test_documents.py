@@ -85,6 +85,7 @@ def test_each_table_form_starts_with_a_neutral_prior_and_no_data_and_its_sample_
         content = whole["paths"][f"/v1/{family}/table"]["post"]["requestBody"]["content"]
         fields = resolved(whole, content["multipart/form-data"]["schema"])["properties"]
         filled = {name: field["examples"][0] for name, field in fields.items() if field.get("examples", [""])[0]}
+        assert all("examples" in field for field in fields.values())  # or Swagger UI would invent a value
         assert "text" not in filled
         assert not re.search(r"\d", filled["prior"])
         response = upload(family, fields["text"]["description"].split("```")[1], **filled)
