@@ -8,8 +8,9 @@ import pytest
 
 import conjugate_api
 from conjugate_api.likelihoods.binomial import Binomial
-from conjugate_api.likelihoods.gamma import Poisson
+from conjugate_api.likelihoods.gamma import GammaRate, Poisson
 from conjugate_api.likelihoods.gaussian import Gaussian
+from conjugate_api.likelihoods.normal_sample import NormalSample
 from conjugate_api.likelihoods.step_dispersion import step_dispersion
 from tests.calls import ask, codes, refused, upload
 
@@ -40,6 +41,9 @@ SOUND_STEPS = {
     "one slip": lambda rng, n: counts(rng, np.where(np.arange(n) == 5, 900, 90)),
     "yes or no": lambda rng, n: trials(rng, n, 1),
     "many trials": lambda rng, n: trials(rng, n, 1000),
+    "times to 12 events": lambda rng, n: GammaRate(np.full(n, 12.0), rng.gamma(12, 1, n)),
+    "events in a time": lambda rng, n: GammaRate(rng.poisson(14, n) * 1.0, np.full(n, 1.0)),
+    "samples": lambda rng, n: NormalSample(np.full(n, 12.0), rng.normal(0, 12**-0.5, n), rng.chisquare(11, n)),
     "means": lambda rng, n: Gaussian(np.full(n, 4.0), rng.normal(0, 1, n), 2.0),
 }
 
@@ -73,6 +77,32 @@ def test_the_advised_weight_makes_bursty_traffic_ordinary_and_keeps_a_real_chang
     assert np.mean(np.array(fading["surprise"]) < 0.02) < 0.07
     lower, upper = (np.array(fading["posterior"]["interval"][end][:200]) for end in ("lower", "upper"))
     assert np.mean((lower < 200) & (upper > 200)) > 0.93
+
+
+@pytest.mark.parametrize(
+    ("family", "prior", "summarise"),
+    [
+        ("normal", {"mu": 0, "kappa": 0.01, "shape": 1, "scale": 1}, lambda days: {"n": 900, "mean": days, "sd": 2}),
+        ("gamma-exponential", {"shape": 1, "rate": 1}, lambda days: {"events": 900, "total_time": 900 * days}),
+        ("beta-binomial", UNIFORM, lambda days: {"successes": np.rint(900 * days), "trials": 9000}),
+    ],
+)
+def test_days_that_differ_are_weighted_in_other_families_too(family, prior, summarise):
+    data = summarise(np.random.default_rng(0).normal(1, 0.2, 150))
+    advice = message(conjugate_api.series(family, prior=prior, data=data, changes=CHANGES), "overdispersion")
+    data["weight"] = float(re.search(r"\) to ([\d.]+),", advice)[1])
+    answer = conjugate_api.series(family, prior=prior, data=data, changes=CHANGES)
+    assert (len(answer["segments"]), codes(answer)) == (1, set())
+
+
+def test_a_level_that_moves_in_steps_too_small_to_surprise():
+    rng, warned = np.random.default_rng(0), {0.3: [], 0.6: []}
+    for later in [0.3] * 100 + [0.6] * 10:
+        data = {"values": rng.random(800) < np.repeat([0.3, later], 400)}
+        warned[later].append(bool(conjugate_api.series("beta-binomial", prior=UNIFORM, data=data)["warnings"]))
+    assert (np.mean(warned[0.3]) < 0.03, all(warned[0.6])) == (True, True)
+    answer = conjugate_api.series("beta-binomial", prior=UNIFORM, data=data, changes={"probability": 0.01})
+    assert answer["posterior"]["mean"][600] == pytest.approx(0.6, abs=0.1)
 
 
 def test_a_table_takes_the_advised_weight():

@@ -6,20 +6,22 @@ jump does not. Their squares are capped, so that a few slips count for little, a
 """
 
 from functools import singledispatch
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from conjugate_api.likelihoods.binomial import Binomial
-from conjugate_api.likelihoods.gamma import Poisson
+from conjugate_api.likelihoods.gamma import GammaTotal, Poisson
 from conjugate_api.likelihoods.gaussian import Gaussian
+from conjugate_api.likelihoods.normal_sample import NormalSample
 from conjugate_api.numerics.elementwise import NAN, Array, Real
 
 CAP = 4.0  # on a squared excursion
 # For each step, what a sum of capped squares gains when the steps are normal. The variance counts their overlap.
 MEAN, VARIANCE = 0.381, 0.752
 TOLERATED = 1.15  # a dispersion that is too slight to matter, and that frequent jumps or skewed counts would give
+NEARLY_NORMAL = 10  # values in a step, from which its estimate is near enough to normal
 FEWEST = 5  # excursions
 FEWEST_EVENTS = 2  # in three steps. One event must fall somewhere, so it says nothing of scatter
 
@@ -46,7 +48,6 @@ def step_dispersion(steps: object, weight: Real) -> Dispersion:
 
 @singledispatch
 def _squared_excursions(steps: object, weight: Real) -> Array:
-    """Other families estimate their own spread, or have no count."""
     return np.empty(0)
 
 
@@ -72,6 +73,23 @@ def _binomial(steps: Binomial, weight: Real) -> Array:
 def _gaussian(steps: Gaussian, weight: Real) -> Array:
     means, errors, weights = _with_data(steps.n, steps.mean, steps.standard_error, weight)
     return _from_estimates(means, weights / errors**2, 1.0)
+
+
+@_squared_excursions.register(GammaTotal)
+def _gamma(steps: GammaTotal[Any], weight: Real) -> Array:
+    """The log of a rate has a variance of 1 / count, whether each step stopped at a time or at a number of events."""
+    counts, totals, weights = _with_data(
+        np.where(steps.count >= NEARLY_NORMAL, steps.total, 0), steps.count, steps.total, weight
+    )
+    return _from_estimates(np.log(counts / totals), counts * weights, 1.0)
+
+
+@_squared_excursions.register
+def _normal(steps: NormalSample, weight: Real) -> Array:
+    """Steps of several values show their own variance, which their means may outdo."""
+    means, n, squares, weights = _with_data(steps.n, steps.mean, steps.n, steps.sum_of_squares, weight)
+    df = _by_threes(n - 1)
+    return _from_estimates(means, n * weights, np.where(df >= 3 * NEARLY_NORMAL, _by_threes(squares) / (df - 2), NAN))
 
 
 def _with_data(sizes: Real, *columns: Real) -> list[Array]:

@@ -13,7 +13,7 @@ from conjugate_api.distributions.base import Belief, Params
 from conjugate_api.errors import ImproperPosterior, Refusal, require, within
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.base import Caution
-from conjugate_api.numerics.elementwise import Flags, Indices, Mask
+from conjugate_api.numerics.elementwise import Array, Flags, Indices, Mask
 from conjugate_api.operations.batch.answer import BatchAnswer, FurtherColumns, RowError
 from conjugate_api.operations.batch.column_tree import ColumnTree
 from conjugate_api.operations.batch.empirical import Empirical
@@ -61,8 +61,8 @@ class RowCautions:
     def __init__(self, count: int) -> None:
         self.rows: dict[Caution, Flags] = defaultdict(lambda: np.zeros(count, bool))
 
-    def add(self, rows: Indices, inference: Inference, answered: Mask = True) -> None:
-        for caution, applies in cautions(inference):
+    def add(self, rows: Indices, inference: Inference, answered: Mask = True, quantity: str | None = None) -> None:
+        for caution, applies in cautions(inference, quantity):
             self.rows[caution][rows] = applies & answered
 
     def warn(self, result: Rows, noun: str) -> None:
@@ -124,17 +124,22 @@ def update_rows(
         priors.fill(rows, unchanged.params)
         figures.params.fill(rows, unchanged.params)
     result = assemble(figures, priors.params, ids, row_filter)
-    if beyond_chance(surprises, CONFLICT_SURPRISE, CONFLICT_SURPRISE):  # so one row warns just as its update does
-        conflicted = surprises < CONFLICT_SURPRISE
-        message = f"In {result.name(conflicted, 'rows')} the prior makes data this extreme very unlikely (p < 0.02)."
-        if expected := int(CONFLICT_SURPRISE * figures.answered.sum()):
-            message += f" Chance alone may do that in about {expected:,}."
-        result.warn(CONFLICT, f"{message} {CONFLICT_ADVICE}", conflicted)
+    warn_of_conflicts(result, surprises, "rows")
     cautioned.warn(result, "rows")
     if (idle := figures.unanswered(result.skipped)).any():
         finding = f"In {result.name(idle, 'rows')} the figures are null: there are no data, and the prior is improper."
         result.warn("improper-rows", f"{finding} Leave those rows out, or send a proper `prior`.", idle)
     return result
+
+
+def warn_of_conflicts(result: Rows, surprises: Array, noun: str) -> None:
+    """Some rows conflict by chance, and the warning needs more than that. One row warns just as its update does."""
+    if beyond_chance(surprises, CONFLICT_SURPRISE, CONFLICT_SURPRISE):
+        conflicted = surprises < CONFLICT_SURPRISE
+        message = f"In {result.name(conflicted, noun)} the prior makes data this extreme very unlikely (p < 0.02)."
+        if expected := int(CONFLICT_SURPRISE * np.isfinite(surprises).sum()):
+            message += f" Chance alone may do that in about {expected:,}."
+        result.warn(CONFLICT, f"{message} {CONFLICT_ADVICE}", conflicted)
 
 
 def assemble(figures: RowFigures, prior: Params, ids: Sequence[str | int] | None, row_filter: RowFilter) -> Rows:

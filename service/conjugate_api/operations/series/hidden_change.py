@@ -1,4 +1,4 @@
-"""Whether the prior hides a change.
+"""Whether the prior, or the lack of `changes`, hides a change.
 
 Each segment's parameter is drawn from the prior, so a prior that is too narrow, far from the data or very vague makes a
 new segment too costly. The witness is a prior that the data set: the family's default, updated by an average step
@@ -21,6 +21,7 @@ from conjugate_api.operations.series.steps import Steps
 from conjugate_api.schemas.default_prior import default_prior
 
 WORTHS = 0.1 ** np.arange(10)  # in steps
+MOST_TRIED = 500  # steps, evenly spaced, in a longer series
 CLEAR_EVIDENCE = 1000  # a Bayes factor, which is high because every step is tried
 CLEAR_ODDS = 20  # on a change at one step, with the probability of a change counted
 
@@ -35,7 +36,8 @@ def spanning_prior(steps: Steps) -> Belief | None:
         return _spanning_means(cast(NormalSample, steps.likelihood), total)
     start = default.build(total)
     proper = [prior for worth in WORTHS if (prior := total.scaled(worth / count).update(start)).in_range]
-    return max(proper, key=lambda prior: np.sum(steps.likelihood[1:].log_evidence(prior)), default=None)
+    sample = steps.likelihood[1 :: count // MOST_TRIED + 1]
+    return max(proper, key=lambda prior: np.sum(sample.log_evidence(prior)), default=None)
 
 
 def _spanning_means(steps: NormalSample, total: NormalSample) -> Belief | None:
@@ -49,14 +51,15 @@ def _spanning_means(steps: NormalSample, total: NormalSample) -> Belief | None:
     return prior if prior.in_range else None
 
 
-def hidden_changes(steps: Steps, segments: list[range], prior: Belief, probability: float) -> Iterator[int]:
+def hidden_changes(steps: Steps, segments: list[range], prior: Belief, probability: float = 0.5) -> Iterator[int]:
     """For each segment that this prior would clearly cut, the row at which. `steps` restarts at each segment."""
     needed = np.log(max(CLEAR_EVIDENCE, CLEAR_ODDS * (1 - probability) / probability))
     for segment in segments:
         if len(segment) > 1:
             first, last = segment.start + 1, segment.stop
-            before = steps.remembered[first:last].update(prior)
-            after = running_total(steps.likelihood[last:first:-1], len(segment) - 1)[::-1]
+            stride = len(segment) // MOST_TRIED + 1
+            before = steps.remembered[first:last:stride].update(prior)
+            after = running_total(steps.likelihood[last:first:-1], len(segment) - 1)[::-stride]
             gains = np.asarray(after.log_evidence(prior) - after.log_evidence(before))
             if gains.max() > needed:
-                yield int(steps.rows[first + gains.argmax()])
+                yield int(steps.rows[first + stride * gains.argmax()])

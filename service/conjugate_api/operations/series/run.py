@@ -24,6 +24,7 @@ from conjugate_api.operations.series.request import Changes, SeriesRequest
 from conjugate_api.operations.series.steps import Steps
 from conjugate_api.operations.series.warnings import (
     FADED,
+    warn_of_moved_level,
     warn_of_null_steps,
     warn_of_overdispersion,
     warn_of_segment_prior,
@@ -74,12 +75,14 @@ def update_steps(
         parts = _in_order(steps, figures, cautioned, row_filter)
     result = assemble(figures, request.prior.params_of(steps.prior), ids, row_filter)
     result.answer = cast(SeriesAnswer, {**result.answer, **parts})
-    # Too much scatter, or a prior that does not suit the segments, makes steps surprising for no further reason.
-    explained = warn_of_overdispersion(result, steps) or (
-        changes and warn_of_segment_prior(result, steps, segments, changes.probability)
+    # Each of these would also set off the later ones, whose advice would then mislead.
+    explained = (
+        warn_of_overdispersion(result, steps)
+        or (changes and warn_of_segment_prior(result, steps, segments, changes.probability))
+        or warn_of_surprises(result, steps, [steps.rows[segment.start] for segment in segments[1:]])
     )
-    if not explained:
-        warn_of_surprises(result, steps, [steps.rows[segment.start] for segment in segments[1:]])
+    if not (explained or changes or request.forget):
+        warn_of_moved_level(result, steps)
     cautioned.warn(result, "steps")
     if not changes:
         warn_of_null_steps(result, steps, figures.unanswered(result.skipped))

@@ -69,8 +69,8 @@ def warn_of_null_steps(result: Rows, steps: Steps, null: Flags) -> None:
     result.warn("improper-steps", message, null)
 
 
-def warn_of_surprises(result: Rows, steps: Steps, changes: list[int]) -> None:
-    """Some steps surprise by chance, and so does one that starts a segment. The warning needs more than that."""
+def warn_of_surprises(result: Rows, steps: Steps, changes: list[int]) -> bool:
+    """Whether it warned. Steps surprise by chance, or by starting a segment, and the warning needs more than that."""
     surprise = result.answer["surprise"].copy()
     surprise[changes] = np.nan
     surprising = np.flatnonzero(surprise < CONFLICT_SURPRISE)
@@ -78,12 +78,21 @@ def warn_of_surprises(result: Rows, steps: Steps, changes: list[int]) -> None:
     each = steps.inference(steps.at(surprising))
     shifts = np.array([check.shift for check in each.likelihood.prior_checks(each.prior, each.posterior)])
     surprise[surprising] = np.where((shifts > CONFLICT_SHIFT).any(axis=0), surprise[surprising], 1)
-    if beyond_chance(surprise, CONFLICT_SURPRISE):
-        flagged = surprise < CONFLICT_SURPRISE
-        where = f"In {result.name(flagged, 'steps')} the surprise is below {CONFLICT_SURPRISE}"
-        result.warn(
-            CONFLICT, f"{where}, beyond what chance explains. {_surprise_advice(result, steps, flagged)}", flagged
-        )
+    if not beyond_chance(surprise, CONFLICT_SURPRISE):
+        return False
+    flagged = surprise < CONFLICT_SURPRISE
+    where = f"In {result.name(flagged, 'steps')} the surprise is below {CONFLICT_SURPRISE}"
+    result.warn(CONFLICT, f"{where}, beyond what chance explains. {_surprise_advice(result, steps, flagged)}", flagged)
+    return True
+
+
+def warn_of_moved_level(result: Rows, steps: Steps) -> None:
+    """For a series that forgets nothing. Where steps are small, the level can move far with no step a surprise."""
+    if steps.rows.size > 1 and (spanning := spanning_prior(steps)):
+        for row in hidden_changes(steps, [range(steps.rows.size)], spanning):
+            moved = np.arange(result.answer["rows"]) == row
+            finding = f"The data before and after {result.name(moved, 'steps')} differ by more than chance explains."
+            result.warn(CONFLICT, f"{finding} {_moved_advice(forgets=False)}", moved)
 
 
 def _surprise_advice(result: Rows, steps: Steps, flagged: Flags) -> str:
@@ -99,12 +108,16 @@ def _surprise_advice(result: Rows, steps: Steps, flagged: Flags) -> str:
             "Within the segments found, the data vary more than the model allows, so the intervals are too narrow. "
             "Check those steps for wrong values. For a drift, send `forget` in place of `changes`."
         )
+    return _moved_advice(forgets=bool(forget))
+
+
+def _moved_advice(*, forgets: bool) -> str:
     for_drift = (
-        "lower `forget.keep`" if forget else "send `forget`, with a `keep` such as 0.8 and your prior as `toward`"
+        "lower `forget.keep`" if forgets else "send `forget`, with a `keep` such as 0.8 and your prior as `toward`"
     )
     return (
-        f"The parameter may have moved, so that the intervals lag behind it. For a drift, {for_drift}. "
-        f"For jumps, send `changes`{' in place of `forget`' * bool(forget)}, with a `probability` such as 0.01."
+        f"The parameter may have moved, so that the intervals lag behind it. For a drift, {for_drift}. For jumps, "
+        f"send `changes`{' in place of `forget`' * forgets}, with a `probability` such as 0.01 and a proper prior."
     )
 
 

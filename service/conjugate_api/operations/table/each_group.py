@@ -16,8 +16,8 @@ from conjugate_api.operations.batch.answer import DescriptionColumns
 from conjugate_api.operations.batch.column_tree import ColumnTree
 from conjugate_api.operations.batch.figures import RowFigures
 from conjugate_api.operations.batch.row_filter import LocateError, RowFilter
-from conjugate_api.operations.batch.run import RowCautions, Rows, assemble
-from conjugate_api.operations.common.diagnostics import CONFLICT, CONFLICT_ADVICE, cautions, conflict
+from conjugate_api.operations.batch.run import RowCautions, Rows, assemble, warn_of_conflicts
+from conjugate_api.operations.common.diagnostics import conflict
 from conjugate_api.operations.common.inference import Inference, infer
 from conjugate_api.operations.table.answer import TableAnswer
 from conjugate_api.operations.table.group import GroupedRows
@@ -42,7 +42,7 @@ def update_each_group(family: Family, request: TableRequest, grouped: GroupedRow
     is_regression = isinstance(grouped.data, LinearRegressionData)
     figures = RowFigures(_with_terms(family, request, grouped), request, count, infer_group)
     row_filter, cautioned = RowFilter(request.on_error == "skip", locate), RowCautions(count)
-    medians, conflicted, marginals = np.full(count, np.nan), np.zeros(count, bool), ColumnTree(count)
+    (medians, surprises), marginals = np.full((2, count), np.nan), ColumnTree(count)
     first: list[Inference] = []
 
     def add(groups: Indices) -> None:
@@ -54,9 +54,8 @@ def update_each_group(family: Family, request: TableRequest, grouped: GroupedRow
             except Refusal as refusal:
                 raise Refusal(refusal.detail, *refusal.path, rows=np.ones(1, bool)) from None
             medians[group] = inference.marginal(figures.quantity).quantile(0.5)
-            conflicted[group] = conflict(inference)[1]
-            for caution, applies in cautions(inference, figures.quantity):
-                cautioned.rows[caution][group] = applies
+            surprises[group] = conflict(inference)[0]
+            cautioned.add(group, inference, quantity=figures.quantity)
             if is_regression:
                 marginals.fill(
                     group,
@@ -76,9 +75,7 @@ def update_each_group(family: Family, request: TableRequest, grouped: GroupedRow
         result.answer["posterior"]["marginals"] = described
         if first and count == 1:
             cast(TableAnswer, result.answer)["next_prior"] = first[0].posterior.params
-    if conflicted.any():
-        message = f"In {result.name(conflicted, 'groups')} the prior makes data this extreme very unlikely (p < 0.02)."
-        result.warn(CONFLICT, f"{message} {CONFLICT_ADVICE}", conflicted)
+    warn_of_conflicts(result, surprises, "groups")
     cautioned.warn(result, "groups")
     return result
 

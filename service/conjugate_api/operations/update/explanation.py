@@ -56,7 +56,7 @@ def _the_update(inference: Inference, data: Params) -> str:
     numbers = ", ".join(
         f"{name.replace('_', ' ')} {value:,.10g}"
         for name, value in data.items()
-        if isinstance(value, float) or type(value) is int
+        if isinstance(value, int | float) and name != "fractional"
     )
     # A tally of the data, or a matrix, is too long to quote.
     quotable = all(isinstance(value, float | dict) for value in posterior.params.values())
