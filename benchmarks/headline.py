@@ -55,39 +55,32 @@ CONTESTS = [
 
 
 def contest(ours, peer, name, operation, route, request, connections, most):
+    """`ours` holds a server for each HTTP parser."""
     bodies = [request() for _ in range(most * (ROUNDS + 1))]
-    sides = [
-        (server, iter([encode(path, body) for body in bodies]))
-        for server, path in ((ours, f"/v1/beta-binomial/{operation}"), (peer, f"/{route}"))
-    ]
+    paths = [*((server, f"/v1/beta-binomial/{operation}") for server in ours), (peer, f"/{route}")]
+    sides = [(server, iter([encode(path, body) for body in bodies])) for server, path in paths]
     _warm_up, *rounds = (
         [seconds_each(server, islice(requests, most), SECONDS, connections) for server, requests in sides]
         for _ in range(ROUNDS + 1)
     )
-    mine, theirs = map(median, zip(*rounds, strict=True))
-    return (
-        name,
-        f"{duration(mine)} ({1 / mine:,.0f}/s)",
-        f"{duration(theirs)} ({1 / theirs:,.0f}/s)",
-        f"{theirs / mine:.2f}",
-    )
+    *mine, theirs = map(median, zip(*rounds, strict=True))
+    times = (f"{duration(each)} ({1 / each:,.0f}/s)" for each in (*mine, theirs))
+    return name, *times, *(f"{theirs / each:.2f}" for each in mine)
 
 
 def peer_server():
-    port = free_port()
-    return running(
-        [sys.executable, "-m", "uvicorn", "benchmarks.peers:app", "--port", str(port), "--no-access-log"], port
-    )
+    port, options = free_port(), ["--http", "httptools", "--no-access-log"]
+    return running([sys.executable, "-m", "uvicorn", "benchmarks.peers:app", "--port", str(port), *options], port)
 
 
 def main(wanted=""):
     started = time.perf_counter()
     with serve(job_processes=1) as ours:
         print(f"Start-up: {time.perf_counter() - started:.1f} s. Idle: {megabytes(ours)[0]:.0f} MB resident.")
-        with peer_server() as peer:
+        with serve(job_processes=1, http_parser="httptools") as behind_proxy, peer_server() as peer:
             table(
-                ["Request", "conjugate-api", "Peer", "Ratio"],
-                (contest(ours, peer, *each) for each in CONTESTS if wanted in each[0]),
+                ["Request", "h11 (default)", "httptools", "Peer", "Ratio with h11", "Ratio with httptools"],
+                (contest([ours, behind_proxy], peer, *each) for each in CONTESTS if wanted in each[0]),
             )
         print("\nIdle afterwards: {:.0f} MB, and {:.0f} MB in its job process.".format(*megabytes(ours)))
 
