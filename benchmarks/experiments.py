@@ -66,8 +66,8 @@ CASES = {
 def main(gbstats_python):
     port = free_port()
     command = [gbstats_python, "-m", "uvicorn", "benchmarks.gbstats_peer:app", "--port", str(port), "--no-access-log"]
-    with serve(job_processes=1) as ours, running(command, port) as peer:
-        row = contest(ours, peer, "Two arms with a control", "compare", "compare", two_arms, 1, 2000)
+    with serve(job_processes=1, http_parser="httptools") as ours, running(command, port) as peer:
+        row = contest([ours], peer, "Two arms with a control", "compare", "compare", two_arms, 1, 2000)
         table(["Request", "conjugate-api", "gbstats", "Ratio"], [row])
         times = {name: over_http(ours, route, varied(make), 0.5) for name, (route, make) in CASES.items()}
         unit = next(iter(times.values()))

@@ -7,6 +7,7 @@ import pathlib
 import uuid
 from collections import Counter
 from collections.abc import Mapping, Sequence, ValuesView
+from typing import cast
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -108,6 +109,8 @@ def whole_days_as_dates(items: list[object]) -> list[object]:
 
 def as_labels(items: list[object]) -> list[str | int]:
     """Text and whole numbers stay as they are. The levels of a MultiIndex are joined as `group_by` joins labels."""
+    if set(map(type, items)) <= {str, int}:
+        return cast(list[str | int], items)
 
     def label(item: object) -> str | int:
         if isinstance(item, tuple):
