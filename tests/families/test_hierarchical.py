@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
+from conjugate_api.families import FAMILIES
 from tests.calls import ask, codes, mixture, refused, upload
 
 REFERENCE, EMPIRICAL = {"name": "reference"}, {"name": "empirical"}
@@ -302,7 +303,7 @@ def test_a_table_updates_and_compares_its_groups(family, fields):
     pairs = list(zip(*TRAYS.values(), strict=True))
     text = "\n".join(["site,x,n", *(f"{'ab'[row % 2]},{x},{n}" for row, (x, n) in enumerate(pairs))])
     form = {"prior": REFERENCE, "columns": dict(zip(fields, "xn", strict=False)), "group_by": "site"}
-    answer = upload(family, text, **form, compare={}).json()
+    answer = upload(family, text, **form, compare={"quantity": FAMILIES[family].quantities[0]}).json()
     alone = ask(
         family, prior=REFERENCE, data=dict(zip(fields, map(list, zip(*pairs[1::2], strict=True)), strict=False))
     )
