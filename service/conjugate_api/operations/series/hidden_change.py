@@ -20,7 +20,7 @@ from conjugate_api.numerics.elementwise import ONE
 from conjugate_api.operations.series.steps import Steps
 from conjugate_api.schemas.default_prior import default_prior
 
-WORTHS = 0.1 ** np.arange(10)  # in steps
+WORTHS = 0.1 ** np.arange(10)  # in steps. Each is tried while it predicts single steps better than the last
 MOST_TRIED = 500  # steps, evenly spaced, in a longer series
 CLEAR_EVIDENCE = 1000  # a Bayes factor, which is high because every step is tried
 CLEAR_ODDS = 20  # on a change at one step, with the probability of a change counted
@@ -34,10 +34,14 @@ def spanning_prior(steps: Steps) -> Belief | None:
     total = running_total(steps.likelihood, count + 1)[count]
     if isinstance(total, NormalSample):
         return _spanning_means(cast(NormalSample, steps.likelihood), total)
-    start = default.build(total)
-    proper = [prior for worth in WORTHS if (prior := total.scaled(worth / count).update(start)).in_range]
-    sample = steps.likelihood[1 :: count // MOST_TRIED + 1]
-    return max(proper, key=lambda prior: np.sum(sample.log_evidence(prior)), default=None)
+    start, sample = default.build(total), steps.likelihood[1 :: count // MOST_TRIED + 1]
+    best, best_fit = None, -np.inf
+    for worth in WORTHS:
+        prior = total.scaled(worth / count).update(start)
+        if not (prior.in_range and (fit := float(np.sum(sample.log_evidence(prior)))) > best_fit):
+            break
+        best, best_fit = prior, fit
+    return best
 
 
 def _spanning_means(steps: NormalSample, total: NormalSample) -> Belief | None:
