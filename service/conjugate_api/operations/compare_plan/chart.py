@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from conjugate_api.errors import within
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.operations.compare.warnings import group_warnings
 from conjugate_api.operations.compare_plan.design import Design
 from conjugate_api.operations.compare_plan.request import ComparePlanRequest
 from conjugate_api.operations.compare_plan.run import find_size
+from conjugate_api.operations.plan.looks import blaming
 from conjugate_api.operations.plan.panels import (
     SHARES_WITH_LOOKS,
     boundary_panel,
@@ -40,7 +40,7 @@ def compare_plan_plot(family: Family, request: ComparePlanRequest) -> Chart:
     one_size = request.target is None and sizes.size == 1 and size > 0 and bool(design.truths)
     unequal = f"{group}, with {request.control_ratio:.4g} times as much in {control}"
     axis = f"Further {design.study.size_unit} in {'each arm' if request.control_ratio == 1 else unequal}"
-    with within(request.sizes_field):
+    with blaming(request.sizes_field):
         if not one_size:
             marks = [Mark(reaches, f"Reached at {reaches:,}", "prior")] if reaches else []
             panels.append(size_panel(request, axis, _size_lines(design, sizes), marks))

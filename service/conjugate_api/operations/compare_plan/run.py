@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from conjugate_api.errors import within
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import NAN
 from conjugate_api.operations.common.answers import ModelWarning
@@ -10,7 +9,7 @@ from conjugate_api.operations.compare.warnings import group_warnings
 from conjugate_api.operations.compare_plan.answer import ComparePlanAnswer, DesignPoint
 from conjugate_api.operations.compare_plan.design import Design
 from conjugate_api.operations.compare_plan.request import ComparePlanRequest
-from conjugate_api.operations.plan.looks import int_if_whole, look_rows
+from conjugate_api.operations.plan.looks import blaming, int_if_whole, look_rows
 from conjugate_api.operations.plan.out_of_reach import above_ceiling, beyond_max_size
 from conjugate_api.operations.plan.search import LISTED_SHARES, SEARCH_TRIES, SizeSearch, sizes_about
 from conjugate_api.studies.arms import Pair, Truths
@@ -22,10 +21,10 @@ def compare_plan(family: Family, request: ComparePlanRequest) -> ComparePlanAnsw
     design, sizes = Design.of(family, request), request.sizes
     cases = [*design.truths, design.null] if design.null else design.truths
     if sizes is not None:
-        with within("sizes"):
+        with blaming("sizes"):
             design.limit_work(sizes, cases)
     reaches, reasons = find_size(design, request)
-    with within(request.sizes_field):
+    with blaming(request.sizes_field):
         if sizes is None:
             sizes = design.usable(sizes_about(reaches, request.max_size, LISTED_SHARES))
             design.limit_work(sizes, cases)
@@ -79,7 +78,7 @@ def find_size(design: Design, request: ComparePlanRequest) -> tuple[int | None, 
         return None, [above_ceiling(design.ceiling, "true_values")]
     case: list[Truths] = [design.truths[0] if design.truths else None]
     search = SizeSearch(lambda size: design.chances(size, case)[0], target, max_size)
-    with within("max_size"):
+    with blaming("max_size"):
         if design.shares is None and design.rule.bars is not None:
             size = search.crossing()
         else:  # Each size is more work, so the search starts from the size that one look at a fixed bar needs.

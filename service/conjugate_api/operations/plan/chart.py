@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from conjugate_api.errors import within
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.operations.common.diagnostics import diagnose
-from conjugate_api.operations.plan.looks import limit_work
+from conjugate_api.operations.plan.looks import blaming, limit_work
 from conjugate_api.operations.plan.panels import (
     SHARES_WITH_LOOKS,
     boundary_panel,
@@ -42,7 +41,7 @@ def plan_plot(family: Family, request: PlanRequest) -> Chart:
     size, axis, bar = float(first or sizes[-1]), f"Further {planner.study.size_unit}", None
     one_size, panels = request.target is None and sizes.size == 1 and size > 0, []
     if planner.shares is not None:
-        with within(field):
+        with blaming(field):
             work = (planner.sequential(each).work([planner.rule.threshold, *planner.truths]) for each in sizes.tolist())
             limit_work(work)
     if not one_size:

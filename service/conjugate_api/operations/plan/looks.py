@@ -1,12 +1,13 @@
 """What the plans for one arm and for two share, where there are several looks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
 
 from conjugate_api import limits
-from conjugate_api.errors import require
+from conjugate_api.errors import Refusal, require
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.operations.plan.answer import Look
 from conjugate_api.studies.kinds import Study
@@ -28,6 +29,17 @@ def check_look_sizes(study: Study, shares: Array | None, sizes: Array | None, ma
     for size in [*listed, max_size] if max_size else listed:
         advice = f"leave one look with no new data at a size of {size:,g}: use fewer looks, or a larger size"
         require(fits_looks(study, shares, size), advice, "looks")
+
+
+@contextmanager
+def blaming(field: str) -> Iterator[None]:
+    """A refusal of too much work names no field of its own, so it is put down to this one."""
+    try:
+        yield
+    except Refusal as refusal:
+        if not refusal.path:
+            refusal.under(field)
+        raise
 
 
 def limit_work(estimates: Iterable[float]) -> None:

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from conjugate_api.errors import within
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import NAN, Array
 from conjugate_api.operations.common.diagnostics import diagnose
 from conjugate_api.operations.plan.answer import PlanAnswer, PlanPoint
-from conjugate_api.operations.plan.looks import int_if_whole, limit_work, look_rows
+from conjugate_api.operations.plan.looks import blaming, int_if_whole, limit_work, look_rows
 from conjugate_api.operations.plan.planner import Planner
 from conjugate_api.operations.plan.request import PlanRequest
 from conjugate_api.operations.plan.search import LISTED_SHARES, sizes_about
@@ -49,7 +48,7 @@ def _one_look(planner: Planner, sizes: Array, field: str) -> list[PlanPoint]:
 def _several_looks(planner: Planner, sizes: Array, field: str) -> list[PlanPoint]:
     studies, main = [planner.sequential(size) for size in sizes.tolist()], planner.truth
     cases = planner.truths or ([] if main is None else [main])
-    with within(field):
+    with blaming(field):
         limit_work(study.work([study.null, *cases]) for study in studies)
     points = []
     for study in studies:

@@ -10,7 +10,7 @@ from conjugate_api.numerics.elementwise import Array
 
 LISTED_SHARES = np.array([0.25, 0.5, 1, 2])  # of the size found, where no sizes are asked for
 GROWTH = 4  # of the size, from one try to the next, until one reaches the target
-SEARCH_TRIES = 14  # about how many sizes a search tries near the one that it finds
+SEARCH_TRIES = 10  # about how many sizes a search tries near the one that it finds
 TOOTH = 2.5  # a sawtooth moves the power's probit by less than this, over the sd of the count
 
 

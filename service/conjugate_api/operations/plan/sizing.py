@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from conjugate_api.errors import within
 from conjugate_api.operations.common.answers import ModelWarning
 from conjugate_api.operations.plan.answer import SampleSize
-from conjugate_api.operations.plan.looks import fits_looks, limit_work
+from conjugate_api.operations.plan.looks import blaming, fits_looks, limit_work
 from conjugate_api.operations.plan.out_of_reach import above_ceiling, beyond_max_size
 from conjugate_api.operations.plan.planner import Planner
 from conjugate_api.operations.plan.search import SEARCH_TRIES, SizeSearch
@@ -34,7 +33,7 @@ def _search(planner: Planner, target: float, max_size: float) -> tuple[int | Non
     assert truth is not None
     assert shares is not None
     tries = min(SCANNED_SIZES, SCANNED_LOOKS // shares.size) * largest.arm.whole
-    with within("max_size"):
+    with blaming("max_size"):
         limit_work([(2 * tries + 2 * SEARCH_TRIES) * largest.work([truth])])
 
     def power(size: float) -> float:

@@ -46,7 +46,7 @@ class StoppingRule:
 
 
 class Boundary(ABC):
-    """For each look and each node of Y, the least total of X that is high enough. All looks share one flat array."""
+    """For each look and each point of Y, the least total of X that is high enough. All looks share one flat array."""
 
     exact: bool  # whether each cutoff is a whole count, and surely the right one
     few_claims: float  # `claims` for this many results cost about as much as `cutoffs`
@@ -54,7 +54,7 @@ class Boundary(ABC):
 
     def __init__(self, y: Totals, rule: StoppingRule) -> None:
         self.y, self.rule = y, rule
-        self.looks = np.repeat(np.arange(y.lengths.size), y.lengths)
+        self.looks = np.repeat(np.arange(y.lengths.size), y.point_lengths)
         self._solved: dict[bytes, Array] = {}
 
     @abstractmethod
@@ -102,7 +102,7 @@ class Scenario:
     def stops(self, success_cutoffs: Array) -> Stops:
         x, y, futility_cutoffs = self.x, self.boundary.y, self.boundary.futility
         running, stopped, end = np.ones((1, 1)), np.zeros((2, y.lengths.size)), 0
-        for look, length in enumerate(y.lengths.tolist()):
+        for look, length in enumerate(y.point_lengths.tolist()):
             rows, end = slice(end, end + length), end + length
             running = y.transition(look) @ running @ x.transition(look).T
             succeeds = running * self._passing(look, success_cutoffs[rows])
@@ -116,11 +116,12 @@ class Scenario:
         return Stops(*stopped.clip(0, 1))
 
     def _passing(self, look: int, cutoffs: Array) -> Array:
-        high = self.x.share_from(look, cutoffs)
+        high = self.boundary.y.at_nodes(look, self.x.share_from(look, cutoffs))
         return high if self.boundary.rule.wants_high else 1 - high
 
     @property
     def work(self) -> float:
         """Of `stops`, in about microseconds."""
-        x, y = self.x.lengths, self.boundary.y.lengths
-        return float(np.sum(60 + 0.004 * (x * x + y * y) + x * y * (0.02 + 6e-5 * (x + y))))
+        x, y, points = self.x.lengths, self.boundary.y.lengths, self.boundary.y.point_lengths
+        shares = x * points * (0.015 + 6e-5 * y * (points > y)) * (1 + (self.boundary.rule.futility is not None))
+        return float(np.sum(60 + 0.004 * (x * x + y * y) + 6e-5 * x * y * (x + y) + shares))

@@ -14,7 +14,8 @@ from conjugate_api.studies.looks.bar import least_bar
 from conjugate_api.studies.looks.recursion import Boundary, Scenario, StoppingRule, Stops
 
 T = TypeVar("T", bound=Hashable)  # the true values
-BAR_BOUNDARIES, BAR_RECURSIONS = 5, 10  # about how many of each the search for a bar needs
+BAR_TRIES = 4  # about how many bars a search tries
+BAR_STEPS = 10  # and how many steps of false success it then bisects, where the counts are exact
 
 
 class StoppingResults(NamedTuple):
@@ -54,7 +55,7 @@ class Sequential(ABC, Generic[T]):
         work = sum(each.work for each in scenarios) + sides * sum(each.work for each in {s.boundary for s in scenarios})
         if self.rule.bars is None:
             null = self.scenario(self.null)
-            work += BAR_RECURSIONS * null.work + BAR_BOUNDARIES * null.boundary.work
+            work += BAR_TRIES * (null.work + null.boundary.work) + BAR_STEPS * null.boundary.exact * null.work
         return work
 
     def _stopping_results(self, boundary: Boundary, rows: Indices | slice) -> StoppingResults:

@@ -2,38 +2,47 @@
 
 Small counts keep every whole number, so sums over them are exact. Otherwise the nodes are a fraction of one look's
 standard deviation apart. The total's density is smooth on that scale, so the sinc series through the nodes gives it
-everywhere (Whittaker's cardinal series), and gives each node's share of the mass beyond a cutoff.
+everywhere (Whittaker's cardinal series). So a sum over all totals beyond a boundary is a weighted sum over the nodes.
 """
 
 from functools import cache, cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from conjugate_api.errors import NumericalError
-from conjugate_api.numerics.elementwise import Array, Indices
+from conjugate_api.numerics.elementwise import Array, Indices, Real
 from conjugate_api.studies.arms import Arm
 
 EXACT_REACH, REACH = 7.3, 5.5  # in sds; the mass beyond is 1e-13 and 2e-8
-FINEST_PARTS = 64  # into which the space between two nodes is divided
+MOST_PARTS = 8
+STEP_POINTS = 64  # to each node, in the table of the kernel's running sum
 
 
 class Totals:
-    """`spacing` is in sds of what one look adds. With 0, the grid has every count."""
+    """`spacing` is in sds of what one look adds. With 0, the grid has every count.
 
-    def __init__(self, arm: Arm, truth: float, spacing: float) -> None:
+    A boundary is found at `points`. Unless it is `straight`, it may have steps or corners, so each node has several.
+    """
+
+    def __init__(self, arm: Arm, truth: float, spacing: float, *, straight: bool = False) -> None:
         self.arm, self.truth, self.exact = arm, truth, not spacing
         self._reach = EXACT_REACH if self.exact else REACH
         self._gains = np.diff(arm.size, prepend=0)
         gain_sds = arm.resized(self._gains).moments(truth)[1]
         widths = spacing * np.minimum(gain_sds, np.append(gain_sds[1:], np.inf))
         # Every node is a multiple of this unit, so that one table of probabilities serves all pairs of nodes.
-        self._unit = (np.floor(widths.min()) if arm.whole else widths.min()) or 1.0
-        self._strides = np.maximum(widths // self._unit, 1)
+        least = widths.min()
+        self._unit = float((least - least % _point_width(least) if arm.whole else least) or 1)
+        self._strides = 2 ** np.floor(np.log2(np.maximum(widths / self._unit, 1)))
         self.widths = self._unit * self._strides
         self._first, self._last = self._ends(arm, self.widths, self._reach)
         if not np.all(np.maximum(-self._first, self._last) * self._strides < (1e15 if arm.whole else 1e11)):
             raise NumericalError("the total's spread is lost in rounding")
         self.lengths = (self._last - self._first + 1).astype(np.intp)
+        self.point_widths = _point_width(self.widths) if arm.whole else self.widths / (1 if straight else MOST_PARTS)
+        self._parts = (self.widths / self.point_widths).astype(np.intp)
+        self.point_lengths = (self.lengths - 1) * self._parts + 1
         self._tables: dict[float, tuple[int, Array]] = {}
 
     def _ends(self, arm: Arm, width: Array | float, reach: float) -> tuple[Array, Array]:
@@ -52,6 +61,21 @@ class Totals:
     @cached_property
     def nodes(self) -> list[Array]:
         return [self._unit * each for each in self._indices[1:]]
+
+    @cached_property
+    def points(self) -> list[Array]:
+        grids = zip(self.nodes, self.point_widths, self.point_lengths, strict=True)
+        return [nodes[0] + width * np.arange(length) for nodes, width, length in grids]
+
+    def at_nodes(self, look: int, values: Array) -> Array:
+        """From a row of values for each point, their averages about each node, weighted by the sinc kernel."""
+        parts, points = int(self._parts[look]), len(values)
+        if parts == 1:
+            return values
+        kernel = np.concatenate([np.zeros(points), _kernel(parts), np.zeros(points)])
+        centre = kernel.size // 2
+        weights = sliding_window_view(kernel, points)[centre : centre - points : -parts].copy()
+        return np.asarray(weights @ values / weights.sum(axis=1, keepdims=True))
 
     def transition(self, look: int) -> Array:
         """The mass that goes to each node of this look (rows) from each node of the one before (columns)."""
@@ -72,16 +96,27 @@ class Totals:
         """For each cutoff (rows), the share of each node's mass (columns) that lies at or above it."""
         nodes, width = self.nodes[look], self.widths[look]
         if not self.arm.whole:
-            return np.asarray(np.interp((nodes - cutoffs[:, None]) / width, *_sinc_step(FINEST_PARTS)))
+            return np.asarray(np.interp((nodes - cutoffs[:, None]) / width, *_running_kernel(STEP_POINTS)))
         if width == 1:
             return np.asarray(((nodes + 1) - cutoffs[:, None]).clip(0, 1))
         distances = ((nodes + 0.5) - cutoffs[:, None]) / width
-        return np.asarray(np.interp(distances, *_sinc_step(min(int(width), FINEST_PARTS))))
+        return np.asarray(np.interp(distances, *_running_kernel(min(int(width), STEP_POINTS))))
+
+
+def _point_width(node_width: Real) -> Array:
+    """Points on a grid of counts are a power of two apart."""
+    return np.asarray(2 ** np.ceil(np.log2(np.maximum(node_width / MOST_PARTS, 1))))
 
 
 @cache
-def _sinc_step(parts: int) -> tuple[Array, Array]:
-    """The running sum of the sinc kernel, at this many points to a node. A wide Gaussian window makes it end."""
-    points = np.arange(-24 * parts, 24 * parts + 1) / parts
-    sums = np.cumsum(np.sinc(points) * np.exp(-((points / 4) ** 2) / 2))
-    return points + 0.5 / parts, sums / sums[-1]
+def _kernel(parts: int) -> Array:
+    """The sinc kernel at this many points to a node. A wide Gaussian window brings it to 0 at each end."""
+    distances = np.arange(-24 * parts, 24 * parts + 1) / parts
+    return np.asarray(np.sinc(distances) * np.exp(-((distances / 4) ** 2) / 2))
+
+
+@cache
+def _running_kernel(parts: int) -> tuple[Array, Array]:
+    """Distances in nodes, and the share of the kernel's sum that lies below each."""
+    sums = _kernel(parts).cumsum()
+    return (np.arange(sums.size) - sums.size // 2 + 0.5) / parts, sums / sums[-1]

@@ -16,22 +16,22 @@ from conjugate_api.studies.two_arms.cutoffs import CutoffSearch
 from conjugate_api.studies.two_arms.means import LEAST_SIZE, MeansArm, mean_cutoffs
 from conjugate_api.studies.two_arms.outcomes import CountArm
 
-COUNTS_SPACING, MEANS_SPACING = 0.7, 0.5
-STEEP = 1.5  # the boundary's slope, in sds of X for each sd of Y, beyond which Y needs closer nodes
-FEW_COUNTS = 5  # with an sd below this in X, the boundary's steps are large, and Y needs closer nodes too
+COUNTS_SPACING, MEANS_SPACING = 0.6, 0.5
+STEEP = 1.2  # the boundary's slope, in sds of X for each sd of Y
 
 
 class TwoArmBoundary(Boundary):
     def __init__(self, x: Arm, y: Totals, rule: StoppingRule, budget: Budget) -> None:
         super().__init__(y, rule)
-        self.x, self.budget, self.exact, self.few_claims = x, budget, y.exact, 100 + 20 * y.lengths.size
+        self.x, self.budget, self.exact = x, budget, y.exact
         pairs, looks = component_count(x.belief) * component_count(y.arm.belief), y.lengths.size
         if x.whole:
             solved = np.minimum(y.lengths, 60).sum() if y.exact else looks * (8 if pairs == 1 else 30)
             work = 1500 + 120 * pairs * solved
         else:
-            work = 400 * looks if pairs == 1 else 5000 * looks + 4 * pairs * y.lengths.sum()
+            work = 400 * looks if pairs == 1 else 5000 * looks + 4 * pairs * y.point_lengths.sum()
         self.work = float(work * (1 + len(rule.also)))
+        self.few_claims = self.work / (80 * pairs)
 
     def _search(self, criteria: Criteria) -> CutoffSearch:
         rule = GapRule(criteria, self.rule.wants_high)
@@ -45,7 +45,7 @@ class TwoArmBoundary(Boundary):
     def _mean_cutoffs(self, criteria: Criteria, look: int) -> Array:
         x, y = (cast(MeansArm, arm.resized(max(arm.at(look).size, LEAST_SIZE))) for arm in (self.x, self.y.arm))
         rule = GapRule(criteria, self.rule.wants_high).at(look)
-        return np.asarray(x.total(mean_cutoffs(x, y, rule, np.asarray(y.result(self.y.nodes[look])), self.budget)))
+        return np.asarray(x.total(mean_cutoffs(x, y, rule, np.asarray(y.result(self.y.points[look])), self.budget)))
 
     def claims(self, rows: Indices, x_counts: Array) -> Array:
         y_counts = np.concatenate(self.y.nodes)[rows]
@@ -71,40 +71,36 @@ class TwoArmLooks(Sequential[Pair]):
     def _scenario(self, truths: Pair) -> Scenario:
         if all(arm.has_few_counts(truth) for arm, truth in zip(self.arms, truths, strict=True)):
             return Scenario(Totals(self.arm, truths[0], 0), self._boundary(False, truths[1], 0))
-        # The sum over Y's nodes needs a boundary that is not steep, so X is the arm that moves its posterior more.
-        group, control = map(_posterior_moves, self.arms, truths)
-        slopes = [np.nan_to_num(y.max(axis=0) / x.min(axis=0)).max() for x, y in ((group, control), (control, group))]
-        swapped = bool(slopes[0] > max(STEEP, slopes[1]))
-        x, closer = self.arms[swapped], np.ceil(np.clip(slopes[swapped] / STEEP, 1, 4))
-        if x.whole and x.at(-1).moments(truths[swapped])[1] < FEW_COUNTS:
-            closer = 4
-        boundary = self._boundary(swapped, truths[not swapped], self._spacing / closer)
-        return Scenario(Totals(x, truths[swapped], self._spacing), boundary)
+        # With a point at each of its counts, Y can follow any boundary. Otherwise it needs one that is not steep, so
+        # it is the arm that moves its posterior less. Where it matters little, it is the control.
+        totals = [Totals(arm, truth, self._spacing) for arm, truth in zip(self.arms, truths, strict=True)]
+        group, control = (each.arm.whole and each.point_widths.max() == 1 for each in totals)
+        moves = list(map(_posterior_move, self.arms, truths))
+        swapped = bool(not control and (group or moves[1] > STEEP * moves[0]))
+        return Scenario(totals[swapped], self._boundary(swapped, truths[not swapped], self._spacing))
 
     def _boundary(self, swapped: bool, y_truth: float, spacing: float) -> Boundary:
         """True values that agree on Y share one."""
         if (key := (swapped, y_truth, spacing)) not in self._boundaries:
-            y, rule = Totals(self.arms[not swapped], y_truth, spacing), self.rule.mirrored() if swapped else self.rule
+            mixtures = any(component_count(arm.belief) > 1 for arm in self.arms)
+            straight = not (self.arm.whole or mixtures or self.rule.also)
+            y = Totals(self.arms[not swapped], y_truth, spacing, straight=straight)
+            rule = self.rule.mirrored() if swapped else self.rule
             self._boundaries[key] = TwoArmBoundary(self.arms[swapped], y, rule, self.budget)
         return self._boundaries[key]
 
     def stopping_differences(self, control_truth: float) -> StoppingResults:
         """The differences between the arms' own estimates that stop the study, if the control's is near its truth."""
         boundary, control = self._boundary(False, control_truth, self._spacing), self.arms[1]
-        nodes, expected = np.concatenate(boundary.y.nodes), control.moments(control_truth)[0]
-        by_distance = np.lexsort((abs(nodes - np.take(expected, boundary.looks)), boundary.looks))
-        rows = by_distance[boundary.y.lengths.cumsum() - boundary.y.lengths]
-        estimates = np.where(control.size > 0, nodes[rows] / control.size, control_truth)
+        points, expected = np.concatenate(boundary.y.points), control.moments(control_truth)[0]
+        by_distance = np.lexsort((abs(points - np.take(expected, boundary.looks)), boundary.looks))
+        rows = by_distance[boundary.y.point_lengths.cumsum() - boundary.y.point_lengths]
+        estimates = np.where(control.size > 0, points[rows] / control.size, control_truth)
         results = self._stopping_results(boundary, rows)
         return StoppingResults(*(self.arm.total(each) / self.sizes - estimates for each in results))
 
 
-def _posterior_moves(arm: Arm, truth: float) -> Array:
-    """How far one sd of the total moves the posterior mean: a column each for the first look and the last."""
-    looks = np.tile([0, -1], 7)
-    arm = arm.resized(np.maximum(arm.at(looks).size, 0 if arm.whole else LEAST_SIZE))
-    mean, sd = arm.moments(truth)
-    totals = (mean + sd * np.repeat(np.arange(-3, 4), 2)).clip(arm.least, arm.most)
-    means = arm.posteriors(np.asarray(arm.result(totals))).mean_and_variance()[0]
-    moves = np.diff(means.reshape(7, 2), axis=0) * sd[:2] / np.diff(totals.reshape(7, 2), axis=0)
-    return np.asarray(np.where(np.isnan(moves), np.nan_to_num(np.fmax.reduce(moves)), moves))
+def _posterior_move(arm: Arm, truth: float) -> float:
+    """About how far one sd of the arm's whole total moves its posterior mean."""
+    arm = arm.at(-1)
+    return float(arm.moments(truth)[1] / (arm.size + arm.worths.max())) if arm.size else 0.0

@@ -12,9 +12,11 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from conjugate_api.numerics.elementwise import Array
+from conjugate_api.studies.arms import weighted_parts
 from conjugate_api.studies.two_arms.cutoffs import Cutoffs, CutoffSearch
 
 ORDER = 12  # counts solved along a range: enough for one that doubles the count
+NARROW = 20  # a component is narrow in a range that is this many of its sds long
 
 
 @cache
@@ -51,6 +53,12 @@ class CountRange:
     def halves(self) -> tuple["CountRange", "CountRange"]:
         middle = (self.first + self.last) // 2
         return replace(self, last=middle), replace(self, first=middle + 1)
+
+    def split_if(self, longer_than: float, count: float) -> tuple["CountRange", ...]:
+        """After this count, if that is inside the range."""
+        if self.short or self.length <= longer_than or not self.first <= count < self.last:
+            return (self,)
+        return replace(self, last=int(count)), replace(self, first=int(count) + 1)
 
     def overlap(self, other: "CountRange") -> "CountRange":
         """Its length is 0 or less if there is none."""
@@ -97,6 +105,7 @@ def solve_pieces(
 ) -> list[Piece]:
     """All ranges are solved together, and each for which `fit` gives no piece is halved."""
     pieces: list[Piece] = []
+    pending = _split_at_narrow_components(search, pending)
     while pending := list(filter(wanted, pending)):
         lengths = [span.nodes.size for span in pending]
         looks = np.repeat([span.look for span in pending], lengths)
@@ -106,6 +115,27 @@ def solve_pieces(
         pieces += [piece for _, piece in fits if piece]
         pending = [half for span, piece in fits if not piece for half in span.halves()]
     return pieces
+
+
+def _split_at_narrow_components(search: CutoffSearch, spans: Sequence[CountRange]) -> Sequence[CountRange]:
+    """A mixture's narrow component bends the boundary over few counts, which could all fall between two nodes.
+
+    Nodes crowd toward a range's ends, so a range is split where either arm's result would match such a component.
+    """
+    for arm in (search.x, search.y):
+        parts = [part for _, part in weighted_parts(arm.belief)]
+        for part in parts if len(parts) > 1 else ():
+            looks = np.unique([span.look for span in spans])
+            counts, widths = (np.full(looks.size, each) for each in (arm.at(looks).size, search.y.at(looks).size))
+            narrow = dict(zip(looks.tolist(), (NARROW * part.sd * widths).tolist(), strict=True))
+            if all(span.short or span.length <= narrow[span.look] for span in spans):
+                continue
+            counts = np.rint(part.mean * counts)
+            if arm is search.x:
+                counts = search.mirrored().at(counts, looks).counts
+            marks = dict(zip(looks.tolist(), counts.tolist(), strict=True))
+            spans = [each for span in spans for each in span.split_if(narrow[span.look], marks[span.look])]
+    return spans
 
 
 def graded(span: CountRange, most: float) -> list[CountRange]:

@@ -33,6 +33,10 @@ class CutoffSearch:
     rule: GapRule
     budget: Budget
 
+    def mirrored(self) -> "CutoffSearch":
+        """The search for Y's cutoffs."""
+        return CutoffSearch(self.y, self.x, self.rule.mirrored(), self.budget)
+
     def at(self, y_counts: Array, looks: Indices | int = 0) -> Cutoffs:
         """`looks` says which look each count belongs to."""
         self.budget.spend(y_counts.size)
