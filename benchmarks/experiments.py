@@ -1,9 +1,10 @@
-"""A/B tests beside gbstats, and designs in units of one comparison: `make bench-experiments`."""
+"""A/B tests beside gbstats, designs in units of one comparison, and daily looks: `make bench-experiments`."""
 
 import sys
 
 import numpy as np
 
+from benchmarks import looks
 from benchmarks.headline import compare, contest, rng
 from benchmarks.load import duration, table
 from benchmarks.timing import over_http, varied
@@ -75,6 +76,7 @@ def main(gbstats_python):
             ["Request", "Time", "Two-arm comparisons"],
             ((name, duration(seconds), f"{seconds / unit:,.1f}") for name, seconds in times.items()),
         )
+    looks.main()
 
 
 if __name__ == "__main__":

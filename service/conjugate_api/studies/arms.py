@@ -133,8 +133,8 @@ def strictest(cutoffs: list[Array], wants_high: bool) -> Array:
 class Budget:
     """Counts work in about microseconds, since how much a design needs is known only as it is solved."""
 
-    def __init__(self) -> None:
-        self.left: float = limits.STUDY_WORK
+    def __init__(self, times_limit: float = 1) -> None:
+        self.left = times_limit * limits.STUDY_WORK
 
     def spend(self, work: Real) -> None:
         self.left -= float(work)

@@ -80,7 +80,8 @@ def _panels_at(design: Design, size: float, axis: str, quantity: str) -> list[Pa
     same = [truths for truths in design.truths if truths[1] == base]
     others = [truths for truths in design.truths if truths[1] != base]
     reach = [-1, 5] if design.rule.wants_high else [-5, 1]
-    by_group = [(value, base) for value in values_about(base + threshold, reach, [truths[0] for truths in same])]
+    marked = [*same, design.null] if design.null else same
+    by_group = [(value, base) for value in values_about(base + threshold, reach, [truths[0] for truths in marked])]
     by_control = {}
     if others or arms[1].worths.max() > BORROWED * arms[1].size:
         bases = values_about(base, [-4, 4], [truths[1] for truths in design.truths])
@@ -98,7 +99,7 @@ def _panels_at(design: Design, size: float, axis: str, quantity: str) -> list[Pa
         return [Points(*line(label, [cases[index]], arm, index + 1)) for index, label in enumerate(labels)]
 
     power = line(f"Power at a size of {size:,.10g}, if {control} is {base:.6g}", by_group, 0, 0)
-    marks = [Mark(base + threshold, "At the threshold", "threshold")]
+    marks = [Mark(design.null[0], f"False success: {powers[design.null]:.1%}", "threshold")] if design.null else []
     panels = [truth_panel(f"True {quantity} of {group}", [power], points(same, 0), marks)]
     if design.shares is not None:
         results, wants_high = study.stopping_differences(base), design.rule.wants_high

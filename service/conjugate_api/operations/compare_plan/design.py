@@ -35,7 +35,7 @@ class Design:
     shares: Array | None  # of each arm's size, at each look
     control_ratio: float
     truths: list[Pair]
-    budget: Budget = field(default_factory=Budget)
+    budget: Budget
     _sequentials: dict[float, TwoArmLooks] = field(default_factory=dict)
     _bars: dict[float, float] = field(default_factory=dict)
 
@@ -55,7 +55,9 @@ class Design:
         looks = 1 if shares is None else shares.size
         rule = request.rule.stopping(list(thresholds.values()), request.rule.direction == "above", looks)
         truths = [_truths(values, names, belief, index) for index, values in enumerate(request.true_values or ())]
-        design = cls(family.study, {name: found[name] for name in names}, rule, shares, request.control_ratio, truths)
+        # Work with looks is estimated before it starts, so its budget only stops what the estimate missed by far.
+        inferences, budget = {name: found[name] for name in names}, Budget(1 if shares is None else 2)
+        design = cls(family.study, inferences, rule, shares, request.control_ratio, truths, budget)
         design._check(request)
         return design
 

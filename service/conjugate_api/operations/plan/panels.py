@@ -64,8 +64,8 @@ def plan_chart(
     claim = f"sure that {subject} is {rule.direction} {rule.threshold:.6g}"
     claim += "".join(f", and {percent(it.probability)} {rule.direction} {it.threshold:.6g}" for it in rule.also or ())
     if rule.false_success:
-        level = "Enough to be" if bar is None else f"{np.ceil(bar * 1e5) / 1e3:.5g}%"
-        title = f"{level} {claim}, with {percent(rule.false_success)} false success"
+        level = "" if bar is None else f"{np.ceil(bar * 1e5) / 1e3:.5g}% "
+        title = f"Success: {level}{claim}; false success at most {percent(rule.false_success)}"
     else:
         levels = dict.fromkeys(map(percent, np.take(np.asarray(rule.probability), [0, -1]).tolist()))
         title = f"Success: {' to '.join(levels)} {claim}"

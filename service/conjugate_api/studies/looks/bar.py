@@ -13,7 +13,7 @@ from conjugate_api.studies.arms import Arm
 from conjugate_api.studies.looks.recursion import LEAST_BAR, Scenario
 
 GREATEST_BAR = 1 - LEAST_BAR
-CLAIM_ERROR = 2e-9  # a bar this far above a result's computed probability is surely above the true one
+CLAIM_ERROR = 2e-10  # a bar this far above a result's computed probability is surely above the true one
 
 
 def tolerance_for(arm: Arm) -> float:
@@ -98,11 +98,22 @@ def least_bar(null: Scenario, allowed: float) -> float:
 def _critical_claim(null: Scenario, allowed: float, first: Array, lengths: Array) -> float:
     """False success falls in a step as the bar passes each result's probability. This finds the step that holds it."""
     boundary, rows = null.boundary, np.repeat(np.arange(first.size), lengths.astype(np.intp))
-    claims = boundary.claims(rows, (first + lengths - lengths.cumsum())[rows] + np.arange(rows.size))
+    if not rows.size:
+        return np.inf
+    counts = (first + lengths - lengths.cumsum())[rows] + np.arange(rows.size)
+    claims, errors = boundary.claims(rows, counts, precise=False)
+    rates: dict[bytes, float] = {}
 
     def holds(claim: float) -> bool:
         failing = np.bincount(rows, claims <= claim, first.size)
-        return null.stops(first + (failing if boundary.rule.wants_high else lengths - failing)).power <= allowed
+        if (key := failing.tobytes()) not in rates:
+            rates[key] = null.stops(first + (failing if boundary.rule.wants_high else lengths - failing)).power
+        return rates[key] <= allowed
 
-    steps = np.unique(claims).tolist()
-    return float(steps[bisect_left(steps, True, hi=len(steps) - 1, key=holds)]) if steps else np.inf
+    while True:
+        steps = np.unique(claims).tolist()
+        critical = float(steps[bisect_left(steps, True, hi=len(steps) - 1, key=holds)])
+        # Only the probabilities that could lie on either side of this one need all their digits.
+        if not (doubtful := abs(claims - critical) < errors).any():
+            return critical
+        claims[doubtful], errors[doubtful] = boundary.claims(rows[doubtful], counts[doubtful], precise=True)[0], 0

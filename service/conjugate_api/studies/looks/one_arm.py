@@ -28,9 +28,9 @@ class OneArmBoundary(Boundary):
         results = strictest([self.study.cutoffs(rule, np.asarray(arm.size), self.today) for rule in rules], wants_high)
         return np.asarray(arm.total(results))
 
-    def claims(self, rows: Indices, x_counts: Array) -> Array:
+    def claims(self, rows: Indices, x_counts: Array, *, precise: bool) -> tuple[Array, Array]:
         rule = SuccessRule(self.arm.belief, self.rule.threshold, self.rule.least_bar, self.rule.wants_high)
-        return rule.claim(self.arm.at(rows).likelihood(x_counts))
+        return rule.claim(self.arm.at(rows).likelihood(x_counts)), np.zeros(rows.size)
 
 
 class OneArmLooks(Sequential[float]):

@@ -61,8 +61,8 @@ class Boundary(ABC):
     def cutoffs(self, criteria: Criteria) -> Array: ...
 
     @abstractmethod
-    def claims(self, rows: Indices, x_counts: Array) -> Array:
-        """The claim's posterior probability at each of these counts, where `rows` are places in the flat array."""
+    def claims(self, rows: Indices, x_counts: Array, *, precise: bool) -> tuple[Array, Array]:
+        """The claim's posterior probability at each of these counts, and its error. `rows` index the flat array."""
 
     def success(self, bars: Real) -> Array:
         bars = np.broadcast_to(bars, self.y.lengths.shape)
@@ -123,5 +123,10 @@ class Scenario:
     def work(self) -> float:
         """Of `stops`, in about microseconds."""
         x, y, points = self.x.lengths, self.boundary.y.lengths, self.boundary.y.point_lengths
-        shares = x * points * (0.015 + 6e-5 * y * (points > y)) * (1 + (self.boundary.rule.futility is not None))
-        return float(np.sum(60 + 0.004 * (x * x + y * y) + 6e-5 * x * y * (x + y) + shares))
+        shares = (
+            x
+            * points
+            * ((0.008 if self.x.exact else 0.015) + 4e-5 * y * (points > y))
+            * (1 + (self.boundary.rule.futility is not None))
+        )
+        return float(np.sum(60 + 0.004 * (x * x + y * y) + 4e-5 * x * y * (x + y) + shares))

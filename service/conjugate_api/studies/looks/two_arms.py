@@ -31,7 +31,7 @@ class TwoArmBoundary(Boundary):
         else:
             work = 400 * looks if pairs == 1 else 5000 * looks + 4 * pairs * y.point_lengths.sum()
         self.work = float(work * (1 + len(rule.also)))
-        self.few_claims = self.work / (80 * pairs)
+        self.few_claims = self.work / (40 * pairs)
 
     def _search(self, criteria: Criteria) -> CutoffSearch:
         rule = GapRule(criteria, self.rule.wants_high)
@@ -47,10 +47,11 @@ class TwoArmBoundary(Boundary):
         rule = GapRule(criteria, self.rule.wants_high).at(look)
         return np.asarray(x.total(mean_cutoffs(x, y, rule, np.asarray(y.result(self.y.points[look])), self.budget)))
 
-    def claims(self, rows: Indices, x_counts: Array) -> Array:
+    def claims(self, rows: Indices, x_counts: Array, *, precise: bool) -> tuple[Array, Array]:
         y_counts = np.concatenate(self.y.nodes)[rows]
-        above = self._search([]).above(self.rule.threshold, x_counts, y_counts, self.looks[rows])
-        return above if self.rule.wants_high else 1 - above
+        search = self._search([])
+        above, errors = search.above(self.rule.threshold, x_counts, y_counts, self.looks[rows], precise=precise)
+        return above if self.rule.wants_high else 1 - above, errors
 
 
 class TwoArmLooks(Sequential[Pair]):

@@ -17,7 +17,6 @@ from conjugate_api.studies.arms import Budget, GapRule, strictest
 from conjugate_api.studies.two_arms.outcomes import CountArm
 
 NEWTON_STEPS = 5  # after these, every other step bisects
-CHANCE_ERROR = 1e-9
 
 
 class Cutoffs(NamedTuple):
@@ -46,10 +45,12 @@ class CutoffSearch:
         wants_high = self.rule.wants_high
         return Cutoffs(strictest([*counts], wants_high), strictest([*crossings], wants_high), np.max(errors, axis=0))
 
-    def above(self, gap: float, x_counts: Array, y_counts: Array, looks: Indices) -> Array:
-        """P(X - Y > gap) after each pair of counts, to within `CHANCE_ERROR`."""
+    def above(
+        self, gap: float, x_counts: Array, y_counts: Array, looks: Indices, *, precise: bool
+    ) -> tuple[Array, Array]:
+        """P(X - Y > gap) after each pair of counts, and its error."""
         x, y = self.x.at(looks).posteriors(x_counts), self.y.at(looks).posteriors(y_counts)
-        return self._chances(x, y, gap, lambda _, errors: errors < CHANCE_ERROR)[0]
+        return self._chances(x, y, gap, lambda _, errors: errors < (0 if precise else 1))
 
     def _search(self, x: CountArm, y_posterior: Posteriors, gap: float, level: Real) -> Cutoffs:
         """Each step tries a count and the one before it. Their probits give Newton's step, or straddle the level."""
