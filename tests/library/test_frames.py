@@ -177,6 +177,9 @@ def test_a_tables_index_names_its_rows_or_groups_and_its_prior_follows_them():
         answer = table("beta-binomial", file=file, **fields, **grouping)
         assert (answer["ids"], params_of(answer)["alpha"]) == (["b", "a"], [21, 14])
     assert refusal_of(table, "beta-binomial", file=file.rename({"a": "c"}), **fields)[0] == ("prior", "alpha")
+    unnamed = table("beta-binomial", file=file.rename({"a": None}), **fields | {"prior": FLAT}, group_by="team")
+    assert (unnamed["ids"], len(unnamed["rows_skipped"])) == (["b"], 1)
+    assert "pathlib.Path" in refusal_of(table, "beta-binomial", file="teams.csv", **fields)[1]
 
 
 COUNTS = {"prior": {"shape": 2, "rate": 1}, "data": {"events": [3, 5, 400], "exposure": 1}, "ids": ["=a", "b", 3]}

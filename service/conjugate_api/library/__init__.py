@@ -195,6 +195,7 @@ def _call(path: str, name: str, fields: Mapping[str, object], output_format: For
     family, operation = find_family(name), OPERATIONS[path]
     require(operation.serves(family), f"has no {path}", "family")
     require(output_format in operation.formats, f"must be {' or '.join(operation.formats)}", "format")
+    require(not isinstance(fields.get("file"), str), "is text: wrap a file's name in pathlib.Path(…)", "file")
     if "file" in fields and isinstance(frame := native(fields["file"], ("file",)), nw.DataFrame):
         fields = with_frame_as_file(family, frame, dict(fields))
     converter = Converter()

@@ -23,7 +23,9 @@ def with_frame_as_file(family: Family, frame: DataFrame, fields: dict[str, objec
     if (index := index_of(frame)) is not None and not is_default(index):
         for level, name in enumerate(index.names):
             if name is not None and str(name) not in columns:
-                columns[str(name)] = as_labels(index.get_level_values(level).tolist())
+                values = index.get_level_values(level)
+                cells = zip(as_labels(values.tolist()), values.isna(), strict=True)
+                columns[str(name)] = [None if missing else label for label, missing in cells]
         if index.is_unique and _has_a_result_for_each_row(family, fields):
             labels, fields = as_labels(index.tolist()), {"labels": "exact"} | fields | {"group_by": ROW}
     text = io.StringIO()
