@@ -214,6 +214,19 @@ def test_a_lead_that_the_data_give_is_not_warned_of(counts):
     assert not codes(ask("beta-binomial", "compare", prior=UNIFORM, groups=arms(A=counts[0], B=counts[1])))
 
 
+@pytest.mark.parametrize(("orders", "value", "warns"), [(2, 60, True), (2, 900, False), (6, 60, False)])
+def test_revenue_from_a_small_arms_few_orders(orders, value, warns):
+    prior = {"conversion": UNIFORM, "spend": {"mean": 60, "sd": 300, "of": "order_value"}}
+    totals = {"A": (99_000, 60, 3600), "B": (1000, orders, orders * value)}
+    groups = {
+        name: {"data": dict(zip(("visitors", "orders", "revenue"), each, strict=True)) | {"known_shape": 8}}
+        for name, each in totals.items()
+    }
+    answer = ask("revenue", "compare", prior=prior, groups=groups)
+    assert answer["groups"]["B"]["probability_best"] > 0.95
+    assert from_unequal_sizes(answer) == warns
+
+
 def test_more_data_for_the_group_that_is_named_end_the_warning():
     (warning,) = ask("beta-binomial", "compare", prior=UNIFORM, groups=arms(A=(10, 99_000), B=(0, 1000)))["warnings"]
     assert "Gather more data for B" in warning["message"]

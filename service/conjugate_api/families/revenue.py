@@ -99,7 +99,12 @@ class RevenueData(TabularData[Orders]):
         return shape
 
     def events_behind(self, quantity: str) -> Events | None:
-        return Events(self.orders, self.visitors, in_trials=True) if quantity == "conversion" else None
+        if quantity == "conversion":
+            return Events(self.orders, self.visitors, in_trials=True)
+        if quantity == "order_value" or self.orders == 0:
+            return None
+        # Orders come at the rate of revenue_per_visitor in a size of visitors / order value.
+        return Events(self.orders, self.visitors * self.orders / self.revenue)
 
     def likelihood(self) -> Orders:
         conversion = Binomial(self.orders, self.visitors - self.orders)
