@@ -126,6 +126,11 @@ def test_a_url_that_is_too_long_is_refused(server):
     assert get(17_000).status_code == 400
 
 
+def test_headers_that_never_end_are_refused(server):
+    with server.connect(b"GET /healthz HTTP/1.1\r\nHost: a\r\nX-Long: ".ljust(2**16 + 1, b"a")) as connection:
+        assert status_of(connection) == 400
+
+
 def test_an_extreme_comparison_leaves_the_event_loop(small_server, stack):
     priors = [{"mu": 0, "kappa": 1, "shape": 2, "scale": 1 + index} for index in range(10)]
     priors[0]["shape"], priors[-1]["mu"] = 0.003, -1e11
