@@ -28,7 +28,7 @@ def is_sure_of_a_trend(answer):
 @pytest.mark.parametrize(("n", "terms"), [(10, 2), (30, 5), (200, 2)])
 def test_the_durbin_watson_tail_is_that_of_simulated_residuals(n, terms):
     rng = np.random.default_rng(n)
-    basis, _ = np.linalg.qr(np.vander(np.linspace(-1, 1, n), terms))
+    basis, _ = np.linalg.qr(np.column_stack([np.ones(n), np.arange(n), rng.normal(size=(n, terms - 2))]))
     noise = rng.normal(size=(20_000, n))
     residuals = noise - noise @ basis @ basis.T
     order = ((np.diff(residuals) ** 2).sum(axis=1) / (residuals**2).sum(axis=1)).argsort()
