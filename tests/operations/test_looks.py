@@ -8,7 +8,7 @@ from scipy import signal, special, stats
 
 from conjugate_api.studies.looks import sequential, two_arms
 from conjugate_api.studies.two_arms.outcomes import ExposureArm, TrialsArm
-from tests.calls import ask, codes, mixture, refused, send
+from tests.calls import ask, codes, leaves, mixture, refused, send
 
 UNIFORM = {"prior": {"name": "uniform"}}
 AB = UNIFORM | {"groups": {"c": {}, "t": {}}, "control": "c"}
@@ -163,6 +163,17 @@ def test_large_counts_follow_the_bend_of_a_narrow_component(family, arm, monkeyp
     assert rough["power"] == pytest.approx(row(family, "compare/plan", 220, **fields)["power"], abs=2e-4)
 
 
+def test_a_crossing_near_a_whole_count_is_solved_again_where_it_holds_mass(monkeypatch):
+    """The group has so few events that one pair of counts on the wrong side would move the answer by 0.001."""
+    fields = AB | {"prior": {"shape": 1, "rate": 100}, "rule": ABOVE | {"probability": 0.95}, "looks": 12}
+    fields |= {"control_ratio": 100, "true_values": [{"c": 0.01, "t": 0.01525}, {"c": 0.01525, "t": 0.01525}]}
+    rough = row("gamma-poisson", "compare/plan", 1463, **fields)
+    monkeypatch.setattr(ExposureArm, "few_variance", np.inf)
+    assert leaves(rough["looks"]) == pytest.approx(
+        leaves(row("gamma-poisson", "compare/plan", 1463, **fields)["looks"]), abs=1e-4
+    )
+
+
 def test_pocock_and_armitage():
     fields = FLAT_MEAN | {"looks": 5}
     pocock = row("normal-known-variance", "plan", 150, **fields, rule=ABOVE | {"false_success": 0.025})
@@ -302,6 +313,21 @@ def test_too_much_work_is_refused_before_it_starts(monkeypatch):
     fields = {"rule": ABOVE | {"false_success": 0.05}, "looks": 100, "true_values": [{"c": 0.3, "t": 0.31}]}
     pointer, detail = refused("beta-binomial", "compare/plan", **AB, **fields, sizes=list(range(900, 1000)))
     assert (pointer, "fewer looks" in detail) == ("#/sizes", True)
+
+
+@pytest.mark.parametrize("rule", [{"probability": 0.9}, {"false_success": 0.05}])
+def test_a_picture_of_one_size_and_one_look_marks_its_false_success(rule):
+    request = UNIFORM | {"rule": ABOVE | {"threshold": 0.2} | rule, "sizes": [40]}
+    rate = ask("beta-binomial", "plan", **request)["curve"][0]["false_success"]
+    assert f"False success: {rate:.1%}" in send("beta-binomial", "plan/plot", request, "svg").text
+
+
+def test_extreme_numbers_are_answered_or_refused():
+    request = AB | {"rule": ABOVE | {"false_success": 0.05}, "sizes": [40], "looks": 2}
+    assert "too extreme" in refused("gamma-poisson", "compare/plan", **request, true_values=[{"c": 1e15, "t": 1}])[1]
+    request["rule"] |= {"futility": 1 - 1e-12}
+    (point,) = ask("gamma-poisson", "compare/plan", **request, true_values=[{"c": 1, "t": 1}])["curve"]
+    assert point["rule_probability"] >= 1 - 1e-12
 
 
 def test_pictures_show_the_boundaries_and_the_power_at_each_true_value():

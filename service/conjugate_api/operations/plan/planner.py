@@ -125,7 +125,7 @@ class Planner:
         sizes, positions = np.unique(sizes, return_inverse=True)
         most = limits.PLAN_WORK // (component_count(belief) * len(rules))
         require(study.work(sizes) <= most, f"must be at most {most:,} with this prior and rule", field)
-        some, defined = sizes > 0, np.array([truth is not None or belief.proper for truth in truths])
+        some, defined = sizes > 0, np.array([truth is not None or belief.proper for truth in truths], bool)
         chances = np.full((len(truths), sizes.size), float(met))
         boundaries, bars = np.full(sizes.size, study.empty_result if met else np.nan), np.full(sizes.size, np.nan)
         if some.any():

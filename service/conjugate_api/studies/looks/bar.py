@@ -45,7 +45,7 @@ def bracket_bar(
     The probit of false success is nearly straight in the probit of the bar, so Brent's method works on those.
     """
     low, high, aim = -np.inf, np.inf, special.ndtri(allowed * (1 - tolerance / 2))
-    bottom, top = special.ndtri([least, GREATEST_BAR])
+    bottom, top = special.ndtri([least, max(least, GREATEST_BAR)])
     misses: dict[float, float] = {}
 
     def bar(z: float) -> float:

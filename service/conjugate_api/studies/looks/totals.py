@@ -36,9 +36,9 @@ class Totals:
         self._unit = float((least - least % _point_width(least) if arm.whole else least) or 1)
         self._strides = 2 ** np.floor(np.log2(np.maximum(widths / self._unit, 1)))
         self.widths = self._unit * self._strides
-        self._first, self._last = self._ends(arm, self.widths, self._reach)
-        if not np.all(np.maximum(-self._first, self._last) * self._strides < (1e15 if arm.whole else 1e11)):
+        if not np.all(abs(arm.moments(truth)[0]) < (1e14 if arm.whole else 1e11 * self._unit)):
             raise NumericalError("the total's spread is lost in rounding")
+        self._first, self._last = self._ends(arm, self.widths, self._reach)
         self.lengths = (self._last - self._first + 1).astype(np.intp)
         self.point_widths = _point_width(self.widths) if arm.whole else self.widths / (1 if straight else MOST_PARTS)
         self._parts = (self.widths / self.point_widths).astype(np.intp)
