@@ -41,3 +41,4 @@ LABEL_LENGTH = 200  # characters
 # The shapes whose accuracy is tested. A double holds whole numbers exactly up to 9e15.
 SMALLEST_SHAPE = 1e-12
 LARGEST_SHAPE = 1e15
+SPREAD_SCALES = 1e-50, 1e50  # of a half-normal prior, so that sums of squared spreads stay finite

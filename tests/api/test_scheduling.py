@@ -1,30 +1,43 @@
-"""Which requests the event loop keeps. The clocks are made up, so nothing depends on this machine's speed."""
+"""Which requests the event loop keeps. That rests on the request alone, and on no clock."""
 
-import itertools
 import json
 
 import pytest
 
 from conjugate_api.api.jobs import Job
 from conjugate_api.api.scheduling import attempt_on_loop
-from conjugate_api.numerics import time_limit
+from tests.calls import mixture
 
-VAGUE = {"prior": {"alpha": 0.01, "beta": 0.01}, "groups": {"A": {}, "B": {}}, "control": "A"}
-
-
-def attempt(monkeypatch, wall_step, processor_step):
-    """A comparison that takes many steps, each of which seems to last this long."""
-    monkeypatch.setattr(time_limit, "perf_counter", itertools.count(step=wall_step).__next__)
-    monkeypatch.setattr(time_limit, "thread_time", itertools.count(step=processor_step).__next__)
-    return attempt_on_loop(Job("beta-binomial", "compare", "json"), json.dumps(VAGUE).encode())
+BETA, REFERENCE = {"alpha": 2, "beta": 3}, {"name": "reference"}
+CLICKS = {"prior": BETA, "data": {"successes": 20, "trials": 100}}
+VALUES = {"prior": REFERENCE, "data": {"values": [3, 5, 4, 8]}}
 
 
-@pytest.mark.parametrize("wall_step", [0, 1])
-def test_little_work_stays_on_the_loop_however_busy_the_machine(monkeypatch, wall_step):
-    assert attempt(monkeypatch, wall_step, 0).status == 200
+def groups(count):
+    return {"prior": BETA, "control": "0", "groups": {str(name): {"data": CLICKS["data"]} for name in range(count)}}
 
 
-def test_long_work_leaves_the_loop_and_its_limit_ends_with_it(monkeypatch):
-    assert attempt(monkeypatch, 0.002, 0.002) is None
-    time_limit.check_time()
-    assert attempt(monkeypatch, 1, 0).status == 200
+def labels(count):
+    return {"prior": {"name": "uniform"}, "data": {"counts": {f"label {name}": 3 for name in range(count)}}}
+
+
+@pytest.mark.parametrize(
+    ("family", "operation", "short", "long"),
+    [
+        ("beta-binomial", "update", CLICKS | {"thresholds": [0.1] * 30}, CLICKS | {"quantiles": [0.1] * 1000}),
+        ("beta-binomial", "update", {"prior": mixture(*[(1, BETA)] * 3)}, {"prior": mixture(*[(1, BETA)] * 50)}),
+        ("beta-binomial", "update", CLICKS | {"predict": {}}, CLICKS | {"predict": {}, "include": ["hdi"]}),
+        ("beta-binomial", "update", *(CLICKS | {"draws": {"n": n, "seed": 1}} for n in (100, 100_000))),
+        ("beta-binomial", "compare", groups(3), groups(30)),
+        ("normal", "update", VALUES, VALUES | {"quantity": "quantile", "at": 0.9}),
+        ("dirichlet-multinomial", "update", labels(4), labels(300)),
+    ],
+)
+def test_a_short_request_stays_on_the_loop_and_a_long_one_leaves(family, operation, short, long):
+    job = Job(family, operation, "json")
+    assert attempt_on_loop(job, json.dumps(short).encode()).status == 200
+    assert attempt_on_loop(job, json.dumps(long).encode()) is None
+
+
+def test_a_family_that_needs_quadrature_always_leaves():
+    assert attempt_on_loop(Job("weibull", "update", "json"), json.dumps(VALUES).encode()) is None

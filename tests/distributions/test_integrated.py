@@ -7,11 +7,10 @@ from scipy import stats
 from conjugate_api.analysis.contrasts import Difference, Ratio
 from conjugate_api.analysis.ranking import Ranking
 from conjugate_api.distributions.continuous.gamma import Gamma
-from conjugate_api.distributions.continuous.interpolated import Interpolated
+from conjugate_api.distributions.continuous.integrated import Integrated
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.links import IDENTITY, LOG
-from conjugate_api.distributions.mixtures.integrated import Integrated, integrate_out
-from conjugate_api.numerics.peaks import find_peaks
+from conjugate_api.integrated.one_parameter import Peak, Unknown, highest_peak
 
 LEVELS = [1e-6, 0.025, 0.5, 0.9, 1 - 1e-6]
 
@@ -27,12 +26,11 @@ def log_gamma(shape, rate, depth=42):
         offset = u - np.log(shape / rate)
         return shape * (offset - np.expm1(offset))
 
-    place, width, _ = find_peaks(lambda _, u: log_density(u), 0.0, 1.0)
-    return Interpolated(log_density, place[0], width[0], depth)
+    return Unknown(log_density, highest_peak(log_density, np.zeros(1)), depth)
 
 
 def gamma(shape, rate):
-    table = log_gamma(shape, rate)
+    table = log_gamma(shape, rate).table
     return Integrated(table, LOG, *table.moments(np.exp(table.points)))
 
 
@@ -51,7 +49,7 @@ def test_a_very_narrow_density_is_found_from_afar():
 
 @pytest.mark.parametrize("df", [1, 3, 40, 1e6])
 def test_a_normal_with_its_precision_integrated_out_is_a_t(df):
-    table = integrate_out(log_gamma(df / 2, df / 2), lambda u: Normal(5.0, np.exp(-u / 2)))
+    table = log_gamma(df / 2, df / 2).integrate_out(lambda u: Normal(5.0, np.exp(-u / 2)))
     ours = Integrated(table, IDENTITY, np.nan, np.inf)
     assert [ours.quantile(p) for p in LEVELS] == pytest.approx(stats.t(df, 5).ppf(LEVELS), rel=1e-6)
     assert ours.mode == pytest.approx(5)
@@ -59,7 +57,7 @@ def test_a_normal_with_its_precision_integrated_out_is_a_t(df):
 
 @pytest.mark.parametrize("sd", [1e-7, 0.02, 50])
 def test_a_conditional_may_be_far_narrower_than_the_unknown(sd):
-    ours = integrate_out(Interpolated(lambda u: -u * u / 2, 0.3, 2, 42), lambda u: Normal(u, sd))
+    ours = Unknown(lambda u: -u * u / 2, Peak(0.3, 2), 42).integrate_out(lambda u: Normal(u, sd))
     assert ours.quantile(np.array(LEVELS)) == pytest.approx(stats.norm(0, np.hypot(1, sd)).ppf(LEVELS), abs=1e-6)
 
 

@@ -27,6 +27,8 @@ def test_repeats_equal_the_values_written_out(name):
         ask(name, prior=prior, data=each, include=["evidence", "checks"])
         for each in (data | {"repeats": TIMES}, written_out(data, TIMES))
     )
+    for part in ("checks", "warnings"):  # Copies that stand side by side look like a run, and a tally has no order.
+        long[part] = [each for each in long[part] if each["code"] != "autocorrelation"]
     assert leaves(short) == close_to(leaves(long), rel=1e-9, abs=1e-12)
 
 

@@ -1,4 +1,4 @@
-"""The hierarchical families and `empirical`, against product quadrature written with SciPy alone."""
+"""The hierarchical families, against product quadrature and closed forms."""
 
 import numpy as np
 import pytest
@@ -6,97 +6,174 @@ from scipy import integrate, special, stats
 
 from conjugate_api.families import FAMILIES
 from tests.calls import ask, codes, mixture, refused, upload
+from tests.families.populations import BinomialGrid, PoissonGrid
 
 REFERENCE, EMPIRICAL = {"name": "reference"}, {"name": "empirical"}
 TRAYS = {"successes": [14, 22, 9, 31, 18, 12], "trials": [40, 45, 38, 50, 42, 44]}
 
 
-def gauss(*edges, order=48):
-    x, w = np.polynomial.legendre.leggauss(order)
-    half = np.diff(edges)[:, None] / 2
-    return (np.array(edges[:-1])[:, None] + half * (x + 1)).ravel(), (half * w).ravel()
+DEER = {"values": [2, 14, 0, 7, 31, 4, 9, 1, 12]}
+HERDS = {"successes": [0], "trials": [150], "repeats": [20]}
+WIDE = [-64, -48, *np.arange(-36, -12, 4), *np.arange(-12, 12, 1.5), 16, 24, 40, 64]
+TAUS = [-19, -13, -9, -6, -4, -3, -2, -1, 0, 1, 2, 3, 4.2]
+WIDER_TAUS = [*TAUS, *range(6, 40, 3)]
+NEAR_TRAYS = [-12, -5, -2, -1.2, -0.8, -0.6, -0.4, -0.2, 0, 0.5, 1.5, 4, 12]
 
 
-def grid(log_density, means, spreads, order=48):
-    """Each node's mean, spread and probability, on panels with these edges."""
-    (mean, mean_weights), (spread, spread_weights) = (
-        gauss(*sorted(means), order=order),
-        gauss(*sorted(spreads), order=order),
-    )
-    mean, spread = np.meshgrid(mean, spread)
-    logs = log_density(mean[..., None], spread[..., None])
-    return mean, spread, special.softmax(logs + np.log(np.outer(spread_weights, mean_weights)))
-
-
-def closing_in(edges, place):
-    """At a small spread a unit's cdf is a step in the mean, so the panels close in on it."""
-    near = place * (1 + np.outer([-1, 1], 4.0 ** -np.arange(1, 6)).ravel())
-    return [*edges, *near[(near > edges[0]) & (near < edges[-1])]]
-
-
-def binomial_kernel(data):
-    def log_density(mean, spread):
-        size, pairs = spread**-2 - 1, (data["successes"], data["trials"])
-        return stats.betabinom.logpmf(*pairs, mean * size, (1 - mean) * size) @ data.get(
-            "repeats", np.ones(len(pairs[0]))
-        )
-
-    return log_density
+def half_normal(scale):
+    return {"spread": {"half_normal": scale}}
 
 
 def upper_ends(answer):
     return [answer["posterior"]["marginals"][name]["interval"]["upper"] for name in ("mean", "spread", "new_unit")]
 
 
-@pytest.mark.parametrize(
-    ("data", "means", "spreads"),
-    [
-        ({"successes": [3], "trials": [10]}, [0, 0.5, 1], [0, 1]),
-        (TRAYS, [0, 0.3, 0.5, 1], [0, 0.2, 1]),
-        ({"successes": [0, 50, 1, 49, 0], "trials": [50] * 5}, [0, 1], [0, 1]),
-        ({"successes": [0, 1, 0, 2], "trials": [900, 1500, 400, 2000]}, [0, 1e-3, 0.01, 0.1, 1], [0, 0.01, 0.1, 1]),
-        ({"successes": [0, 1, 2, 3], "trials": [3] * 4, "repeats": [5e4, 3e4, 15e3, 5e3]}, [0.24, 0.26], [0.42, 0.475]),
-    ],
-    ids=["one unit", "a few", "huge spread", "rare events", "100,000 units"],
-)
-def test_binomial_units(data, means, spreads):
-    answer = ask("hierarchical-binomial", prior=REFERENCE, data=data)
-    ends = upper_ends(answer)
-    mean, spread, masses = grid(binomial_kernel(data), [*means, ends[0]], [*spreads, ends[1]])
-    assert [masses[mean > ends[0]].sum(), masses[spread > ends[1]].sum()] == pytest.approx([0.025] * 2, abs=1e-7)
-    assert answer["posterior"]["mean"] == pytest.approx((masses * mean).sum(), rel=1e-6)
-    lower = answer["posterior"]["marginals"]["new_unit"]["interval"]["lower"]
-    mean, spread, masses = grid(binomial_kernel(data), closing_in(means, lower), spreads)
-    size = spread**-2 - 1
-    assert (masses * special.betainc(mean * size, (1 - mean) * size, lower)).sum() == pytest.approx(0.025, abs=1e-6)
+GRIDS = {
+    "one unit": BinomialGrid({"successes": [3], "trials": [10]}, WIDE, TAUS),
+    "six trays": BinomialGrid(TRAYS, NEAR_TRAYS, TAUS),
+    "trays, with both priors": BinomialGrid(
+        TRAYS, NEAR_TRAYS, TAUS, {"mean": {"alpha": 2, "beta": 9}} | half_normal(0.2)
+    ),
+    "a huge spread": BinomialGrid({"successes": [0, 50, 1, 49, 0], "trials": [50] * 5}, WIDE, TAUS),
+    "rare events": BinomialGrid({"successes": [0, 1, 0, 2], "trials": [900, 1500, 400, 2000]}, WIDE, TAUS),
+    "no success": BinomialGrid(HERDS, WIDE, TAUS),
+    "no success, with a stated spread": BinomialGrid(HERDS, WIDE, WIDER_TAUS, half_normal(0.2)),
+    "100,000 units": BinomialGrid(
+        {"successes": [0, 1, 2, 3], "trials": [3] * 4, "repeats": [5e4, 3e4, 15e3, 5e3]},
+        np.linspace(-1.15, -1.05, 5),
+        np.linspace(0.08, 0.2, 5),
+    ),
+    "a mean that moves with the spread": BinomialGrid(
+        {"successes": [0, 1, 30, 4e3, 2e5, 9e5], "trials": [1e6] * 6, "repeats": [2975, 5, 6, 8, 5, 1]},
+        np.linspace(-14, -1, 27),
+        np.linspace(2.2, 4.8, 14),
+    ),
+    "deer": PoissonGrid(DEER, [*WIDE, 0.75, 2, 2.5], [*TAUS, -0.5, 0.5]),
+    "deer, with both priors": PoissonGrid(
+        DEER, [*WIDE, 0.75, 2, 2.5], [*TAUS, -0.5, 0.5], {"mean": {"shape": 2, "rate": 0.5}} | half_normal(1)
+    ),
+    "every insect in one quadrat": PoissonGrid({"values": [0, 12], "repeats": [19, 1]}, WIDE, [*TAUS, 1.5]),
+    "no event": PoissonGrid({"values": [0, 0], "exposures": [1, 30], "repeats": [9, 1]}, WIDE, TAUS),
+    "no event, with a stated spread": PoissonGrid({"values": [0] * 3}, WIDE, TAUS, half_normal(1)),
+    "no event, with a weak prior": PoissonGrid(
+        {"values": [0], "repeats": [10]},
+        [-600, -300, -150, -90, *WIDE[:-2]],
+        TAUS,
+        {"mean": {"shape": 0.05, "rate": 0.05}},
+    ),
+    "one event where many were expected": PoissonGrid(
+        {"values": [0, 1], "repeats": [80, 1]}, WIDE[:-2], TAUS, {"mean": {"shape": 0.4, "rate": 0.3}}
+    ),
+}
 
 
-def test_a_mean_that_moves_with_the_spread():
-    data = {"successes": [0, 1, 30, 4e3, 2e5, 9e5], "trials": [1e6] * 6, "repeats": [2975, 5, 6, 8, 5, 1]}
-    median = ask("hierarchical-binomial", prior=REFERENCE, data=data)["posterior"]["median"]
-    mean, _, masses = grid(binomial_kernel(data), [2e-5, 3e-4, median, 3e-3, 0.04], [0.1, 0.6, 0.9, 0.997])
-    assert masses[mean < median].sum() == pytest.approx(0.5, abs=1e-7)
+def update_of(grid, **fields):
+    family = "hierarchical-binomial" if isinstance(grid, BinomialGrid) else "hierarchical-poisson"
+    return ask(family, prior=grid.prior or REFERENCE, data=grid.data, **fields)
+
+
+@pytest.mark.parametrize("case", GRIDS)
+def test_every_quantity_against_a_grid(case):
+    grid = GRIDS[case]
+    mean, spread, new_unit = update_of(grid)["posterior"]["marginals"].values()
+    with np.errstate(all="ignore"):
+        found = [
+            grid.mean_below(mean["interval"]["upper"]),
+            grid.spread_below(spread["interval"]["upper"]),
+            grid.spread_below(spread["interval"]["lower"]),
+        ]
+        assert found == pytest.approx([0.975, 0.975, 0.025], abs=3e-7)
+        point, p = (new_unit["median"], 0.5) if case == "a huge spread" else (new_unit["interval"]["upper"], 0.975)
+        assert grid.unit_below(point) == pytest.approx(p, abs=3e-7)
+        assert (spread["mean"], spread["sd"]) == pytest.approx(grid.moments(lambda u, v: (grid.spread(u, v), 0)))
+        if isinstance(grid, PoissonGrid) and "mean" not in grid.prior:
+            assert mean["mean"] is new_unit["mean"] is None
+        else:
+            assert (mean["mean"], mean["sd"]) == pytest.approx(
+                grid.moments(lambda u, v: grid.unit(u, v, 0, 0).mean() * np.array([[[1]], [[0]]]))
+            )
+            assert (new_unit["mean"], new_unit["sd"]) == pytest.approx(grid.unit_moments())
+
+
+@pytest.mark.parametrize("case", ["six trays", "deer, with both priors"])
+def test_evidence_is_the_grids_total(case):
+    grid = GRIDS[case]
+    with np.errstate(all="ignore"):
+        grid.nodes()
+    assert update_of(grid, include=["evidence"])["log_marginal_likelihood"] == pytest.approx(grid.log_total, abs=1e-6)
+
+
+@pytest.mark.parametrize("case", ["six trays", "no success", "deer"])
+def test_draws_have_the_marginals_and_the_dependence(case):
+    answer, grid = update_of(GRIDS[case], draws={"n": 40_000, "seed": 1}), GRIDS[case]
+    for name, marginal in answer["posterior"]["marginals"].items():
+        ends = marginal["interval"]["lower"], marginal["median"], marginal["interval"]["upper"]
+        shares = [np.mean(np.array(answer["draws"][name]) < end) for end in ends]
+        assert shares == pytest.approx([0.025, 0.5, 0.975], abs=0.007)
+    with np.errstate(all="ignore"):
+        u, v, masses = grid.nodes()
+    drawn = np.cov(grid.link(answer["draws"]["mean"]), np.log(answer["draws"]["spread"]))
+    exact = np.cov(u.ravel(), np.log(grid.spread(u, v)).ravel(), aweights=masses.ravel(), bias=True)
+    assert drawn == pytest.approx(exact, abs=0.04 * np.sqrt(exact.diagonal().prod()), rel=0.05)
+
+
+def test_a_new_units_successes_are_a_mixture_of_beta_binomials():
+    grid = GRIDS["six trays"]
+    predictive = update_of(grid, predict={"trials": 7, "thresholds": [4], "at": [2]})["predictive"]
+    u, v, masses = grid.nodes()
+    kept = v > -9  # With less spread, SciPy's beta-binomial is lost in rounding, and is the binomial anyway.
+    counts = np.arange(8)[:, None]
+    chances = stats.betabinom.pmf(counts, 7, *grid.shapes(u[kept], v[kept])) @ masses[kept]
+    chances += stats.binom.pmf(counts, 7, special.expit(u[~kept])) @ masses[~kept]
+    exact = stats.rv_discrete(values=(np.arange(8), chances / chances.sum()))
+    found = predictive["exceedance"][0]["above"], predictive["probabilities"][0]["probability"]
+    assert (*found, predictive["mean"], predictive["sd"]) == pytest.approx(
+        (exact.sf(4), exact.pmf(2), exact.mean(), exact.std())
+    )
 
 
 def test_many_different_counts_are_condensed_without_loss():
     rng = np.random.default_rng(3)
     exposures = rng.uniform(0.5, 3, 150)
-    values = rng.poisson(exposures * rng.gamma(4, 20, 150))
-    data = {"values": values.tolist(), "exposures": exposures.tolist()}
-    answer = ask("hierarchical-poisson", prior=REFERENCE, data=data, predict={"thresholds": [120], "at": [70]})
-    ends = upper_ends(answer)
+    data = {"values": rng.poisson(exposures * rng.gamma(4, 20, 150)).tolist(), "exposures": exposures.tolist()}
+    grid = PoissonGrid(data, np.linspace(4, 4.8, 5), np.linspace(-1.2, -0.15, 5), {"mean": {"shape": 1, "rate": 0.01}})
+    answer = update_of(grid, predict={"exposure": 2, "thresholds": [220], "at": [70]})
+    assert grid.mean_below(upper_ends(answer)[0]) == pytest.approx(0.975, abs=1e-7)
+    u, v, masses = grid.nodes()
+    predictive, new_count = answer["predictive"], stats.nbinom(np.exp(-2 * v), 1 / (1 + 2 * np.exp(u + 2 * v)))
+    assert predictive["exceedance"][0]["above"] == pytest.approx((masses * new_count.sf(220)).sum())
+    assert predictive["probabilities"][0]["probability"] == pytest.approx((masses * new_count.pmf(70)).sum())
+    assert (predictive["mean"], predictive["sd"]) == pytest.approx(grid.moments(lambda u, v: new_count.stats()))
 
-    def log_density(mean, spread):
-        logs = stats.nbinom.logpmf(values, spread**-2, 1 / (1 + mean * exposures * spread**2))
-        return logs.sum(axis=-1) - np.log(mean * (1 + spread**2))[..., 0]
 
-    mean, spread, masses = grid(log_density, [55, ends[0], 120], [0.3, ends[1], 0.85], order=32)
-    new_count = stats.nbinom(spread**-2, 1 / (1 + mean * spread**2))
-    figures = [mean > ends[0], spread > ends[1], special.gammaincc(spread**-2, ends[2] / mean / spread**2)]
-    assert [(masses * each).sum() for each in figures] == pytest.approx([0.025] * 3, abs=1e-7)
-    assert answer["predictive"]["exceedance"][0]["above"] == pytest.approx((masses * new_count.sf(120)).sum(), rel=1e-6)
-    assert answer["predictive"]["probabilities"][0]["probability"] == pytest.approx((masses * new_count.pmf(70)).sum())
-    assert answer["posterior"]["mean"] is None
+@pytest.mark.parametrize(
+    ("family", "data", "median", "upper"),
+    [
+        ("binomial", HERDS, (2e-5, 3e-4), (1e-3, 1e-2)),
+        ("poisson", {"values": [0] * 19 + [12]}, (0.3, 1.2), (2, 30)),
+        ("poisson", {"values": [0, 0, 1, 0]}, (0.12, 0.5), (1, 10)),
+        ("poisson", {"values": [0] * 10}, (0, 0.05), (0.2, 1)),
+    ],
+)
+def test_the_default_follows_rare_and_patchy_data(family, data, median, upper):
+    posterior = ask(f"hierarchical-{family}", prior=REFERENCE, data=data)["posterior"]
+    assert median[0] < posterior["median"] < median[1]
+    assert upper[0] < posterior["interval"]["upper"] < upper[1]
+
+
+def test_an_arm_with_every_harm_is_not_the_safer_one():
+    harms = {"placebo": [0] * 4, "drug": [4, 6, 5, 5]}
+    groups = {name: {"data": {"successes": each, "trials": [500] * 4}} for name, each in harms.items()}
+    answer = ask("hierarchical-binomial", "compare", prior=REFERENCE, groups=groups, best="lowest")
+    assert answer["groups"]["placebo"]["probability_best"] > 0.9
+
+
+def test_the_default_does_not_depend_on_the_unit_of_exposure():
+    hours, years = (
+        upper_ends(ask("hierarchical-poisson", prior=REFERENCE, data={"values": [0, 2, 0], "exposures": [each] * 3}))
+        for each in (8760, 1)
+    )
+    assert np.multiply(hours, [8760, 1, 8760]) == pytest.approx(years)
 
 
 @pytest.mark.parametrize(("n", "origin"), [(4, 1e9), (12, 0), (100_000, 0)])
@@ -113,6 +190,13 @@ def test_precise_estimates_give_a_t_with_one_df_less(n, origin):
         centre + t * scale * (1 + 1 / n) ** 0.5,
     ]
     assert np.subtract(upper_ends(answer), [origin, 0, origin]) == pytest.approx(exact, rel=1e-6)
+    if n > 4:
+        sds = np.sqrt([1 / n, 1 + 1 / n]) * scale * stats.t(n - 2).std()
+        marginals = answer["posterior"]["marginals"]
+        assert [marginals[name]["sd"] for name in ("mean", "new_unit")] == pytest.approx(sds)
+        spread = stats.invgamma((n - 2) / 2, scale=squares / 2)
+        mean = np.sqrt(squares / 2) / special.poch((n - 3) / 2, 0.5)
+        assert marginals["spread"]["sd"] == pytest.approx(np.sqrt(spread.mean() - mean**2), rel=1e-5)
 
 
 def test_four_studies_a_group_give_a_loss_though_a_new_unit_has_no_variance():
@@ -142,50 +226,19 @@ def test_a_difference_of_new_units_may_reach_nearly_to_one():
     )
 
 
-@pytest.mark.parametrize(("units", "events"), [(4, 1), (20, 40), (30, 9)])
-def test_events_in_one_unit_alone(units, events):
-    """With equal exposures, the flat prior on the log mean integrates out to a beta function."""
-
-    def density(angle):  # of the spread's arctangent, which the half-Cauchy prior makes uniform
-        shape = np.tan(angle) ** -2
-        return np.prod([(shape + k) / (units * shape + k) * units for k in range(events)])
-
-    answer = ask("hierarchical-poisson", prior=REFERENCE, data={"values": [0] * (units - 1) + [events]})
-    spread = answer["posterior"]["marginals"]["spread"]
-    ends = np.arctan([spread["interval"]["lower"], spread["median"], spread["interval"]["upper"], np.inf])
-    *below, total = (integrate.quad(density, 0, end, epsabs=0)[0] for end in ends)
-    assert np.divide(below, total) == pytest.approx([0.025, 0.5, 0.975], rel=1e-6)
-
-
-@pytest.mark.parametrize(("zeros", "shape", "rate"), [(50, 1, 0.2), (100, 1, 0.2), (80, 0.4, 0.3)])
-def test_one_event_where_the_prior_expects_many(zeros, shape, rate):
-    prior, data = {"mean": {"shape": shape, "rate": rate}}, {"values": [0, 1], "repeats": [zeros, 1]}
-    median = ask("hierarchical-poisson", prior=prior, data=data, quantity="spread")["posterior"]["median"]
-    (log_mean, down), (log_spread, across) = gauss(-25, -12, -6, -2, 2, 8), gauss(-20, -5, 0, np.log(median), 7, 15)
-    mean, spread = np.exp(log_mean)[:, None], np.exp(log_spread)
-    odds = mean * spread**2
-    likelihood = mean / (1 + odds) * np.exp(-(zeros + 1) * np.log1p(odds) / spread**2)
-    masses = down @ (likelihood * mean**shape * np.exp(-rate * mean)) * spread / (1 + spread**2) * across
-    assert masses[spread < median].sum() / masses.sum() == pytest.approx(0.5, abs=1e-6)
-
-
 def test_with_no_spread_it_is_the_plain_family():
     answer = ask("hierarchical-binomial", prior={"spread": {"half_normal": 1e-6}}, data=TRAYS)
-    assert upper_ends(answer)[::2] == pytest.approx([stats.beta.ppf(0.975, 107, 154)] * 2, rel=1e-6)
+    assert upper_ends(answer)[::2] == pytest.approx([stats.beta.ppf(0.975, 106.5, 153.5)] * 2, rel=1e-6)
 
 
 def test_a_mixture_for_the_mean_is_weighted_by_evidence():
     parts = [{"alpha": 2, "beta": 9}, {"alpha": 30, "beta": 30}]
     answer = ask("hierarchical-binomial", prior={"mean": mixture((1, parts[0]), (3, parts[1]))}, data=TRAYS)
 
-    def log_density(mean, spread):
-        return (
-            binomial_kernel(TRAYS)(mean, spread)
-            + np.log(stats.beta.pdf(mean, 2, 9) + 3 * stats.beta.pdf(mean, 30, 30))[..., 0]
-        )
-
-    mean, _, masses = grid(log_density, [0, 0.4, 1], [0, 0.2, 1])
-    assert answer["posterior"]["mean"] == pytest.approx((masses * mean).sum(), rel=1e-6)
+    grids = [BinomialGrid(TRAYS, NEAR_TRAYS, TAUS, {"mean": part}) for part in parts]
+    means = [grid.unit_moments()[0] for grid in grids]
+    weights = special.softmax([np.log(weight) + grid.log_total for weight, grid in zip((1, 3), grids, strict=True)])
+    assert answer["posterior"]["mean"] == pytest.approx(weights @ means, rel=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -205,75 +258,14 @@ def test_a_new_units_prior_is_close_to_it(family, plain, data):
     assert len(answer["new_unit_prior"]["mixture"]) <= 6
 
 
-@pytest.mark.parametrize(
-    ("copies", "means", "spreads", "close"),
-    [(1, [0, 0.3, 0.5, 1], [0, 0.1, 0.3, 1], 1e-6), (200, [0.36, 0.45], [0.17, 0.3], 1e-4)],
-)
-def test_empirical_rows_have_their_marginal_posteriors(copies, means, spreads, close):
-    rows = {name: column * copies + [0] for name, column in TRAYS.items()}
-    posterior = ask("beta-binomial", "batch", prior=EMPIRICAL, data=rows)["posterior"]
-    kernel = binomial_kernel(TRAYS | {"repeats": [copies] * 6})
-    for row in (2, 3, -1):
-        mean, spread, masses = grid(kernel, closing_in(means, posterior["interval"]["lower"][row]), spreads)
-        size = spread**-2 - 1
-        a, b = mean * size + rows["successes"][row], (1 - mean) * size + rows["trials"][row] - rows["successes"][row]
-        assert (masses * special.betainc(a, b, posterior["interval"]["lower"][row])).sum() == pytest.approx(
-            0.025, abs=close
-        )
-        assert posterior["mean"][row] == pytest.approx((masses * a / (a + b)).sum(), rel=close)
-        assert stats.beta(*(column[row] for column in posterior["params"].values())).std() == pytest.approx(
-            posterior["sd"][row]
-        )
-
-
-@pytest.mark.parametrize("p", [0.975, 0.99999])
-def test_many_rows_with_no_spread_stay_within_a_thousandth_of_their_width(p):
-    successes = np.random.default_rng(2).binomial(2000, 0.05, 3000)
-    data = {"successes": successes.tolist(), "trials": 2000}
-    posterior = ask("beta-binomial", "batch", prior=EMPIRICAL, data=data, quantiles=[p])["posterior"]
-    interval, quantile = posterior["interval"], posterior["quantiles"][0]["value"]
-    values, repeats = np.unique(successes, return_counts=True)
-    kernel = binomial_kernel({"successes": values, "trials": 2000, "repeats": repeats})
-    mean, spread, masses = grid(kernel, np.linspace(0.0494, 0.0506, 5), [0, 0.015])
-    size = spread**-2 - 1
-    for row in (0, successes.argmax()):
-        a, b = mean * size + successes[row], (1 - mean) * size + 2000 - successes[row]
-        ends = quantile[row] + np.array([-1e-3, 1e-3]) * (interval["upper"][row] - interval["lower"][row])
-        low, high = ((masses * special.betainc(a, b, end)).sum() for end in ends)
-        assert low < p < high
-
-
-def test_thousands_of_rows_with_ten_events_between_them():
-    successes = [1] * 10 + [0] * 2990
-    answer = ask("beta-binomial", "batch", prior=EMPIRICAL, data={"successes": successes, "trials": 150})
-    kernel = binomial_kernel({"successes": [0, 1], "trials": 150, "repeats": [2990, 10]})
-    mean, spread, masses = grid(kernel, [1e-7, 2e-5, 4e-5, 1e-4, 1e-3], [0, 0.005, 0.03, 0.1, 0.4])
-    size = spread**-2 - 1
-    for row in (0, -1):
-        a, b = mean * size + successes[row], (1 - mean) * size + 150 - successes[row]
-        upper = answer["posterior"]["interval"]["upper"][row]
-        assert (masses * special.betainc(a, b, upper)).sum() == pytest.approx(0.975, abs=1e-4)
-
-
-def test_rows_with_no_spread_are_exact_up_to_a_thousand():
-    successes = np.random.default_rng(4).binomial(300, 0.2, 200)
-    data = {"successes": successes.tolist(), "trials": 300}
-    end = ask("beta-binomial", "batch", prior=EMPIRICAL, data=data)["posterior"]["interval"]["lower"][0]
-    values, repeats = np.unique(successes, return_counts=True)
-    kernel = binomial_kernel({"successes": values, "trials": 300, "repeats": repeats})
-    mean, spread, masses = grid(kernel, closing_in([0.185, 0.215], end), [0, 0.01, 0.07], order=24)
-    size = spread**-2 - 1
-    a, b = mean * size + successes[0], (1 - mean) * size + 300 - successes[0]
-    assert (masses * special.betainc(a, b, end)).sum() == pytest.approx(0.025, abs=1e-6)
-
-
 def test_a_pole_too_high_to_round_is_the_mode():
     prior = {"mean": {"alpha": 98.56493352847649, "beta": 0.39269461626824886}}
     assert ask("hierarchical-binomial", prior=prior, quantity="new_unit")["posterior"]["mode"] == 1
 
 
 def test_too_little_data_is_refused_with_its_cause():
-    assert "one event" in refused("hierarchical-poisson", prior=REFERENCE, data={"values": [0, 0]})[1]
+    assert "one unit" in refused("hierarchical-poisson", prior=REFERENCE, data={"values": []})[1]
+    assert refused("hierarchical-normal", prior=half_normal(1e154), data=STUDIES)[0] == "#/prior/spread/half_normal"
     assert (
         "three units"
         in refused("normal-known-variance", "batch", prior=EMPIRICAL, data={"n": 1, "mean": [1, 2], "known_sd": 1})[1]
@@ -314,7 +306,6 @@ def test_a_table_updates_and_compares_its_groups(family, fields):
 
 
 STUDIES = {"values": [-2.1, -0.4, 1.9, 0.3, -1.2, 2.4], "standard_errors": [0.2] * 6}
-DEER = {"values": [2, 14, 0, 7, 31, 4, 9, 1, 12]}
 
 
 @pytest.mark.parametrize(
@@ -327,6 +318,8 @@ DEER = {"values": [2, 14, 0, 7, 31, 4, 9, 1, 12]}
         ("normal", {"spread": {"half_normal": 0.01}}, {"values": [0, 1, -1], "standard_errors": [1, 1, 1]}, False),
         ("poisson", {"mean": {"mean": 0.5, "sd": 0.1}, "spread": {"half_normal": 1}}, DEER, True),
         ("poisson", {"mean": {"mean": 8, "sd": 4}, "spread": {"half_normal": 1}}, DEER, False),
+        ("poisson", {"mean": {"shape": 0.001, "rate": 0.001}}, DEER, False),
+        ("binomial", {"mean": {"name": "uniform"}}, HERDS, False),
         ("binomial", {"mean": {"alpha": 10, "beta": 1e7}}, {"successes": [0] * 4, "trials": [50] * 4}, False),
     ],
 )

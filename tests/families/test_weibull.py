@@ -21,7 +21,8 @@ class Grid:
         repeats = data.get("repeats", 1) * np.ones(logs.size) * data.get("weight", 1)
         failed = repeats * data.get("observed", 1)
         self.k = k = np.geomspace(low, high, 8001)
-        gamma, life = prior.get("shape", {"shape": 0, "rate": 0}), prior.get("life")
+        censored = 1 - failed.sum() / repeats.sum()
+        gamma, life = prior.get("shape", {"shape": censored, "rate": 0}), prior.get("life")
         log_mass = (gamma["shape"] + failed.sum() - (not life)) * np.log(k) - gamma["rate"] * k
         if life:
             logs = np.append(logs, np.log(life["guess"] / self.unit))
@@ -164,7 +165,7 @@ def test_a_prior_at_odds_with_the_lifetimes_is_a_conflict(prior, warns):
 
 def test_a_life_with_an_endless_tail_is_drawn_up_to_its_median():
     data = {"values": [90, 140, 150], "observed": [1, 1, 0], "repeats": [1, 1, 200]}
-    answer = ask("weibull", prior=REFERENCE, data=data, include=["curves"])
+    answer = ask("weibull", prior={"shape": {"shape": 0.01, "rate": 0.01}}, data=data, include=["curves"])
     assert answer["curves"]["x"][-1] == pytest.approx(answer["posterior"]["median"], rel=0.1)
 
 

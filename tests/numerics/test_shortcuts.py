@@ -13,13 +13,15 @@ from conjugate_api.numerics.piecewise import with_straight_tails
 
 @pytest.mark.parametrize("top", [30, 1e6])
 def test_multisets_keep_their_digits_at_any_shape(top):
-    counts, shapes = np.geomspace(1, top, 250).round() - 1, np.geomspace(1e-9, 1e15, 9)
+    counts, shapes = np.geomspace(1, top, 250).round() - 1, np.geomspace(1e-20, 1e21, 9)
     with mpmath.workdps(40):
         exact = [
             float(mpmath.fsum(mpmath.log(mpmath.rf(shape, count) / mpmath.factorial(count)) for count in counts))
             for shape in shapes
         ]
-    assert LogMultisets(counts, np.ones(counts.size))(shapes) == pytest.approx(exact, rel=1e-13, abs=1e-9)
+    multisets = LogMultisets(counts, np.ones(counts.size))
+    assert multisets.by_stirling(shapes) == pytest.approx(exact, rel=1e-13, abs=1e-9)
+    assert multisets(np.log(shapes)) == pytest.approx(exact, rel=1e-13, abs=1e-9)
 
 
 def test_pieces_follow_their_series_and_then_its_tangents():
@@ -33,6 +35,7 @@ def test_pieces_follow_their_series_and_then_its_tangents():
 @pytest.mark.parametrize(("sd", "most_nodes"), [(0.05, 3), (0.4, 8), (5, 400)])
 def test_thinned_nodes_average_a_normal_cdf(sd, most_nodes):
     scores, x = np.linspace(-8, 8, 400), np.linspace(-4, 4, 30)
-    nodes, weights = thinned(7 + sd * scores, special.softmax(-(scores**2) / 2), 1.0, 1e-8)
+    points = 7 + sd * scores, special.softmax(-(scores**2) / 2)
+    nodes, weights = thinned(*points, 1.0, 1e-8) or points
     assert nodes.size <= most_nodes
     assert special.ndtr(x[:, None] + 7 - nodes) @ weights == pytest.approx(special.ndtr(x / np.hypot(1, sd)), abs=1e-8)

@@ -163,7 +163,7 @@ def test_curves_are_the_densities():
         ({"data": {"successes": 1.00000001, "trials": 2}}, "/data/successes", "whole number"),
         ({"data": {"successes": "1", "trials": 2}}, "/data/successes", "quotes"),
         ({"data": {"successes": 1, "trials": 10**400}}, "/data/trials", "1e15"),
-        ({"data": {"successes": 1}}, "/data/trials", "successes + trials; or values"),
+        ({"data": {"successes": 1}}, "/data/trials", "successes + trials; or successes + failures; or values"),
         ({"data": SOME | {"values": [1]}}, "/data", "exactly one"),
         ({"data": {"values": [1, True, 2]}}, "/data/values/2", "0, 1"),
         ({"data": SOME | {"weight": 0}}, "/data/weight", "at most 1"),

@@ -18,6 +18,7 @@ from conjugate_api.analysis.probability_less import IntegrandPair, TailsAndDensi
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.student_t import StudentT
 from conjugate_api.distributions.links import IDENTITY, LOG, LOGIT
+from conjugate_api.distributions.univariate import Linked
 from conjugate_api.numerics.elementwise import EPSILON, ONE, ZERO, Array, Real, Tails, absolute, swap
 from conjugate_api.numerics.fourier_series import FourierSeries
 from conjugate_api.numerics.integration.warps import CutWarp, narrowest_gap
@@ -146,7 +147,7 @@ class ScaledDifference(Contrast):
 
     @cached_property
     def _power_tails(self) -> bool:
-        return not self.x.linked.sd + self.y.linked.sd < np.inf
+        return not self.x.linked.rough_sd + self.y.linked.rough_sd < np.inf
 
     def at(self, gap: Real) -> TailsAndDensity:
         if gap >= 0:
@@ -193,7 +194,7 @@ class Difference(ScaledDifference):
 
     def _pair(self, x: Distribution, y: Distribution, gap: Real) -> IntegrandPair:
         if x.link is IDENTITY:
-            return _shifted_pair(x, y, gap)
+            return _shifted_pair(x.linked, y.linked, gap)
         log_gap = np.log(gap)
         if x.link is LOG:  # Y = e^(y_place + t). Each is measured from itself, or its nodes would be rounded.
             (x_place, _), (y_place, _) = narrowest_gap(x.linked.breakpoints), narrowest_gap(y.linked.breakpoints)
@@ -217,7 +218,9 @@ class Ratio(ScaledDifference):
     def _normal_fit(self) -> tuple[Real, Real]:
         x, y = (np.log1p((each.sd / each.mean) ** 2) for each in (self.x, self.y))
         if self.x.link is LOG and not x + y < 0.25:  # too skewed for a lognormal fit, which needs no costly linked form
-            return self.x.linked.mean - self.y.linked.mean, np.hypot(self.x.linked.sd, self.y.linked.sd)
+            return self.x.linked.rough_mean - self.y.linked.rough_mean, np.hypot(
+                self.x.linked.rough_sd, self.y.linked.rough_sd
+            )
         return np.log(self.x.mean / self.y.mean) - (x - y) / 2, np.sqrt(x + y)
 
     def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:
@@ -244,7 +247,7 @@ def _far_apart(x: StudentT, y: StudentT, distance: Real) -> TailsAndDensity:
     return TailsAndDensity(*swap(distance > 0, beyond, 1 - beyond), density=ZERO)
 
 
-def _shifted_pair(x: Distribution, y: Distribution, gap: Real) -> IntegrandPair:
+def _shifted_pair(x: Linked, y: Linked, gap: Real) -> IntegrandPair:
     """Measured from the narrower one, whose nodes would otherwise be rounded."""
     (x_place, x_width), (y_place, y_width) = narrowest_gap(x.breakpoints), narrowest_gap(y.breakpoints)
     if x_width < y_width:
@@ -255,7 +258,11 @@ def _shifted_pair(x: Distribution, y: Distribution, gap: Real) -> IntegrandPair:
 def _is_smooth(distribution: Distribution) -> bool:
     """Otherwise a narrow bump, or a corner from mass at an end, could hide between a probe and its target."""
     linked = distribution.linked
-    return len(linked.breakpoints) == 1 and not linked.jumps and bool(distribution.link is IDENTITY or linked.sd < 0.35)
+    return (
+        len(linked.breakpoints) == 1
+        and not linked.jumps
+        and bool(distribution.link is IDENTITY or linked.rough_sd < 0.35)
+    )
 
 
 def _probit(below: Real, above: Real) -> Real:

@@ -12,7 +12,6 @@ from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.links import Link
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.fourier_series import ERROR, MOST_TERMS, FourierSeries
-from conjugate_api.numerics.time_limit import check_time
 
 # Tried in turn: how many of the wider sd a grid reaches each way, and its steps in the narrower sd. The first resolves
 # counts above about 30, and the last a count or degrees of freedom of about 8.
@@ -25,7 +24,6 @@ def convolve(x: Distribution, y: Distribution, scale: Link) -> FourierSeries | N
     if not (0 < x_sd < math.inf and 0 < y_sd < math.inf):
         return None
     for reach, steps in GRIDS:
-        check_time()
         width = 2 * reach * max(x_sd, y_sd)
         if not (needed := steps * width / min(x_sd, y_sd)) <= MOST_TERMS:
             break

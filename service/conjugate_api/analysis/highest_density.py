@@ -6,6 +6,7 @@ import numpy as np
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.mixtures.modes import log_height, log_height_slope
+from conjugate_api.distributions.univariate import Linked
 from conjugate_api.numerics.elementwise import ZERO, Real, where
 from conjugate_api.numerics.integration.quadrature import verify_total
 from conjugate_api.numerics.roots import bracketed_root, solve
@@ -69,7 +70,7 @@ def _about_one_peak(distribution: Distribution, uneven: Distribution, level: flo
     return link.inverse(start), link.inverse(end)
 
 
-def _above_a_cutoff(linked: Distribution, uneven: Distribution, knots: list[float], level: float) -> Region:
+def _above_a_cutoff(linked: Linked, uneven: Distribution, knots: list[float], level: float) -> Region:
     """Lower a cutoff on the density until the region above it holds enough. The density is monotone between knots."""
     heights = [float(log_height(uneven, np.float64(u))) for u in knots]
 
@@ -103,7 +104,7 @@ def _above_a_cutoff(linked: Distribution, uneven: Distribution, knots: list[floa
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
-def _mass(distribution: Distribution, start: Real, end: Real) -> Real:
+def _mass(distribution: Linked, start: Real, end: Real) -> Real:
     (below_start, above_start), (below_end, above_end) = distribution.tails(start), distribution.tails(end)
     return below_end - below_start if below_end < above_start else above_start - above_end
 

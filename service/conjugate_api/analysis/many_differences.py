@@ -1,13 +1,11 @@
 """P(X - Y > gap) for many pairs of posteriors at once, each with a bound on its error."""
 
-from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
 
-from conjugate_api.distributions.base import Conjugate, Distribution
-from conjugate_api.distributions.mixtures.mixture import Mixture
-from conjugate_api.numerics.elementwise import Array, Indices, Real
+from conjugate_api.distributions.mixtures.array_mixture import ArrayMixture, TwoParameter
+from conjugate_api.numerics.elementwise import Array, Real
 
 # The trapezoid rule in sds of a linked variable, stretched by a sinh to reach a skewed one's long tail.
 _STEP, _STRETCH = 0.28, 4.0
@@ -20,32 +18,7 @@ BLOCK = 4096  # pairs at a time, to bound the memory
 NEGLIGIBLE = 1e-15  # the weight of a pair of components that is left out
 
 
-@dataclass(frozen=True)
-class Posteriors:
-    """A mixture for each row. `weights` has the shape (component, row), and `params` (parameter, component, row)."""
-
-    kind: type[Conjugate]
-    weights: Array
-    params: Array
-
-    def take(self, rows: Indices) -> "Posteriors":
-        return Posteriors(self.kind, self.weights[:, rows], self.params[:, :, rows])
-
-    @property
-    def components(self) -> Conjugate:
-        return self.kind(*self.params)
-
-    def mean_and_variance(self) -> tuple[Array, Array]:
-        components = self.components
-        mean = (self.weights * components.mean).sum(axis=0)
-        return mean, (self.weights * (components.variance + (components.mean - mean) ** 2)).sum(axis=0)
-
-    def row(self, index: int) -> Distribution:
-        components = [self.kind(*params) for params in self.params[:, :, index].T]
-        return Mixture(list(self.weights[:, index]), components) if len(components) > 1 else components[0]
-
-
-def chances_above(x: Posteriors, y: Posteriors, gap: Real) -> tuple[Array, Array]:
+def chances_above(x: ArrayMixture, y: ArrayMixture, gap: Real) -> tuple[Array, Array]:
     """The probabilities and their errors, which are about 1e-9 unless a shape is small."""
     weights = x.weights[:, None] * y.weights
     of_x, of_y, rows = pairs = (weights > NEGLIGIBLE).nonzero()
@@ -58,13 +31,13 @@ def chances_above(x: Posteriors, y: Posteriors, gap: Real) -> tuple[Array, Array
     return cast(Array, chances), cast(Array, errors)
 
 
-def _pairs_above(kind: type[Conjugate], x: Array, y: Array, gap: Real) -> Array:
+def _pairs_above(kind: type[TwoParameter], x: Array, y: Array, gap: Real) -> Array:
     """Averages the wider one's tail over the narrower one, so that the integrand has no sharp step."""
     over_x = kind(*x).sd < kind(*y).sd
     narrow, wide = (kind(*np.where(over_x, *order)[..., None]) for order in ((x, y), (y, x)))
     linked, over_x = narrow.linked, np.asarray(over_x)[:, None]
-    sd = linked.sd
-    nodes = linked.mean + sd * _NODES
+    sd = linked.rough_sd
+    nodes = linked.rough_mean + sd * _NODES
     masses = np.exp(linked.log_density(nodes)) * (sd * _WEIGHTS)
     tails = np.where(over_x, *wide.tails(narrow.link.inverse(nodes) + np.where(over_x, -gap, gap)))
     (chance, total), real, imaginary = (np.array([masses * tails, masses]) @ _SUMS).transpose(2, 0, 1)

@@ -18,7 +18,6 @@ from conjugate_api.numerics.elementwise import ONE, Array, Real, absolute, clip,
 from conjugate_api.numerics.roots import bracketed_root, solve
 from conjugate_api.numerics.special import incomplete_beta, incomplete_gamma
 from conjugate_api.numerics.special.saddle_point import log_gamma_ratio
-from conjugate_api.numerics.time_limit import check_time
 
 # (p, value), with both the p and the value of the first below those of the second.
 Point = tuple[Real, Real]
@@ -99,7 +98,6 @@ def _beta_from_guess(low: Point, high: Point) -> Shapes | None:
     guess = 0.5 + (1 + np.exp(np.array([1, -1]) * logits.mean)) / logits.variance
 
     def misses(log_shapes: Array) -> NDArray[np.float64]:
-        check_time()
         a, b = np.exp(log_shapes)
         return np.array([_beta_miss((a, b), low), _beta_miss((a, b), high)])
 

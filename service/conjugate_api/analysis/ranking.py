@@ -11,7 +11,7 @@ from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.joint.dirichlet import Dirichlet
 from conjugate_api.distributions.links import IDENTITY, LOGIT
-from conjugate_api.distributions.mixtures.mixture import Mixture
+from conjugate_api.distributions.mixtures.linked_mixture import LinkedMixture
 from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import ONE, Array, Flags
 from conjugate_api.numerics.integration.quadrature import (
@@ -40,7 +40,7 @@ class Ranking:
             self.origin, _ = narrowest_gap([points for each in linked for points in each.breakpoints])
             linked = [each.shifted(-self.origin) for each in linked]
         self.heavy = [index for index, group in enumerate(groups) if not group.sd < np.inf]
-        power_tails = any(self.link is IDENTITY or not linked[index].sd < np.inf for index in self.heavy)
+        power_tails = any(self.link is IDENTITY or not linked[index].rough_sd < np.inf for index in self.heavy)
         self.warps = sinh_warps(linked) if power_tails else None
         self.integrands: Sequence[Integrand] = self.warps or linked
         self.diverges = self._divergent_losses(groups) if self.heavy else []
@@ -132,7 +132,7 @@ class Ranking:
 
 def _log_tails(integrand: Integrand, nodes: Array) -> Array:
     """Where a tail underflows it is exponential, so it is the density over the rate. A mixture has several rates."""
-    if isinstance(integrand, Mixture):
+    if isinstance(integrand, LinkedMixture):
         return reduce(np.logaddexp, (np.log(weight) + _log_tails(part, nodes) for weight, part in integrand.parts))
     (low, high), log_density = span(integrand.breakpoints), integrand.log_density
     rates = np.array([decay_rate(log_density, low, -30), decay_rate(log_density, high, 30)])

@@ -37,9 +37,11 @@ class SignedRatio(Contrast):
         return (ratios.min(), ratios.max()) if y[0] > 0 else (NAN, NAN)
 
     def at(self, gap: Real) -> TailsAndDensity:
-        place, width = narrowest_gap(self.y.breakpoints)
+        x, y = self.x.linked, self.y.linked
+        place, width = narrowest_gap(y.breakpoints)
         origin = place if place > 1e4 * width else 0.0  # far from 0, a narrow density's nodes would be rounded
-        x, y = (self.x.shifted(-gap * origin), self.y.shifted(-origin)) if origin else (self.x, self.y)
+        if origin:
+            x, y = x.shifted(-gap * origin), y.shifted(-origin)
         x_marks = [sorted(point / float(gap) for point in points) for points in x.breakpoints] if gap else []
         low, high = span(y.breakpoints)
 

@@ -1,44 +1,78 @@
 """What a request costs: whether the event loop may answer it, and how much of the queue it takes if not."""
 
+import math
+from collections.abc import Sized
+
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from conjugate_api.api.jobs import Job, perform
 from conjugate_api.api.problems import Reply
+from conjugate_api.families import FAMILIES
 from conjugate_api.families.base import Family
-from conjugate_api.numerics.time_limit import OutOfTime, time_limit
 from conjugate_api.operations.base import Request
+from conjugate_api.operations.compare.request import CompareRequest
 from conjugate_api.operations.update.request import UpdateRequest
 
-SMALL_BODY = 16_384  # bytes: parsed in well under a millisecond
-LOOP_SECONDS = 0.004  # of processor time; a slower request starts again in a job process
+SMALL_BODY = 16_384  # Up to this many bytes are parsed in well under a millisecond.
+# Where a request names its own quantities, each costs a summary, so only a body this short is sure to have few.
+FEW_NAMES_BODY = 600
+# The event loop takes a request whose summaries, each of one mixture component, number no more than this.
+MOST_SUMMARIES = 12
+POINTS_IN_A_SUMMARY = 20  # About this many thresholds or quantiles cost as much as a summary does.
+DRAWS_IN_A_SUMMARY = 1_000
 # Rough rates of work, for the queue. A small job, such as a picture, counts as LIGHT seconds.
 LIGHT, BYTES_A_SECOND, SIZES_A_SECOND, UNITS_A_SECOND = 1 / 32, 4 * 2**20, 1_000_000, 5_000_000
 GZIP_RATIO = 10
 
 
+class _TooLong(Exception):
+    """Stops a validated request from running on the event loop."""
+
+
 def attempt_on_loop(job: Job, body: bytes) -> Reply | None:
-    """For a small body. None if the request needs a job process."""
+    """The reply to a small body, or None if the request needs a job process."""
     if job.format != "json" or job.unpack_limit or job.operation not in ("update", "compare"):
         return None
-    try:
-        return perform(job, body, _start_clock)
-    except OutOfTime:
+    family = FAMILIES[job.family]
+    if family.integrated or (family.request_names_quantities and len(body) > FEW_NAMES_BODY):
         return None
-    finally:
-        time_limit.lift()
+    try:
+        return perform(job, body, _admit)
+    except _TooLong:
+        return None
 
 
-def _start_clock(family: Family, request: Request) -> None:
-    """The clock is read only between steps, so a request with one long step is stopped before it starts."""
-    if family.integrated:  # it would only use up the time
-        raise OutOfTime
+def _admit(family: Family, request: Request) -> None:
+    if request.quantity in family.population_quantities or _summaries(request) > MOST_SUMMARIES:
+        raise _TooLong
+
+
+def _summaries(request: Request) -> float:
+    """About how many summaries of one plain distribution the request costs."""
     if isinstance(request, UpdateRequest):
-        predict, draws = request.predict, request.draws
-        if predict and "hdi" in (request.include or ()):
-            raise OutOfTime
-        if draws and (draws.n > 3000 or family.several_parameters):
-            raise OutOfTime
-    time_limit.start(LOOP_SECONDS)
+        return _update_summaries(request)
+    assert isinstance(request, CompareRequest)
+    priors = (group.prior or request.prior for group in request.groups.values())
+    components = sum(prior.component_count for prior in priors if prior)
+    contrasts = 1 + len(request.difference_thresholds or ()) + len(request.ratio_thresholds or ())
+    each = 1 + _points(request.thresholds) + (contrasts / 2 if request.control else 0)
+    return components * each * (1 + len(request.alternative_priors or ()))
+
+
+def _update_summaries(request: UpdateRequest) -> float:
+    predict, include = request.predict, request.include or ()
+    if predict and "hdi" in include:  # A highest-density region of counts ranks every one of them.
+        return math.inf
+    priors = [request.prior, *(request.alternative_priors or {}).values()]
+    each = 1 + _points(request.thresholds, request.quantiles) + 2 * len({"hdi", "curves"}.intersection(include))
+    if predict:  # A predicted count's quantile is a search of its own.
+        each += 2 + len(predict.quantiles or ()) + _points(predict.thresholds)
+    draws = request.draws.n / DRAWS_IN_A_SUMMARY if request.draws else 0
+    return sum(prior.component_count for prior in priors) * each + draws
+
+
+def _points(*lists: Sized | None) -> float:
+    return sum(len(points) for points in lists if points) / POINTS_IN_A_SUMMARY
 
 
 class _PlanSizes(BaseModel, defer_build=True):

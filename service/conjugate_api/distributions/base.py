@@ -8,12 +8,11 @@ import numpy as np
 
 from conjugate_api import limits
 from conjugate_api.distributions.links import IDENTITY, Link
+from conjugate_api.distributions.univariate import Linked, Univariate
 from conjugate_api.errors import Refusal
-from conjugate_api.numerics.elementwise import NAN, Array, Mask, Real, Tails, absolute
-from conjugate_api.numerics.integration.quadrature import Breakpoints
+from conjugate_api.numerics.elementwise import NAN, Array, Mask, Real, absolute
 
 Tree: TypeAlias = "Real | str | Sequence[Tree] | Mapping[str, Tree]"  # JSON, where a list of numbers may be an array
-Support: TypeAlias = tuple[Real, Real]
 Params: TypeAlias = Mapping[str, Tree]
 
 
@@ -48,28 +47,15 @@ class Belief(ABC):
         return f"{self.name.capitalize()}({', '.join(numbers)})".removesuffix("()")
 
 
-class Distribution(ABC):
-    """The distribution of one number. Its parameters may be columns, which broadcast against any argument.
+class Distribution(Univariate):
+    """The distribution of a quantity that an answer describes.
 
     A figure that does not exist is NaN, and one that diverges or overflows is infinite.
     """
 
     discrete = False
-    most_ranked = 2_000_000  # counts, for a highest-density region
+    most_ranked = 2_000_000  # A highest-density region of counts ranks at most this many of them.
     link: Link = IDENTITY
-    support: Support = (-np.inf, np.inf)
-
-    @abstractmethod
-    def tails(self, x: Real) -> Tails:
-        """P(X ≤ x) and P(X > x), each to full relative accuracy."""
-
-    @abstractmethod
-    def inverse(self, below: Real, above: Real) -> Real:
-        """The point with these tails, which sum to 1."""
-
-    @abstractmethod
-    def log_density(self, x: Real) -> Real:
-        """For counts, the log probability."""
 
     @property
     @abstractmethod
@@ -88,17 +74,13 @@ class Distribution(ABC):
         return NAN
 
     @property
-    def proper(self) -> Mask:
-        """False for an improper prior, and where a known constant is missing (NaN)."""
-        return True
-
-    @property
-    def linked(self) -> "Distribution":
-        """The distribution of `link.forward(X)`. With a shape of 0.001, half of X lies below the smallest double."""
+    def linked(self) -> Linked:
+        """The distribution of `link.forward(X)`, for a continuous X. One on the whole real line is its own."""
+        assert isinstance(self, Linked)
         return self
 
     def linked_bulk_log_density(self, u: Array) -> Real:
-        """For sums on an even grid, where the density need only be right to about 1e-13 of its peak."""
+        """The linked log density, for sums on an even grid, where it need only be right to 1e-13 of its peak."""
         return self.linked.log_density(u)
 
     @property
@@ -106,24 +88,8 @@ class Distribution(ABC):
         """The mean of 1 / X, for a positive quantity."""
         return NAN
 
-    def score(self, x: Real) -> Real:
-        """The slope of the log density, kept finite. Only a linked distribution needs this and the next three."""
-        raise NotImplementedError
-
-    @property
-    def breakpoints(self) -> Breakpoints:
-        raise NotImplementedError
-
-    @property
-    def jumps(self) -> list[Real]:
-        """Where a linked density is not continuous."""
-        return [self.support[0]] if self.support[0] > -np.inf else []
-
-    def shifted(self, by: Real) -> "Distribution":
-        raise NotImplementedError
-
     def turning_points(self) -> list[float] | None:
-        """Where the density turns, as ascending linked values. None if it has no highest-density region."""
+        """The linked values, in ascending order, at which the density turns. None means that it has no `hdi`."""
         mode = self.mode
         return [float(self.link.forward(mode))] if self.support[0] < mode < self.support[1] else []
 
@@ -133,19 +99,8 @@ class Distribution(ABC):
 
     @property
     def without_flat_parts(self) -> "Distribution":
-        """A density that ranks all points as this one does, without any flat floor to round its low parts away."""
+        """A density that ranks all points as this one does, less any flat component, which would swamp low parts."""
         return self
-
-    def quantile(self, p: Real) -> Real:
-        return self.inverse(p, 1 - p)
-
-    def interval(self, level: float) -> tuple[Real, Real]:
-        tail = (1 - level) / 2
-        return self.inverse(tail, 1 - tail), self.inverse(1 - tail, tail)
-
-    def draw(self, rng: np.random.Generator, n: int) -> Array:
-        p = rng.random(n) + 2.0**-54  # never 0
-        return np.asarray(self.quantile(p))
 
 
 class Conjugate(Belief, Distribution):
@@ -158,7 +113,7 @@ def blend(keep: Real, own: Real, toward: Real) -> Real:
 
 
 def brief(value: Real) -> str:
-    """Six digits, but a large count in full."""
+    """A number to six digits, or a large count in full."""
     return f"{value:.0f}" if 1e5 <= absolute(value) < 1e13 else f"{value:.6g}"
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from conjugate_api.distributions.base import Belief, Distribution, Tree
 from conjugate_api.families.population import WITHOUT_AT, PopulationQuantities
 from conjugate_api.likelihoods.base import Likelihood
-from conjugate_api.likelihoods.hierarchical.units import Units
+from conjugate_api.models.hierarchical.units import Units
 from conjugate_api.numerics.elementwise import NAN, Array, Real
 from conjugate_api.schemas.prediction import B, D, Prediction
 from conjugate_api.schemas.prior import Prior
@@ -37,8 +37,10 @@ class Family(ABC, Generic[B, D]):
     data_form: type[D]
     prediction_form: ClassVar[type[Prediction[Any, Any]]]
     summary_form: ClassVar[type | None] = None  # the type of an answer's `data`, where that is not `data_form`
-    # The first is the default. A name in angle brackets stands for names that come with the request.
-    quantities: Sequence[str]
+    quantities: Sequence[str]  # the first is the default
+    # Whether the request names them, as it does categories. `quantities` then has placeholders, such as <category>.
+    request_names_quantities: ClassVar[bool] = False
+    views: ClassVar[Collection[str]] = ("predictive",)  # the pictures of `figure.view` that suit it
     population_quantities: ClassVar[PopulationQuantities] = {}  # one joins `quantities` when it is asked for
     at: Real = NAN  # the share or the value that it is asked at
     several_parameters: ClassVar[bool] = True
@@ -89,6 +91,10 @@ class Family(ABC, Generic[B, D]):
     def part_behind(self, quantity: str, likelihood: Likelihood, prior: B) -> tuple[Likelihood[Any], Belief]:
         """The data and the prior for the one parameter that a quantity rests on, where they can be told apart."""
         return likelihood, prior
+
+    def regression_rows(self, data: D) -> tuple[Mapping[str, Array], Array] | None:
+        """For a regression with data: each predictor's column, and the response."""
+        return None
 
     def longest_time(self, posterior: B, data: D) -> Real:
         """For lifetimes: the longest that any unit was watched. NaN where that is not known."""

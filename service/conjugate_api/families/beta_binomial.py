@@ -5,7 +5,7 @@ from conjugate_api.errors import require
 from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.exact_test import Events
-from conjugate_api.likelihoods.hierarchical.counts import BinomialUnits
+from conjugate_api.models.hierarchical.binomial import BinomialUnits
 from conjugate_api.numerics.elementwise import Real
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import BinaryValues, Count, Maybe

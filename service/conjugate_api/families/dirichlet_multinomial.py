@@ -104,6 +104,7 @@ class DirichletMultinomialFamily(Family[Dirichlet, DirichletMultinomialData]):
     model = "Each outcome falls independently in one category. The categories' shares have a Dirichlet prior."
     prior_form, data_form, prediction_form = DirichletPrior, DirichletMultinomialData, CategoryPrediction
     quantities = ("<category>",)
+    request_names_quantities, views = True, ("predictive", "side_by_side")
 
     def quantities_of(self, belief: Dirichlet) -> list[str]:
         return belief.categories

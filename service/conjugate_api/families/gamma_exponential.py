@@ -71,6 +71,7 @@ class GammaExponentialFamily(ScalarFamily[GammaExponentialData]):
     prior_form, data_form, prediction_form = FailureRatePrior, GammaExponentialData, LifetimePrediction
     quantities = ("rate", "mean_time")
     population_quantities = OF_POSITIVE_VALUES
+    views = ("predictive", "survival")
     lives = ("mean_time", "quantile")
     ranking_advice = 'Send mean_time to rank the longest life first, or rate with `best` as "lowest"'
     study = Exposure("time on test")

@@ -10,7 +10,7 @@ from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.exact_test import Events
 from conjugate_api.likelihoods.gamma import Poisson
-from conjugate_api.likelihoods.hierarchical.counts import PoissonUnits
+from conjugate_api.models.hierarchical.poisson import PoissonUnits
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.numerics.special.saddle_point import deviance, log_poisson_peak

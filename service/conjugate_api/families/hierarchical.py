@@ -8,14 +8,16 @@ import numpy as np
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from conjugate_api import limits
 from conjugate_api.distributions.base import Belief, Conjugate, Distribution, Params
+from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.errors import Refusal, require, within
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.checks import Check
-from conjugate_api.likelihoods.hierarchical.approximation import ConjugateFit
-from conjugate_api.likelihoods.hierarchical.fit import fit_checks
-from conjugate_api.likelihoods.hierarchical.population import Hierarchical, Population
-from conjugate_api.likelihoods.hierarchical.units import Units
+from conjugate_api.models.hierarchical.conjugate_fit import ConjugateFit
+from conjugate_api.models.hierarchical.fit import fit_checks
+from conjugate_api.models.hierarchical.population import Hierarchical, Population
+from conjugate_api.models.hierarchical.units import Units
 from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, Model, optional, required
@@ -37,6 +39,16 @@ class SpreadPrior(Model):
     """How much the units may differ."""
 
     half_normal: Positive = required("The scale of a half-normal prior. The spread is below twice this with 95%.")
+
+    @property
+    def scale(self) -> float:
+        low, high = limits.SPREAD_SCALES
+        require(
+            low <= self.half_normal <= high,
+            f"must be from {low:g} to {high:g}: use units nearer to the data's",
+            "half_normal",
+        )
+        return float(self.half_normal)
 
 
 class Seen(Model):
@@ -65,11 +77,14 @@ class PopulationPrior(Prior[Hierarchical]):
         if self.mean:
             with within("mean"):
                 mean = cast(Conjugate, self.mean.build(kind.plain(ZERO, ONE)))
-                usable = mean.proper or mean.params == kind.reference_mean.params
+                # A flat prior on a normal mean is the reference prior, under another name.
+                usable = mean.proper or mean.link is IDENTITY
                 require(usable, "is improper, and no data could make the posterior proper. Leave `mean` out")
+                mean = mean if mean.proper else None
         with within("seen"):
             seen = self.seen.units(kind) if self.seen else kind(*np.empty((3, 0)))
-        return Population(seen, mean, float(self.spread.half_normal) if self.spread else None)
+        with within("spread"):
+            return Population(seen, mean, self.spread.scale if self.spread else None)
 
     def belief(self, likelihood: Hierarchical) -> Belief:
         prior = self.distribution(likelihood)
@@ -158,6 +173,7 @@ class HierarchicalFamily(Family[Population, D]):
     integrated = True
     summary_form = UnitsSummary
     quantities = ("mean", "spread", "new_unit")
+    views = ("predictive", "shrinkage")
 
     def marginal(self, belief: Population, quantity: str, data: D) -> Distribution:
         return belief.mixed(lambda posterior: getattr(posterior, quantity))

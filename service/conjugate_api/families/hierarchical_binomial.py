@@ -5,10 +5,10 @@ from conjugate_api.distributions.discrete.mixed_counts import MixedBinomial
 from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPrediction, PopulationPrior, Seen, UnitsData
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.exact_test import Events
-from conjugate_api.likelihoods.hierarchical.count_posterior import CountPosterior
-from conjugate_api.likelihoods.hierarchical.counts import BinomialUnits
-from conjugate_api.likelihoods.hierarchical.population import Population
 from conjugate_api.likelihoods.size_dependence import size_dependence
+from conjugate_api.models.hierarchical.binomial import BinomialUnits
+from conjugate_api.models.hierarchical.counts import CountPosterior
+from conjugate_api.models.hierarchical.population import Population
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional, required
@@ -25,7 +25,7 @@ class SeenTrials(Seen):
 
 
 class HierarchicalBinomialPrior(PopulationPrior):
-    """In `reference`, the mean and the spread are uniform on (0, 1). The spread is sd / √(mean · (1 - mean))."""
+    """The spread is sd / √(mean · (1 - mean)). In `reference`, the sd of the units' log odds is about 1.5 or less."""
 
     mean: Maybe[BetaPrior] = optional("A prior for the population's mean probability.")
     seen: Maybe[SeenTrials] = optional("Units that were seen since this prior was set.")

@@ -6,7 +6,7 @@ from pydantic import Field
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.errors import require
 from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPrediction, PopulationPrior, Seen, UnitsData
-from conjugate_api.likelihoods.hierarchical.normal import NormalPosterior, NormalUnits
+from conjugate_api.models.hierarchical.normal import NormalPosterior, NormalUnits
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional, required

@@ -7,10 +7,10 @@ from conjugate_api.distributions.discrete.mixed_counts import MixedPoisson
 from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPrediction, PopulationPrior, Seen, UnitsData
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.exact_test import Events
-from conjugate_api.likelihoods.hierarchical.count_posterior import CountPosterior
-from conjugate_api.likelihoods.hierarchical.counts import PoissonUnits
-from conjugate_api.likelihoods.hierarchical.population import Population
 from conjugate_api.likelihoods.size_dependence import size_dependence
+from conjugate_api.models.hierarchical.counts import CountPosterior
+from conjugate_api.models.hierarchical.poisson import PoissonUnits
+from conjugate_api.models.hierarchical.population import Population
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional, required
 from conjugate_api.schemas.numbers import CountValues, Maybe, NonNegativeValues, Positive
@@ -26,7 +26,7 @@ class SeenCounts(Seen):
 
 
 class HierarchicalPoissonPrior(PopulationPrior):
-    """In `reference`, the mean is flat on the log scale, and the spread, which is sd / mean, is half-Cauchy(1)."""
+    """The spread is sd / mean. In `reference` it is exponential with a mean of 1.5, and the mean needs no event."""
 
     mean: Maybe[GammaPrior] = optional("A proper prior for the population's mean rate.")
     seen: Maybe[SeenCounts] = optional("Units that were seen since this prior was set.")

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -123,7 +123,11 @@ class LinearRegressionFamily(Family[Coefficients, LinearRegressionData]):
     prior_form, data_form, prediction_form = RegressionPrior, LinearRegressionData, RegressionPrediction
     summary_form = VectorSummary
     quantities = (INTERCEPT, "<name>", *NOISE)
+    request_names_quantities, views = True, ("regression", "side_by_side")
     ranking_advice = "Send a predictor's name to rank its slopes, or intercept to rank the lines where every x is 0"
+
+    def regression_rows(self, data: LinearRegressionData) -> tuple[Mapping[str, Array], Array] | None:
+        return (data.x, data.y) if data.x and data.sample_size else None
 
     def quantities_of(self, belief: Coefficients) -> list[str]:
         return [*belief.terms, *NOISE]

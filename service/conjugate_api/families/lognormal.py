@@ -7,13 +7,13 @@ from scipy import special
 
 from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.distributions.continuous.transformed import LogStudentT
-from conjugate_api.distributions.joint import normal_population
 from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.families.base import Family
 from conjugate_api.families.normal import MeanAndSd, NormalInverseGammaPrior, mean_or_variance
 from conjugate_api.families.population import OF_POSITIVE_VALUES, PopulationQuantity
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.models import normal_population
 from conjugate_api.numerics.elementwise import NAN, ONE, Array, Real, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional
@@ -66,6 +66,7 @@ class LognormalFamily(Family[NormalInverseGamma, LognormalData]):
     prior_form, data_form, prediction_form = NormalInverseGammaPrior, LognormalData, LognormalPrediction
     quantities = ("median", "log_mean", "log_variance")
     population_quantities = {"mean": PopulationQuantity("mean"), **OF_POSITIVE_VALUES}
+    views = ("predictive", "survival")
     ranking_advice = (
         "The group with the highest median need not have the highest mean. "
         "Send mean to rank totals, such as revenue, or median to rank typical values"

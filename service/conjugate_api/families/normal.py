@@ -6,7 +6,6 @@ from scipy import special
 
 from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.distributions.continuous.gamma import InverseGamma
-from conjugate_api.distributions.joint import normal_population
 from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family
@@ -14,6 +13,7 @@ from conjugate_api.families.population import OF_SIGNED_VALUES
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.normal_sample import NormalSample, squares
+from conjugate_api.models import normal_population
 from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Array, Real, clip, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import optional
@@ -119,6 +119,7 @@ class NormalFamily(Family[NormalInverseGamma, NormalData]):
     prior_form, data_form, prediction_form = NormalInverseGammaPrior, NormalData, NormalPrediction
     quantities = ("mean", "variance", "sd")
     population_quantities = OF_SIGNED_VALUES
+    views = ("predictive", "survival")
     most_rows = dict.fromkeys(population_quantities, normal_population.MOST_ROWS)
 
     def marginal(self, belief: NormalInverseGamma, quantity: str, data: NormalData) -> Distribution:

@@ -9,7 +9,7 @@ from conjugate_api.errors import require
 from conjugate_api.families.scalar import ScalarFamily
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.gaussian import Gaussian
-from conjugate_api.likelihoods.hierarchical.normal import NormalUnits
+from conjugate_api.models.hierarchical.normal import NormalUnits
 from conjugate_api.numerics.elementwise import NAN, ZERO, Array, Real, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI

@@ -104,6 +104,8 @@ def split(quantity: str, belief: VectorBelief) -> tuple[str, int]:
 class VariablesFamily(Family[V, VariablesData[V]]):
     summary_form = VectorSummary
 
+    request_names_quantities, views = True, ("predictive", "side_by_side")
+
     def quantities_of(self, belief: VectorBelief) -> list[str]:
         return [kind.replace("<name>", name) for kind in self.quantities for name in belief.variables]
 

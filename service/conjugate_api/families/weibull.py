@@ -8,14 +8,13 @@ from typing_extensions import TypedDict
 
 from conjugate_api.distributions.base import Belief, Distribution, Params
 from conjugate_api.distributions.continuous.gamma import Gamma
-from conjugate_api.distributions.joint.weibull import LifetimeTally, WeibullBelief
 from conjugate_api.errors import Refusal, require, within
 from conjugate_api.families.base import Family
 from conjugate_api.families.population import OF_POSITIVE_VALUES, RANKING_LIFETIMES
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.gamma import GammaRate
-from conjugate_api.likelihoods.lifetimes import WeibullLifetimes
 from conjugate_api.likelihoods.weibull_fit import weibull_fit
+from conjugate_api.models.weibull import LifetimeTally, WeibullBelief, WeibullLifetimes
 from conjugate_api.numerics.elementwise import NAN, ZERO, Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, Model, optional, required
@@ -55,12 +54,12 @@ class SeenLifetimes(Model):
 
 
 class LifeAndShapePrior(Prior[WeibullLifetimes]):
-    """A prior for the shape, for the life, or for both. A part that is left out is flat on the log scale."""
+    """A prior for the shape, for the life, or for both. A part that is left out is as in `reference`."""
 
     forms = ("name",), ("shape",), ("life",), ("shape", "life")
     extras = ("seen",)
 
-    name: Literal["reference"] | None = optional("Life and shape are flat on the log scale. It needs two failures.")
+    name: Literal["reference"] | None = optional("The default: nearly flat on both log scales. It needs two failures.")
     shape: Maybe[PlainGammaPrior] = optional("A gamma prior on the shape, which is above 1 for wear-out.")
     life: Maybe[LifeGuess] = optional("A guess at the characteristic life, and its worth.")
     seen: Maybe[SeenLifetimes] = optional("Lifetimes that were seen since this prior was set.")
@@ -150,6 +149,7 @@ class WeibullFamily(Family[WeibullBelief, WeibullData]):
     summary_form = LifetimesSummary
     quantities = ("characteristic_life", "shape", "mean_time")
     population_quantities = OF_POSITIVE_VALUES
+    views = ("predictive", "survival")
     lives = ("characteristic_life", "mean_time", "quantile")
     ranking_advice = RANKING_LIFETIMES
 

@@ -155,6 +155,7 @@ class WeibullKnownShapeFamily(ScalarFamily[WeibullKnownShapeData]):
     prior_form, data_form, prediction_form = WeibullPrior, WeibullKnownShapeData, WeibullPrediction
     quantities = ("characteristic_life", "mean_time")
     population_quantities = OF_POSITIVE_VALUES
+    views = ("predictive", "survival")
     lives = ("characteristic_life", "mean_time", "quantile")
     ranking_advice = RANKING_LIFETIMES
 

@@ -50,6 +50,11 @@ def every(condition: Mask) -> bool:
     return bool(np.count_nonzero(condition) == condition.size if type(condition) is ndarray else condition)
 
 
+def take(number: Real, rows: Flags | Indices | slice) -> Real:
+    """Some rows of a column. One number serves every row, so it is returned as it is."""
+    return number[rows] if type(number) is ndarray and number.ndim else number
+
+
 def patch(value: Real, condition: Mask, remedy: Callable[..., Real], *args: Real) -> Real:
     """`value`, with `remedy(*args)` worked out and put in only where the condition holds."""
     if type(value) is not ndarray and type(condition) is not ndarray:

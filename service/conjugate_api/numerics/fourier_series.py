@@ -6,7 +6,6 @@ from scipy import special
 from conjugate_api.numerics.elementwise import Array, Real, Tails, absolute, every
 from conjugate_api.numerics.roots import solve
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
-from conjugate_api.numerics.time_limit import check_time
 
 MOST_TERMS = 2048  # a longer series costs more than quadrature
 NEGLIGIBLE = 1e-14  # a term this small is rounding
@@ -29,7 +28,6 @@ class FourierSeries:
 
     def _cdf_and_density(self, shares: Real) -> tuple[Array, Array]:
         """At these shares of the period, which is the density's unit too."""
-        check_time()
         waves = np.exp(np.multiply.outer(shares, self.turns))
         return waves.dot(self.cdf_terms).real + (shares - self.constant), waves.dot(self.density_terms).real + 1
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import Array, Indices, Real
-from conjugate_api.numerics.time_limit import check_time
 
 LogDensities = Callable[[Indices, Array], Array]  # some rows, and a line of points for each
 _LEVEL = 1e-9  # a smaller rise in a log density may be rounding
@@ -26,7 +25,6 @@ def find_peaks(log_density: LogDensities, start: Real, step: Real) -> Peaks:
     low, high, rows = place - np.inf, place + np.inf, np.arange(place.size)
     was_level, met_drop = np.zeros((2, place.size), bool)
     for _ in range(200):
-        check_time()
         x, h = place[rows], width[rows]
         left, middle, right = np.fmax(log_density(rows, x[:, None] + h[:, None] * [-1, 0, 1]), -1e300).T
         height[rows], unit = middle, np.fmax(1, 1e-10 * abs(middle))  # in such huge logs, less than that is rounding

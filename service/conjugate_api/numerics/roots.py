@@ -1,29 +1,51 @@
-"""Root finding for one number or for a whole column at once."""
+"""Root finding, for one number or for a whole column at once.
+
+Every search in the package goes through one of three methods: `solve` where the slope is known, `bracketed_root` where
+it is not, and `first_whole_number` for counts.
+"""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import brentq
 
 from conjugate_api.errors import NumericalError
-from conjugate_api.numerics.elementwise import EPSILON, LARGEST, Mask, Real, Tails, absolute, clip, every, where
-from conjugate_api.numerics.time_limit import check_time
+from conjugate_api.numerics.elementwise import (
+    EPSILON,
+    LARGEST,
+    Flags,
+    Mask,
+    Real,
+    Tails,
+    absolute,
+    clip,
+    every,
+    take,
+    where,
+)
+
+Rising: TypeAlias = Callable[[Real], tuple[Real, Real]]  # A rising function returns its value and its slope.
 
 
 def solve(
-    function: Callable[[Real], tuple[Real, Real]], start: Real, low: Real, high: Real, last_step: float = 1e-6
+    function: Rising,
+    start: Real,
+    low: Real,
+    high: Real,
+    last_step: float = 1e-6,
+    of_rows: Callable[[Flags], Rising] | None = None,
 ) -> Real:
-    """The root in [low, high] of a rising function, which returns its value and its slope.
+    """The root in [low, high], by Newton's method with bisection wherever that strays or stalls.
 
-    Newton's method, with bisection wherever that strays or stalls. The value should be of order 1
-    over the root's natural scale, as a log probability is. Where it is NaN, so is the root. Newton's error squares,
-    so about the square of `last_step` is left.
+    The value should be of order 1 over the root's natural scale, as a log probability is. Where it is NaN, so is the
+    root. Newton's error squares, so about the square of `last_step` is left. If `of_rows` gives the function for some
+    rows alone, then the few rows that are slow to settle are finished without the others.
     """
     stride: Real = np.inf
     done: Mask = np.False_
     x = clip(start, low, high)
     for _ in range(300):
-        check_time()
         value, slope = function(x)
         low, high = where(value < 0, x, low), where(value > 0, x, high)
         step = value / slope
@@ -37,18 +59,21 @@ def solve(
         x, stride, done = moved, where(trusted, size, high - low), done | close | stuck
         if every(done):
             return x
+        if of_rows and isinstance(x, np.ndarray) and np.mean(done) > 0.7:
+            left = np.asarray(np.logical_not(done))
+            x[left] = solve(of_rows(left), x[left], take(low, left), take(high, left), last_step)
+            return x
     raise NumericalError("a root was not found")
 
 
 def bracketed_root(function: Callable[[float], Real], low: Real, high: Real, tolerance: Real) -> float:
-    """One root of a function with no known slope, which changes sign between low and high."""
+    """One root of a function that changes sign between low and high, by Brent's method."""
 
-    def timed(x: float) -> float:
-        check_time()
+    def as_float(x: float) -> float:
         return float(function(np.float64(x)))
 
     try:
-        return np.float64(brentq(timed, float(low), float(high), xtol=max(float(tolerance), 1e-300), maxiter=500))
+        return np.float64(brentq(as_float, float(low), float(high), xtol=max(float(tolerance), 1e-300), maxiter=500))
     except (ValueError, RuntimeError) as error:
         raise NumericalError("a root was not found") from error
 
@@ -79,18 +104,16 @@ def quantile_bounds(mean: Real, sd: Real, below: Real, above: Real) -> tuple[Rea
 
 
 def first_whole_number(reached: Callable[[Real], Mask], guess: Real, stride: Real) -> Real:
-    """The least whole number, from 0, at which a condition turns true for good. Infinite if no double does."""
+    """The least whole number, from 0, at which a condition turns true for good. It is infinite if there is none."""
     low, high = guess - stride, guess
     while not every(found := reached(high) | np.logical_not(high < np.inf)):
-        check_time()
         further = where(high < LARGEST, clip(high + stride, 0, LARGEST), np.inf)
         low, high = where(found, low, high), where(found, high, further)
-        stride = where(found, stride, stride * (2 + stride // 2**20))  # a long way out, square the stride
+        stride = where(found, stride, stride * (2 + stride // 2**20))  # A long way out, the stride is squared.
     while not every(found := np.logical_not(reached(clip(low, 0, np.inf)) & (low >= 0))):
         low, high, stride = where(found, low, low - stride), where(found, high, low), 2 * stride
     low = clip(low, -1, np.inf)
     while True:
-        check_time()
         middle: Real = np.floor(where(high > 1e6 * (low + 2), np.sqrt(low + 2) * np.sqrt(high), 0.5 * low + 0.5 * high))
         settled = np.logical_not((low < middle) & (middle < high))
         if every(settled):

@@ -34,7 +34,7 @@ class Request(Model):
     @cache
     def for_family(cls, family: Family) -> type[Self]:
         types = cls.field_types(family)
-        if not any("<" in name for name in family.quantities):
+        if not family.request_names_quantities:
             types["quantity"] = Literal[tuple(family.all_quantities if "at" in cls.model_fields else family.quantities)]
         if "at" in cls.model_fields and not family.population_quantities:
             types["at"] = None

@@ -97,7 +97,7 @@ class Form(Model):
             return
         accepted = "; or ".join(" + ".join(form) for form in cls.accepted())
         begun = [form for form in cls.accepted() if sent and sent < set(form)]
-        if len(begun) == 1:
+        if len(begun) == 1 or (begun and len(begun[0]) == len(sent) + 1):
             missing = next(name for name in begun[0] if name not in sent)
             raise Refusal(f"is required with {' + '.join(sorted(sent))}. The accepted forms are: {accepted}", missing)
         raise Refusal(

@@ -1,6 +1,7 @@
 """An arm of a study, and what its result must do."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeAlias
@@ -8,8 +9,8 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 
 from conjugate_api import limits
-from conjugate_api.analysis.many_differences import Posteriors
 from conjugate_api.distributions.base import Conjugate
+from conjugate_api.distributions.mixtures.array_mixture import ArrayMixture, TwoParameter
 from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.errors import require
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
@@ -22,7 +23,7 @@ Criteria: TypeAlias = list[tuple[float, Real]]
 TIE = 1e-10  # a probability this near the required one, in relative terms, meets it
 
 
-def weighted_parts(belief: Conjugate) -> list[tuple[Real, Any]]:
+def weighted_parts(belief: Conjugate) -> Sequence[tuple[Real, Any]]:
     return belief.parts if isinstance(belief, Mixture) else [(1.0, belief)]
 
 
@@ -77,13 +78,13 @@ class Arm(ABC):
         return self.resized(np.take(self.size, looks)) if np.ndim(self.size) else self
 
     @cached_property
-    def _stacked(self) -> tuple[Array, Conjugate]:
+    def _stacked(self) -> tuple[Array, TwoParameter]:
         """The log weights and the components, each as one column, so that a mixture updates in one step."""
         weights, components = zip(*weighted_parts(self.belief), strict=True)
         params = np.array([list(component.params.values()) for component in components])
         return np.log(weights)[:, None], type(components[0])(*params.T[..., None])
 
-    def posteriors(self, results: Array) -> Posteriors:
+    def posteriors(self, results: Array) -> ArrayMixture:
         (log_weights, priors), likelihood = self._stacked, self.likelihood(results)
         updated = likelihood.update_one(priors)
         params = np.empty((2, len(log_weights), results.size))
@@ -92,7 +93,7 @@ class Arm(ABC):
         if len(log_weights) > 1:
             logs = log_weights + likelihood.log_evidence_from(priors, updated)
             weights = np.exp(logs - logs.max(axis=0))
-        return Posteriors(type(priors), weights / weights.sum(axis=0), params)
+        return ArrayMixture(type(priors), weights / weights.sum(axis=0), params)
 
     @cached_property
     def worths(self) -> Array:

@@ -5,12 +5,14 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Conjugate, Distribution, Params, Support, blend, brief, is_shape
+from conjugate_api.distributions.base import Conjugate, Params, blend, brief, is_shape
 from conjugate_api.distributions.links import LOGIT
-from conjugate_api.numerics.elementwise import INFINITY, NAN, Array, Mask, Real, Tails, clip, patch, where
-from conjugate_api.numerics.integration.quadrature import DEPTH, Breakpoints, around, doubled_until, log_gamma_offsets
+from conjugate_api.distributions.univariate import Linked, Support
+from conjugate_api.numerics.elementwise import INFINITY, NAN, Array, Flags, Mask, Real, Tails, clip, patch, take, where
+from conjugate_api.numerics.integration.quadrature import Breakpoints, around, doubled_until, log_gamma_offsets
 from conjugate_api.numerics.special import incomplete_beta
 from conjugate_api.numerics.special.saddle_point import log_beta_peak
+from conjugate_api.numerics.tolerances import BREAKPOINT_DEPTH, LARGEST_PRODUCT_SHAPE
 
 
 class Beta(Conjugate):
@@ -22,6 +24,11 @@ class Beta(Conjugate):
 
     def __init__(self, alpha: Real, beta: Real) -> None:
         self.alpha, self.beta = alpha, beta
+
+    @classmethod
+    def with_moments(cls, mean: Real, sd: Real) -> Self:
+        size = mean * (1 - mean) / sd**2 - 1
+        return cls(mean * size, (1 - mean) * size)
 
     def faded(self, keep: Real, toward: Self) -> "Beta":
         return Beta(blend(keep, self.alpha, toward.alpha), blend(keep, self.beta, toward.beta))
@@ -101,7 +108,7 @@ def _log_density_at_ends(a: Real, b: Real, x: Real) -> Real:
     return where((x < 0) | (x > 1), -np.inf, limit)
 
 
-class LogitBeta(Distribution):
+class LogitBeta(Linked):
     """The logit of a beta variable: p(u) = e^(alpha · u) / (1 + e^u)^(alpha + beta) / B(alpha, beta)."""
 
     def __init__(self, alpha: Real, beta: Real) -> None:
@@ -126,16 +133,25 @@ class LogitBeta(Distribution):
         a, b = max(float(self.alpha), 1.0), max(float(self.beta), 1.0)
         (a_left, a_right), (b_left, b_right) = log_gamma_offsets(a), log_gamma_offsets(b)
         left, right = list(map(math.hypot, a_left, b_right)), list(map(math.hypot, a_right, b_left))
-        return around(math.log(a / b), doubled_until(left, DEPTH / self.alpha), doubled_until(right, DEPTH / self.beta))
+        left_reach, right_reach = BREAKPOINT_DEPTH / self.alpha, BREAKPOINT_DEPTH / self.beta
+        return around(math.log(a / b), doubled_until(left, left_reach), doubled_until(right, right_reach))
 
     @property
-    def mean(self) -> Real:
+    def rough_mean(self) -> Real:
         return special.digamma(self.alpha) - special.digamma(self.beta)
 
     @property
-    def sd(self) -> Real:
+    def rough_sd(self) -> Real:
         return np.sqrt(special.zeta(2, self.alpha) + special.zeta(2, self.beta))
 
-    @property
-    def mode(self) -> Real:
-        return np.log(self.alpha / self.beta)
+    def take(self, rows: Flags) -> "LogitBeta":
+        return LogitBeta(take(self.alpha, rows), take(self.beta, rows))
+
+    def log_density_table(self, x: Array) -> Array:
+        """The log density is α log expit(x) + β log expit(-x) + a constant, so the table is a product of matrices."""
+        a, b = self.alpha, self.beta
+        if np.max(np.minimum(a, b)) > LARGEST_PRODUCT_SHAPE:
+            return super().log_density_table(x)
+        constants = self.peak + a * np.log1p(b / a) + b * np.log1p(a / b)
+        statistics = np.array([special.log_expit(x), special.log_expit(-x), np.ones_like(x)])
+        return np.asarray(statistics.T @ np.array([a, b, constants]))

@@ -7,12 +7,14 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Conjugate, Distribution, Params, Support, blend, is_scale, is_shape
+from conjugate_api.distributions.base import Conjugate, Distribution, Params, blend, is_scale, is_shape
 from conjugate_api.distributions.links import LOG
+from conjugate_api.distributions.univariate import Linked, Support
 from conjugate_api.numerics.elementwise import (
     INFINITY,
     ONE,
     Array,
+    Flags,
     Mask,
     Real,
     Tails,
@@ -21,13 +23,16 @@ from conjugate_api.numerics.elementwise import (
     every,
     patch,
     swap,
+    take,
     where,
 )
-from conjugate_api.numerics.integration.quadrature import DEPTH, Breakpoints, around, doubled_until, log_gamma_offsets
+from conjugate_api.numerics.integration.quadrature import Breakpoints, around, doubled_until, log_gamma_offsets
 from conjugate_api.numerics.special import incomplete_gamma
 from conjugate_api.numerics.special.saddle_point import deviance, log_gamma_peak, log_gamma_ratio
+from conjugate_api.numerics.tolerances import BREAKPOINT_DEPTH, LARGEST_PRODUCT_SHAPE
 
-TINY = 1e-260  # where the power law of `incomplete_gamma` holds, and well clear of underflow
+# Below this, a standard gamma variable's cdf is an exact power law, and figures are worked out on the log scale.
+TINY = 1e-260
 
 
 class GammaPower(Distribution):
@@ -45,7 +50,7 @@ class GammaPower(Distribution):
     def raised(self, power: Real, factor: Real = ONE) -> "GammaPower":
         """The distribution of factor · (this variable)^power."""
         power, factor = self.power * power, factor * self.factor**power
-        # An inverse gamma has its moments in closed form, but its one scale can overflow.
+        # An inverse gamma has simpler moments, so it is preferred unless its scale, rate · factor, overflows.
         if isinstance(power, float) and power == -1 and every((scale := self.rate * factor) != np.inf):
             return InverseGamma(self.shape, scale)
         return GammaPower(self.shape, self.rate, power, factor)
@@ -123,6 +128,10 @@ class Gamma(GammaPower, Conjugate):
     def plus(self, count: Real, total: Real) -> "Gamma":
         return Gamma(self.shape + count, self.rate + total)
 
+    @classmethod
+    def with_moments(cls, mean: Real, sd: Real) -> Self:
+        return cls((mean / sd) ** 2, mean / sd / sd)
+
     def faded(self, keep: Real, toward: Self) -> "Gamma":
         return Gamma(blend(keep, self.shape, toward.shape), blend(keep, self.rate, toward.rate))
 
@@ -175,7 +184,7 @@ class InverseGamma(GammaPower, Conjugate):
         return where(self.shape > 2, self.mean / np.sqrt(self.shape - 2), INFINITY)
 
 
-class LogGamma(Distribution):
+class LogGamma(Linked):
     """shift + stretch · U, where U is the log of a Gamma(shape, 1) variable: p(u) = exp(shape · u - e^u) / Γ(shape)."""
 
     def __init__(self, shape: Real, shift: Real, stretch: Real) -> None:
@@ -199,9 +208,9 @@ class LogGamma(Distribution):
 
     @cached_property
     def breakpoints(self) -> Breakpoints:
-        shape = max(float(self.shape), 1.0)  # a shape below 1 bends where 1 does, and then has a long tail
+        shape = max(float(self.shape), 1.0)  # A shape below 1 bends where 1 does, and then has a long tail.
         left, right = log_gamma_offsets(shape)
-        (points,) = around(math.log(shape), doubled_until(left, DEPTH / float(self.shape)), right)
+        (points,) = around(math.log(shape), doubled_until(left, BREAKPOINT_DEPTH / float(self.shape)), right)
         shift, stretch = float(self.shift), float(self.stretch)
         return [sorted([shift + stretch * point for point in points])]
 
@@ -209,13 +218,23 @@ class LogGamma(Distribution):
         return LogGamma(self.shape, self.shift + by, self.stretch)
 
     @property
-    def mean(self) -> Real:
+    def rough_mean(self) -> Real:
         return self.shift + self.stretch * special.digamma(self.shape)
 
     @property
-    def sd(self) -> Real:
+    def rough_sd(self) -> Real:
         return absolute(self.stretch) * np.sqrt(special.zeta(2, self.shape))
 
-    @property
-    def mode(self) -> Real:
-        return self._mode
+    def take(self, rows: Flags) -> "LogGamma":
+        return LogGamma(take(self.shape, rows), take(self.shift, rows), take(self.stretch, rows))
+
+    def log_density_table(self, x: Array) -> Array:
+        """With no stretch, the log density is a x - b e^x + a constant, so the table is a product of matrices."""
+        shape, mode = np.broadcast_arrays(self.shape, self._mode)
+        if not every(self.stretch == 1) or shape.max() > LARGEST_PRODUCT_SHAPE or np.ptp(mode) > 600:
+            return super().log_density_table(x)
+        # The terms that cancel are largest in the narrowest distribution, so x is measured from its mode.
+        origin = mode[shape.argmax()]
+        statistics = np.array([x - origin, np.exp(np.fmin(x - origin, 700)), np.ones_like(x)])
+        coefficients = np.array([shape, -shape * np.exp(origin - mode), self.peak + shape * (1 + origin - mode)])
+        return np.asarray(statistics.T @ coefficients)

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution, Support
+from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.beta import LogitBeta
 from conjugate_api.distributions.continuous.gamma import GammaPower
-from conjugate_api.distributions.continuous.transformed import Affine, Unlinked, product_sd
+from conjugate_api.distributions.continuous.transformed import Unlinked, product_sd
 from conjugate_api.distributions.links import LOG, Link
+from conjugate_api.distributions.univariate import Affine, Support
 from conjugate_api.numerics.elementwise import ONE, ZERO, Mask, Real, Tails, clip, where
 
 

@@ -6,12 +6,13 @@ from functools import cache, cached_property
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.continuous.interpolated import DEPTH, EXACT, Interpolated
+from conjugate_api.distributions.continuous.integrated import Integrated
+from conjugate_api.distributions.continuous.interpolated import Interpolated
 from conjugate_api.distributions.continuous.share import LogitOfShare, Share
-from conjugate_api.distributions.mixtures.integrated import Integrated
 from conjugate_api.numerics.elementwise import INFINITY, Real, absolute
+from conjugate_api.numerics.tolerances import ROUGH_MARGIN, TABLE_DEPTH
 
-_DEPTHS = (DEPTH, 100.0, 400.0)  # the moments of a tiny share come from far out in its tail
+_DEPTHS = (TABLE_DEPTH, 100.0, 400.0)  # the moments of a tiny share come from far out in its tail
 
 
 class IntegratedShare(Share):
@@ -22,8 +23,8 @@ class IntegratedShare(Share):
     ) -> None:
         """`table` gives W to a depth."""
         self._table, self._has_reciprocal_mean = cache(table), has_reciprocal_mean
-        self._logit = logit(self._table(DEPTH))
-        self._heights = Integrated(self._table(DEPTH), logit.own_link, INFINITY, INFINITY)
+        self._logit = logit(self._table(TABLE_DEPTH))
+        self._heights = Integrated(self._table(TABLE_DEPTH), logit.own_link, INFINITY, INFINITY)
         super().__init__(self._logit)
 
     def log_density(self, x: Real) -> Real:
@@ -38,7 +39,7 @@ class IntegratedShare(Share):
         for depth in _DEPTHS:
             table = self._table(depth)
             (total,) = table.log_average(lambda row, w: log_function(self._logit.from_base(w + 0 * row)), 1)
-            if np.max(log_function(self._logit.from_base(table.edges[[0, -1]]))) - total < depth - EXACT:
+            if np.max(log_function(self._logit.from_base(table.edges[[0, -1]]))) - total < depth - ROUGH_MARGIN:
                 return total, True
         return total, False
 

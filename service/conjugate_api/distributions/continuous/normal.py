@@ -5,19 +5,24 @@ import numpy as np
 from scipy import special
 
 from conjugate_api.distributions.base import Conjugate, Params, is_scale
-from conjugate_api.numerics.elementwise import Array, Mask, Real, Tails, absolute, clip, where
+from conjugate_api.distributions.univariate import Linked
+from conjugate_api.numerics.elementwise import Array, Flags, Mask, Real, Tails, absolute, clip, take, where
 from conjugate_api.numerics.groups import pooled_mean
 from conjugate_api.numerics.integration.quadrature import STEPS, Breakpoints, around
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 
 
-class Normal(Conjugate):
+class Normal(Conjugate, Linked):
     """p(x) = exp(-(x - mean)² / (2 sd²)) / (sd · √(2π)). An infinite sd makes it the flat, improper prior."""
 
     name = "normal"
 
     def __init__(self, mean: Real, sd: Real) -> None:
         self.location, self.scale = mean, sd
+
+    @classmethod
+    def with_moments(cls, mean: Real, sd: Real) -> Self:
+        return cls(mean, sd)
 
     def faded(self, keep: Real, toward: Self) -> "Normal":
         # Precisions add. Their roots cannot overflow where an sd is tiny.
@@ -66,6 +71,11 @@ class Normal(Conjugate):
     @property
     def sd(self) -> Real:
         return self.scale
+
+    rough_mean, rough_sd = mean, sd
+
+    def take(self, rows: Flags) -> "Normal":
+        return Normal(take(self.location, rows), take(self.scale, rows))
 
     @property
     def mode(self) -> Real:

@@ -5,10 +5,11 @@ from typing import Self, cast
 
 import numpy as np
 
-from conjugate_api.distributions.base import Conjugate, Distribution, Params, Support, blend, is_scale, is_shape
-from conjugate_api.distributions.continuous.transformed import Affine, Unlinked
+from conjugate_api.distributions.base import Conjugate, Params, blend, is_scale, is_shape
+from conjugate_api.distributions.continuous.transformed import Unlinked
 from conjugate_api.distributions.links import LOG
-from conjugate_api.numerics.elementwise import INFINITY, ONE, Mask, Real, Tails, absolute, clip, where
+from conjugate_api.distributions.univariate import Affine, Linked, Support
+from conjugate_api.numerics.elementwise import INFINITY, ONE, Flags, Mask, Real, Tails, absolute, clip, take, where
 from conjugate_api.numerics.integration.quadrature import Breakpoints
 
 
@@ -17,11 +18,11 @@ def log_ratio(x: Real, y: Real) -> Real:
     return where(absolute(x - y) < 0.5 * y, np.log1p((x - y) / y), LOG.forward(x) - np.log(y))
 
 
-class Exponential(Distribution):
+class Exponential(Linked):
     """p(x) = e^-x, from 0."""
 
     support: Support = (0.0, np.inf)
-    mean = sd = ONE
+    rough_mean = rough_sd = ONE
 
     def tails(self, x: Real) -> Tails:
         x = clip(x, 0, np.inf)
@@ -39,6 +40,9 @@ class Exponential(Distribution):
     @property
     def breakpoints(self) -> Breakpoints:
         return [[0, 2, 5, 9, 14, 20, 28, 37, 46]]
+
+    def take(self, rows: Flags) -> "Exponential":
+        return self
 
 
 class Pareto(Unlinked, Conjugate):
@@ -109,7 +113,7 @@ class UniformUnderPareto(Unlinked):
         return []
 
 
-class TwoSidedExponential(Distribution):
+class TwoSidedExponential(Linked):
     """p(x) ∝ e^x below 0, and e^(-rate · x) above it."""
 
     def __init__(self, rate: Real) -> None:
@@ -135,9 +139,12 @@ class TwoSidedExponential(Distribution):
         return [[-step for step in steps[:0:-1]] + [float(step / self.rate) for step in steps]]
 
     @property
-    def mean(self) -> Real:
+    def rough_mean(self) -> Real:
         return 1 / self.rate - 1
 
     @property
-    def sd(self) -> Real:
+    def rough_sd(self) -> Real:
         return np.hypot(1 / self.rate, 1)
+
+    def take(self, rows: Flags) -> "TwoSidedExponential":
+        return TwoSidedExponential(take(self.rate, rows))

@@ -10,8 +10,9 @@ from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.by_row import by_row
 from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.continuous.gamma import Gamma, InverseGamma
-from conjugate_api.distributions.continuous.interpolated import DEPTH, Interpolated
+from conjugate_api.distributions.continuous.interpolated import Interpolated
 from conjugate_api.distributions.continuous.transformed import Unlinked, product_sd
+from conjugate_api.distributions.univariate import Linked
 from conjugate_api.numerics.elementwise import (
     ONE,
     ZERO,
@@ -29,6 +30,7 @@ from conjugate_api.numerics.fourier_series import MOST_TERMS, NEGLIGIBLE, TURNS,
 from conjugate_api.numerics.integration.log_integrals import log_integrals
 from conjugate_api.numerics.roots import bracketed_root
 from conjugate_api.numerics.special.saddle_point import log_gamma_spectrum
+from conjugate_api.numerics.tolerances import TABLE_DEPTH
 
 _FAR = 1e-6  # a smaller tail is read from a deeper table
 _DEEPEST = 260.0  # holds tails of 1e-100 to full accuracy
@@ -77,8 +79,8 @@ class RevenuePerVisitor(Unlinked):
         mean, sd = self._log_mean_and_sd
         if not sd > _NARROWEST:
             return None
-        # By Bernstein's inequality, each tail beyond these is under e^-DEPTH.
-        left, right = ((2 * DEPTH) ** 0.5 * sd + DEPTH / shape for shape in (a, k))
+        # By Bernstein's inequality, each tail beyond these is under e^-TABLE_DEPTH.
+        left, right = ((2 * TABLE_DEPTH) ** 0.5 * sd + TABLE_DEPTH / shape for shape in (a, k))
         start, period = mean - left, left + right
         shift = np.log(a / (a + b) / k) + np.log(self.value.rate) - start
         for count in (64, 256, MOST_TERMS):
@@ -93,10 +95,10 @@ class RevenuePerVisitor(Unlinked):
         return np.log(self._series.density(u)) if self._series else self.linked.log_density(u)
 
     @cached_property
-    def linked(self) -> Distribution:
+    def linked(self) -> Linked:
         k = self.value.shape
         # An expected loss weighs the upper tail by the value, which slows its fall from a rate of k to k - 1.
-        return self._table(min(DEPTH * k / (k - 1), _DEEPEST) if k > 1 else DEPTH)
+        return self._table(min(TABLE_DEPTH * k / (k - 1), _DEEPEST) if k > 1 else TABLE_DEPTH)
 
     @cached_property
     def _far(self) -> Distribution:

@@ -6,26 +6,29 @@ from typing import ClassVar
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Distribution, Support
+from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.gamma import GammaPower
-from conjugate_api.distributions.continuous.transformed import Affine, Unlinked
+from conjugate_api.distributions.continuous.transformed import Unlinked
 from conjugate_api.distributions.links import LOGIT, Link
+from conjugate_api.distributions.mixtures.linked_mixture import LinkedMixture
 from conjugate_api.distributions.mixtures.mixture import Mixture, raised
 from conjugate_api.distributions.mixtures.modes import SlopeChanges
-from conjugate_api.numerics.elementwise import INFINITY, ONE, Mask, Real, absolute, clip, where
+from conjugate_api.distributions.univariate import Linked, Support
+from conjugate_api.numerics.elementwise import INFINITY, ONE, Flags, Mask, Real, absolute, clip, where
 from conjugate_api.numerics.integration.quadrature import Breakpoints, span
 from conjugate_api.numerics.integration.warps import Warp
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 
-# Logits between which neither warp bends much. Further down, a logit grows as a power of its base, or faster.
+# These logits serve as extra breakpoints. Far below 0, the logit grows as a power of W or faster, so the change of
+# variable would bend too much between the breakpoints of W alone.
 _BENDS = np.concatenate([-(3.0 ** np.arange(620, 0, -1)), [0], 3.0 ** np.arange(1, 5)])
 
 
-class LogitOfShare(Warp, Distribution):
+class LogitOfShare(Warp, Linked):
     """The logit of F(W), for a distribution function F and a variable W on the real line."""
 
-    base: Distribution
-    own_link: ClassVar[Link]  # from the share to W
+    base: Linked
+    own_link: ClassVar[Link]  # It maps the share to W.
 
     @property
     def proper(self) -> Mask:
@@ -46,17 +49,17 @@ class LogitOfShare(Warp, Distribution):
         bends = _BENDS[(low < _BENDS) & (high > _BENDS)].tolist()
         return [*marks, [low, *bends, high]] if len(bends) > 2 else marks
 
-    def shifted(self, by: Real) -> Distribution:
-        return Affine(self, by)
+    def take(self, rows: Flags) -> Linked:
+        return type(self)(self.base.take(rows))
 
     @property
-    def mean(self) -> Real:
-        """Only a guide for quadrature, as is the sd."""
-        return self.from_base(self.base.mean)
+    def rough_mean(self) -> Real:
+        return self.from_base(self.base.rough_mean)
 
     @property
-    def sd(self) -> Real:
-        return (self.from_base(self.base.mean + self.base.sd) - self.from_base(self.base.mean - self.base.sd)) / 2
+    def rough_sd(self) -> Real:
+        mean, sd = self.base.rough_mean, self.base.rough_sd
+        return (self.from_base(mean + sd) - self.from_base(mean - sd)) / 2
 
 
 class LogitOfSurvival(LogitOfShare):
@@ -104,7 +107,7 @@ class Share(Unlinked):
     support: Support = (0.0, 1.0)
 
     def log_density(self, x: Real) -> Real:
-        u = clip(self.link.forward(x), -700, 36)  # each end takes the height just inside it
+        u = clip(self.link.forward(x), -700, 36)  # Each end takes the height just inside it.
         climb = self.linked.score(u) - self.link.log_jacobian_slope(u)
         at_pole = ((x == 0) & (climb < -1e-9)) | ((x == 1) & (climb > 1e-9))
         height = self.linked.log_density(u) - self.link.log_jacobian(u)
@@ -115,7 +118,7 @@ class Share(Unlinked):
 
     @property
     def mode(self) -> Real:
-        return SlopeChanges(self, Mixture([ONE], [self.linked]).grid).highest_point()
+        return SlopeChanges(self, LinkedMixture([(ONE, self.linked)]).grid).highest_point()
 
 
 class Survival(Share):

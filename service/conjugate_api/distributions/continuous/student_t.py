@@ -4,14 +4,29 @@ import numpy as np
 from scipy import special
 
 from conjugate_api.distributions.base import Distribution, is_scale
-from conjugate_api.numerics.elementwise import INFINITY, NAN, Mask, Real, Tails, absolute, branch, patch, swap, where
-from conjugate_api.numerics.integration.quadrature import DEPTH, HORIZON, Breakpoints, around, doubled_until
+from conjugate_api.distributions.univariate import Linked
+from conjugate_api.numerics.elementwise import (
+    INFINITY,
+    NAN,
+    Flags,
+    Mask,
+    Real,
+    Tails,
+    absolute,
+    branch,
+    patch,
+    swap,
+    take,
+    where,
+)
+from conjugate_api.numerics.integration.quadrature import HORIZON, Breakpoints, around, doubled_until
 from conjugate_api.numerics.smooth_columns import interpolated, is_long_column
 from conjugate_api.numerics.special import incomplete_beta
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI, log_gamma_ratio
+from conjugate_api.numerics.tolerances import BREAKPOINT_DEPTH
 
 
-class StudentT(Distribution):
+class StudentT(Distribution, Linked):
     """p(x) ∝ (1 + z² / df)^(-(df + 1) / 2), where z = (x - location) / scale.
 
     df / (df + z²) is Beta(df / 2, 1 / 2). That form takes over from SciPy where z² would overflow.
@@ -31,7 +46,7 @@ class StudentT(Distribution):
     def tails(self, x: Real) -> Tails:
         z = absolute(x - self.location) / self.scale
         tail = branch(z < 1e100, lambda df, z: special.stdtr(df, -z), _far_tail, self.df, z)
-        tail = patch(tail, (self.df == 1) & (z < 1), _cauchy_tail, z)  # SciPy's closed form is flat near the centre
+        tail = patch(tail, (self.df == 1) & (z < 1), _cauchy_tail, z)  # SciPy's Cauchy cdf is flat near 0.
         return swap(x > self.location, tail, 1 - tail)
 
     def inverse(self, below: Real, above: Real) -> Real:
@@ -55,7 +70,7 @@ class StudentT(Distribution):
     @cached_property
     def breakpoints(self) -> Breakpoints:
         core = float(self.scale * np.minimum(1, np.sqrt(self.df)))
-        reach = self.scale * np.sqrt(self.df * np.expm1(2 * DEPTH / self.df))
+        reach = self.scale * np.sqrt(self.df * np.expm1(2 * BREAKPOINT_DEPTH / self.df))
         offsets = doubled_until([core], min(float(reach), HORIZON * core))
         return around(self.location, offsets, offsets)
 
@@ -69,6 +84,11 @@ class StudentT(Distribution):
     @property
     def sd(self) -> Real:
         return where(self.df > 2, self.scale * np.sqrt(self.df / (self.df - 2)), INFINITY)
+
+    rough_mean, rough_sd = mean, sd
+
+    def take(self, rows: Flags) -> "StudentT":
+        return StudentT(take(self.df, rows), take(self.location, rows), take(self.scale, rows))
 
     @property
     def mode(self) -> Real:

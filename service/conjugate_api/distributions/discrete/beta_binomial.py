@@ -17,7 +17,7 @@ MOST_TABULATED = 50_000  # trials. Up to here, a table of every count is quicker
 def log_outcome(successes: Real, failures: Real, alpha: Real, beta: Real) -> Real:
     """The log probability of these counts, in any order: likelihood · prior / posterior, at the posterior's peak."""
     posterior = LogitBeta(alpha + successes, beta + failures)
-    u = posterior.mode
+    u = np.log(posterior.alpha / posterior.beta)
     orders = log_poisson_peak(successes) + log_poisson_peak(failures) - log_poisson_peak(successes + failures)
     # This form of the kernel holds for any number of trials, but needs counts above 0.
     likelihood = orders + LogitKernel(successes + 1e-17, failures + 1e-17).log(u)

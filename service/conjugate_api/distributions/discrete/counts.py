@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Distribution, Support
+from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.univariate import Support
 from conjugate_api.numerics.elementwise import Mask, Real, absolute, clip, where
 from conjugate_api.numerics.roots import first_whole_number
 

@@ -6,13 +6,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.beta import LogitBeta
 from conjugate_api.distributions.continuous.gamma import LogGamma
+from conjugate_api.distributions.continuous.integrated import Integrated
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.discrete.counts import Counts, is_count
-from conjugate_api.distributions.mixtures.integrated import Integrated
 from conjugate_api.distributions.mixtures.modes import highest_count
+from conjugate_api.distributions.univariate import Linked
 from conjugate_api.numerics.chunks import in_chunks
 from conjugate_api.numerics.elementwise import ONE, Array, Real, Tails, clip, patch, where
 
@@ -31,7 +31,7 @@ class MixedCounts(Counts):
         self.parameter, self.size = parameter, size
 
     @abstractmethod
-    def _threshold(self, k: Array) -> Distribution:
+    def _threshold(self, k: Array) -> Linked:
         """On the linked scale."""
 
     @abstractmethod
@@ -74,7 +74,7 @@ class MixedBinomial(MixedCounts):
         super().__init__(parameter, size)
         self.support = (0.0, size)
 
-    def _threshold(self, k: Array) -> Distribution:
+    def _threshold(self, k: Array) -> Linked:
         return LogitBeta(k + 1, self.size - k)
 
     def _log_probability(self, k: Array, u: Array) -> Real:
@@ -90,7 +90,7 @@ class MixedBinomial(MixedCounts):
 class MixedPoisson(MixedCounts):
     """P(k) = ∫ (rate · size)^k · e^(-rate · size) / k! · density(rate) d rate"""
 
-    def _threshold(self, k: Array) -> Distribution:
+    def _threshold(self, k: Array) -> Linked:
         return LogGamma(k + 1, -np.log(self.size), ONE)
 
     def _log_probability(self, k: Array, u: Array) -> Real:

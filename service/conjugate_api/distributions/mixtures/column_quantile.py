@@ -1,33 +1,29 @@
-"""One quantile of each mixture in a column, on the linked scale."""
+"""An accelerator for one quantile of each mixture in a column, on the linked scale.
+
+A mixture's quantile lies among its parts' own quantiles. From their average, weighted by density, two steps of Halley's
+method settle most rows with only one evaluation of the tails. The other rows take the reference search.
+"""
 
 from collections.abc import Callable, Sequence
-from copy import copy
 from functools import reduce
-from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.mixtures.density_grid import MixtureValues
-from conjugate_api.numerics.elementwise import Array, Flags, Real, Tails, absolute
+from conjugate_api.distributions.univariate import Linked
+from conjugate_api.numerics.elementwise import Array, Real, Tails, absolute, take
 from conjugate_api.numerics.roots import invert_tails
-from conjugate_api.numerics.special.incomplete_beta import LogitKernel
 
-T = TypeVar("T")
-LAST_STEP = 1e-4  # in widths of the narrowest part. Halley's error is about the cube of that.
-RULES_AGREE = 1e-8  # relative to the tail. Their blend, two orders higher, is then good to about 1e-11.
+# A row is settled by a step under this many widths of its narrowest part. Halley's error is about the cube of that.
+LAST_STEP = 1e-4
+# Simpson's and Hermite's rules must agree to this share of the tail. Their blend is then good to about 1e-11.
+RULES_AGREE = 1e-8
 
 
 def column_quantile(
-    whole: Distribution,
-    parts: Sequence[tuple[Real, Distribution]],
-    evaluate: Callable[[Real], MixtureValues],
-    target: Tails,
+    whole: Linked, parts: Sequence[tuple[Real, Linked]], evaluate: Callable[[Real], MixtureValues], target: Tails
 ) -> Array | None:
-    """It lies among the parts' own quantiles. Two steps of Halley's method from there settle most rows.
-
-    None for a column of probabilities, or if some part's quantile overflows.
-    """
+    """It declines, with None, if the probabilities are a column, or if some part's quantile overflows."""
     below, above = target
     own = [part.inverse(below, above) for _, part in parts]
     if np.ndim(below) or not all(np.isfinite(point).all() for point in own):
@@ -44,7 +40,7 @@ def column_quantile(
     at_first, (lower, upper) = evaluate(first), whole.tails(first)
     shortfall = upper - above if above < below else below - lower
     second = halley(first, at_first, shortfall)
-    # The mass that the first step crossed costs less than a new tail.
+    # Integrating the density across the first step is cheaper than evaluating the tails again.
     at_second = evaluate(second)
     crossed, doubt = _mass(second - first, at_first, whole.log_density((first + second) / 2), at_second)
     shortfall = shortfall - crossed
@@ -53,33 +49,14 @@ def column_quantile(
         doubt < RULES_AGREE * below * above
     )
     if (left := ~settled).any():
-        rest, low, high = rows_of((whole, low, high), left)
-        u[left] = invert_tails(rest.tails, rest.log_density, target, u[left], low, high)
+        rest = whole.take(left)
+        u[left] = invert_tails(rest.tails, rest.log_density, target, u[left], take(low, left), take(high, left))
     return u
 
 
 def _mass(length: Real, start: MixtureValues, log_middle: Real, end: MixtureValues) -> tuple[Real, Real]:
-    """A blend of Simpson's and Hermite's rules whose leading errors cancel, and how far apart those two are."""
+    """The mass across a step, by a blend of Simpson's and Hermite's rules, and the gap between those two rules."""
     left, right = np.exp(start.log_density), np.exp(end.log_density)
     simpson = length / 6 * (left + 4 * np.exp(log_middle) + right)
     hermite = length / 2 * (left + right + length / 6 * (left * start.score - right * end.score))
     return (4 * simpson + hermite) / 5, absolute(simpson - hermite)
-
-
-def rows_of(whole: T, rows: Flags) -> T:
-    """A distribution, or anything within one, with only these rows of each column."""
-    chosen, done = np.flatnonzero(rows), dict[int, Any]()
-
-    def cut(part: Any) -> Any:
-        if isinstance(part, np.ndarray) and part.shape == rows.shape:
-            return part.take(chosen)
-        if isinstance(part, list | tuple):
-            return list(map(cut, part))
-        if not isinstance(part, Distribution | LogitKernel):
-            return part
-        if id(part) not in done:  # a mixture lists each component more than once
-            done[id(part)] = smaller = copy(part)
-            vars(smaller).update({name: cut(value) for name, value in vars(part).items()})
-        return done[id(part)]
-
-    return cast(T, cut(whole))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conjugate_api.numerics.elementwise import Flags, Real
-from conjugate_api.numerics.integration.panel_roots import panel_root
+from conjugate_api.numerics.integration.panel_roots import Root, panel_root
 from conjugate_api.numerics.integration.quadrature import Breakpoints, Panels, place_panels, refine, span
 
 
@@ -15,7 +15,7 @@ class MixtureValues(NamedTuple):
 
     log_density: Real
     score: Real
-    parts: Sequence[tuple[Real, Real]]  # each one's share of the density, and its own score
+    parts: Sequence[tuple[Real, Real]]  # Each part has its share of the density, and its own score.
 
 
 class DensityGrid:
@@ -29,28 +29,26 @@ class DensityGrid:
         self._cdf = panels.up_to(self.density.reshape(panels.nodes.shape) * panels.half).ravel()
         self._missing = abs(self._cdf.item(-1) - 1)
 
-    def holds(self, p: Real) -> bool:
-        """Whether a quantile is surely among the points. Tails that fall as a power can leave much mass outside."""
-        return bool(self._missing < 1e-8 and self._cdf[0] + 1e-6 < p < 1 - 1e-6)
-
     def rough_quantile(self, p: Real) -> Real:
         return np.interp(p, self._cdf, self.points)
 
-    def quantile(self, p: Real) -> tuple[float, float]:
-        """For one that it holds. A bound on the error comes with it."""
+    def quantile(self, p: Real) -> Root | None:
+        """It declines, with None, unless the quantile is surely among the points. A power-law tail runs past them."""
+        if not (self._missing < 1e-8 and self._cdf[0] + 1e-6 < p < 1 - 1e-6):
+            return None
         return panel_root(self.panels, self._cdf, float(p), int(self._cdf.searchsorted(p)) - 1, self._missing)
 
     def average(
         self, function: Callable[[Real, MixtureValues], Real], evaluate: Callable[[Real], MixtureValues]
     ) -> Real:
-        """The mean, of order 1, of a function of a point and the mixture there, which is never negative."""
+        """E[function(x, the mixture's values at x)], for a function that is never negative and is of order 1."""
 
         def attempt(panels: Panels) -> tuple[Real, Flags]:
             points = panels.nodes.ravel()
             at_nodes = self.at_nodes if panels is self.panels else evaluate(points)
             values = np.exp(at_nodes.log_density) * function(points, at_nodes)
-            masses = np.fmax(values, 0.0).reshape(panels.nodes.shape) * panels.half  # 0 · infinity counts as 0
+            masses = np.fmax(values, 0.0).reshape(panels.nodes.shape) * panels.half  # 0 · infinity counts as 0.
             total = panels.total(masses)
-            return total, panels.error(masses) > 1e-5 * max(1, float(total))  # a total's error is about this squared
+            return total, panels.error(masses) > 1e-5 * max(1, float(total))  # The error is about its square.
 
         return refine(self.panels, attempt)

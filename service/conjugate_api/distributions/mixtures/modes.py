@@ -30,7 +30,7 @@ class SlopeChanges:
     def __init__(self, mixture: Distribution, grid: DensityGrid) -> None:
         self.mixture, self.grid = mixture, grid
         self.slopes = np.asarray(grid.at_nodes.score - mixture.link.log_jacobian_slope(grid.points))
-        rounding = 1e-13 / min(grid.panels.half.min(), 1)  # all that a flat stretch shows
+        rounding = 1e-13 / min(grid.panels.half.min(), 1)  # A flat stretch shows slopes up to this size.
         (self.signed,) = (abs(self.slopes) > rounding).nonzero()
         self.rising = self.slopes[self.signed] > 0
         self.changes = (self.rising[:-1] != self.rising[1:]).nonzero()[0].tolist()
@@ -39,13 +39,16 @@ class SlopeChanges:
     def _turn(self, change: int) -> float:
         grid, (before, after) = self.grid, self.signed[change : change + 2].tolist()
         # Times the density, the slope is as smooth as the parts are, even where one takes over from another.
-        u, error = panel_root(grid.panels, self.slopes * grid.density, 0.0, before)
-        if self.mixture.link.is_sharp(u, error):
-            return u
+        root = panel_root(grid.panels, self.slopes * grid.density, 0.0, before)
+        if root and self.mixture.link.is_sharp(*root):
+            return root.place
         slope, left, right = partial(log_height_slope, self.mixture), grid.points[before], grid.points[after]
         scale = min(1, right - left)
-        if error < 1e-5 * scale and (low := slope(u - error)) * (high := slope(u + error)) < 0:
-            return u + error * float((low + high) / (low - high))  # over so short a stretch, the slope is straight
+        if root and root.error < 1e-5 * scale:
+            # Over so short a stretch the slope is a straight line, so two more values of it place the root.
+            low, high = slope(root.place - root.error), slope(root.place + root.error)
+            if low * high < 0:
+                return root.place + root.error * float((low + high) / (low - high))
         known = {left: self.slopes[before], right: self.slopes[after]}
         return bracketed_root(lambda u: known.get(u) or slope(u), left, right, 1e-10 * scale)
 
@@ -54,7 +57,7 @@ class SlopeChanges:
         return sorted([*map(self._turn, self.changes), *self.jumps, *np.nextafter(self.jumps, -np.inf)])
 
     def highest_point(self) -> Real:
-        """NaN where the density is flat, or has a pole at each end."""
+        """The mode, which is NaN where the density is flat or has a pole at each end."""
         mixture, (low, high) = self.mixture, self.mixture.support
         if not self.rising.size:
             return NAN

@@ -1,4 +1,9 @@
-"""Gauss's rules for a discrete distribution, by Lanczos's method (Golub and Welsch 1969). Its weights sum to 1."""
+"""Gauss's rule for a discrete distribution: n nodes that average any polynomial of degree 2n - 1 as it does.
+
+The nodes are the eigenvalues of the Jacobi matrix of the distribution's orthonormal polynomials, and the weights are
+the squared first elements of the eigenvectors (Golub and Welsch 1969, "Calculation of Gauss quadrature rules"). Every
+function here takes weights that sum to 1.
+"""
 
 import math
 from collections.abc import Iterator
@@ -6,17 +11,22 @@ from itertools import islice
 
 import numpy as np
 
-from conjugate_api.numerics.elementwise import Array
+from conjugate_api.numerics.elementwise import Array, Indices
 
-_HIGHEST_ORDER = 12  # the bound on the error holds this far for a function such as exp(-e^u), given a scale of 0.5
+# The error bound in `thinned` holds up to this order for a function such as exp(-e^u), given a scale of 0.5.
+_HIGHEST_ORDER = 12
 
 
 def _polynomials(points: Array, weights: Array) -> Iterator[tuple[Array, float]]:
-    """The orthonormal ones up to each degree, times √weights, and the norm of the next with a leading 1."""
+    """Stieltjes' procedure: builds the polynomials that are orthonormal under the weights, one degree at a time.
+
+    Each step yields a row for each polynomial so far, holding its values times √weights. With them comes the norm of
+    the next polynomial, scaled to have a leading coefficient of 1.
+    """
     basis, norm = np.sqrt(weights)[None], 1.0
     while True:
         step = points * basis[-1]
-        for _ in range(2):  # twice, or rounding would undo it
+        for _ in range(2):  # One pass of Gram-Schmidt would leave rounding errors that grow with each degree.
             step = step - (basis @ step) @ basis
         length = np.sqrt(step @ step)
         norm *= length
@@ -30,16 +40,16 @@ def _rule(points: Array, basis: Array) -> tuple[Array, Array]:
 
 
 def gauss_rule(points: Array, weights: Array, order: int) -> tuple[Array, Array]:
-    """Its nodes and weights."""
+    """The nodes and the weights of the rule with this many nodes."""
     basis, _ = next(islice(_polynomials(points, weights), order - 1, None))
     return _rule(points, basis)
 
 
-def thinned(points: Array, weights: Array, scale: float, tolerance: float) -> tuple[Array, Array]:
-    """The fewest nodes that average any function as smooth as a normal cdf with this sd. Failing that, the points.
+def thinned(points: Array, weights: Array, scale: float, tolerance: float) -> tuple[Array, Array] | None:
+    """The rule with the fewest nodes that averages any function as smooth as a normal cdf whose sd is `scale`.
 
-    Such a function's derivative of order n is under √n! / scale^n, and the rule of order n / 2 errs by that times
-    norm² / n!.
+    Such a function's derivative of order n is under √n! / scale^n, and the rule with n / 2 nodes errs by that times
+    norm² / n!. It declines, with None, if no short rule meets the tolerance; the points themselves are the reference.
     """
     centre = weights @ points
     scaled = (points - centre) / scale
@@ -47,4 +57,10 @@ def thinned(points: Array, weights: Array, scale: float, tolerance: float) -> tu
         if norm**2 < tolerance * math.sqrt(math.factorial(2 * len(basis))):
             nodes, shares = _rule(scaled, basis)
             return centre + scale * nodes, shares
-    return points, weights
+    return None
+
+
+def heaviest(weights: Array, left_out: float) -> Indices:
+    """The nodes that are left when the lightest, which have the weight `left_out` between them, are dropped."""
+    order = weights.argsort()
+    return np.sort(order[weights[order].cumsum() > left_out])

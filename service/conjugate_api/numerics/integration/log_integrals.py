@@ -8,7 +8,6 @@ from numpy.polynomial import legendre
 from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import Array, Indices, Real
 from conjugate_api.numerics.integration.quadrature import NODES, ORDER, TO_SERIES, WEIGHTS
-from conjugate_api.numerics.time_limit import check_time
 
 # Both ends are evaluated too, or a narrow peak could hide between two panels.
 _PLACES = (1 + np.concatenate([NODES, [-1, 1]])) / 2
@@ -32,7 +31,6 @@ def _on_panels(log_integrand: LogIntegrand, rows: Indices, starts: Array, widths
     """
     found, step = np.empty((rows.size, starts.shape[-1], 2 + _SUMS.shape[1])), 1 + _CHUNK // starts.shape[-1]
     for first in range(0, rows.size, step):
-        check_time()
         run = slice(first, first + step)
         own = run if starts.ndim > 1 else slice(None)
         points = starts[own, ..., None] + widths[own, ..., None] * _PLACES

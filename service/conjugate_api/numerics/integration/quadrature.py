@@ -11,12 +11,10 @@ from numpy.polynomial import legendre
 
 from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import Array, Flags, Real, absolute
-from conjugate_api.numerics.time_limit import check_time
 
 # For each peak of a density, ascending points about two of its local widths apart, out to tails of 1e-20.
 Breakpoints = list[list[float]]
 STEPS = (2.0, 4.0, 6.0, 8.0, 9.6)  # a normal's breakpoints on each side, in sds
-DEPTH = 46.0  # an exponential tail is 1e-20 after this many of its own lengths
 HORIZON = 1e30  # breakpoints stop this many widths out, where only a pure power law can be left
 
 ORDER = 24  # nodes a panel: enough to resolve four sds of a normal density to the tolerance
@@ -65,7 +63,6 @@ class Panels:
 def refine(panels: Panels, attempt: Callable[[Panels], tuple[T, Flags]]) -> T:
     """Split the panels that an attempt marks as rough, until it marks none."""
     for _ in range(60):
-        check_time()
         result, rough = attempt(panels)
         if not np.count_nonzero(rough):
             return result
@@ -96,8 +93,6 @@ def place_panels(breakpoints: Breakpoints, low: float, high: float, jumps: Itera
             if edge < points[-2] and (limit := points[bisect_right(points, edge) + 1]) < reach:
                 reach = limit
         edges.append(reach)
-        if not len(edges) % 32:
-            check_time()
     return Panels(np.array(edges))
 
 

@@ -9,8 +9,9 @@ from typing import Protocol
 import numpy as np
 
 from conjugate_api.numerics.elementwise import INFINITY, Real, Tails, absolute, clip, swap, where
-from conjugate_api.numerics.integration.quadrature import DEPTH, Breakpoints, around, doubled_until, span
+from conjugate_api.numerics.integration.quadrature import Breakpoints, around, doubled_until, span
 from conjugate_api.numerics.special.incomplete_gamma import extend_below_floor
+from conjugate_api.numerics.tolerances import BREAKPOINT_DEPTH
 
 _BEND = (2, 5, 10, 20, 40)  # breakpoints about a cut: by 40, log(e^t + offset) is straight to the last digit
 
@@ -130,7 +131,9 @@ def decay_rate(log_density: Callable[[Real], Real], start: float, step: float) -
 
 def extended(points: list[float], left_rate: Real, right_rate: Real) -> list[float]:
     """Breakpoints carried on until tails with these rates have died out. A rate of 0 or less leaves its side alone."""
-    left, right = (doubled_until([2.0], DEPTH / rate) if 0 < rate < 10 else [] for rate in (left_rate, right_rate))
+    left, right = (
+        doubled_until([2.0], BREAKPOINT_DEPTH / rate) if 0 < rate < 10 else [] for rate in (left_rate, right_rate)
+    )
     return [*(points[0] - step for step in reversed(left)), *points, *(points[-1] + step for step in right)]
 
 

@@ -18,8 +18,8 @@ LARGE_SHAPE = 1e5  # up to which SciPy's tails and quantiles are accurate
 ORDER = 24  # the highest, which serves from shapes of about 8
 # The radius of convergence of f. Term k is below (reach / RADIUS)^k, where reach = ε · sqrt(z² + ORDER / 2).
 RADIUS = 3.5
-DEPTH = 22.8  # a term whose bound is e^-DEPTH is in fact under 3e-12 of the tail
-MOST_REACH = RADIUS * math.exp(-DEPTH / ORDER)
+TRUNCATION = 22.8  # a term whose bound is e^-TRUNCATION is in fact under 3e-12 of the tail
+MOST_REACH = RADIUS * math.exp(-TRUNCATION / ORDER)
 UNDERFLOW = 39  # in z. A tail is at most exp(-z² / 2), by Chernoff's bound
 
 
@@ -65,7 +65,7 @@ def _reach(epsilon: Real, z: Real) -> Real:
 
 
 def _upper_tail(delta: Real, epsilon: Real, z: Real) -> Real:
-    pairs = min(math.ceil(DEPTH / 2 / math.log(RADIUS / np.max(_reach(epsilon, z)))), ORDER // 2)  # of terms
+    pairs = min(math.ceil(TRUNCATION / 2 / math.log(RADIUS / np.max(_reach(epsilon, z)))), ORDER // 2)  # of terms
     coefficients = evaluate(_SERIES[: 2 * pairs + 1, : pairs + 1], delta * delta)
     # By parts, the integral of t^k · φ(t) from z is z^(k - 1) · φ(z), plus k - 1 times that of t^(k - 2) · φ(t).
     variance, eta = epsilon * epsilon, epsilon * z

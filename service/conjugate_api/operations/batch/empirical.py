@@ -1,4 +1,4 @@
-"""`empirical`: the rows are units of the matching hierarchical family, under its reference prior."""
+"""`empirical`: the rows are units of the matching hierarchical family, with heavier tails if some rows need them."""
 
 from dataclasses import dataclass, fields
 
@@ -8,9 +8,10 @@ from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.base import Likelihood
-from conjugate_api.likelihoods.hierarchical.approximation import ConjugateFit
-from conjugate_api.likelihoods.hierarchical.population import Population
-from conjugate_api.likelihoods.hierarchical.rows import RowPosteriors, UnitPosteriors
+from conjugate_api.models.hierarchical.conjugate_fit import ConjugateFit
+from conjugate_api.models.hierarchical.outliers import fit_outliers
+from conjugate_api.models.hierarchical.population import Population
+from conjugate_api.models.hierarchical.unit_posteriors import RowPosteriors, UnitPosteriors
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.operations.batch.request import RowsRequest
 from conjugate_api.operations.common.inference import Inference
@@ -35,8 +36,10 @@ class Empirical:
         advice = f"needs {self.kind.needs} among the rows, to learn their population from. Send a prior of your own"
         require(population.proper, advice, "prior", "name")
         ((_, posterior),) = population.posteriors
-        self.posteriors = UnitPosteriors(posterior, rows, request.level, request.quantiles or ())
-        self.nearest = ConjugateFit(posterior.new_unit, population.units).nearest()
+        if outliers := fit_outliers(population.units, posterior.best_fit):
+            population = Population(outliers.core_of(population.units))
+        self.posteriors = UnitPosteriors(population, request.level, request.quantiles or (), outliers)
+        self.nearest = ConjugateFit(self.posteriors.new_unit, population.units).nearest()
 
     def _columns(self, likelihood: Likelihood, rows: int) -> tuple[Array, Array]:
         values, sizes = self.kind.columns(likelihood)
@@ -49,5 +52,5 @@ class Empirical:
         # A row with no data may have no moments, and then keeps the prior.
         mean, sd = np.where(sd < np.inf, mean, self.nearest.mean), np.where(sd < np.inf, sd, self.nearest.sd)
         parts = {each.name: getattr(inference, each.name) for each in fields(inference) if each.init}
-        parts["posterior"] = self.kind.matching(mean.reshape(shape)[()], sd.reshape(shape)[()])
+        parts["posterior"] = self.kind.conjugate.with_moments(mean.reshape(shape)[()], sd.reshape(shape)[()])
         return _RowsInference(**parts, exact=exact)

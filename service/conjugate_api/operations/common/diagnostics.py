@@ -10,7 +10,6 @@ from conjugate_api.likelihoods.base import Caution
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.conflict import PriorCheck, joint_surprise
 from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Mask, Real, clip, where
-from conjugate_api.numerics.time_limit import check_time
 from conjugate_api.operations.common.answers import CheckResult, ModelWarning
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.wording import p_value
@@ -51,7 +50,6 @@ def conflict(inference: Inference) -> tuple[Real, Mask]:
     checks = _prior_checks(inference)
     for shift, surprise in checks:
         if type(moved := shift > CONFLICT_SHIFT) is np.ndarray or moved:
-            check_time()
             found = surprise(where(moved, CONFLICT_SURPRISE / len(checks), ZERO)) * len(checks)
             least = where(moved & (found < least), found, least)
     return least, least < CONFLICT_SURPRISE

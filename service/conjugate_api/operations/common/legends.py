@@ -8,6 +8,7 @@ from conjugate_api.distributions.continuous.pareto import Pareto
 from conjugate_api.distributions.continuous.student_t import StudentT
 from conjugate_api.distributions.continuous.transformed import LogStudentT
 from conjugate_api.distributions.mixtures.mixture import Mixture
+from conjugate_api.distributions.univariate import Univariate
 from conjugate_api.numerics.elementwise import absolute
 
 
@@ -16,7 +17,7 @@ def curve_label(role: str, curve: Distribution) -> str:
     return f"{role}: {name}" if (name := _name(curve)) else role
 
 
-def _name(curve: Distribution) -> str:
+def _name(curve: Univariate) -> str:
     match curve:
         case Mixture() if len(curve.parts) > 3:
             return f"mixture of {len(curve.parts)}"

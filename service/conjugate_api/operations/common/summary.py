@@ -9,7 +9,6 @@ from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.undefined import UNDEFINED
 from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import Tails, apply, every
-from conjugate_api.numerics.time_limit import check_time
 from conjugate_api.operations.common.answers import Description, Exceedance, Marginal, QuantileValue, Summary
 from conjugate_api.operations.common.inference import Inference
 
@@ -81,7 +80,6 @@ def summarise_posterior(inference: Inference, quantity: str, asked: Questions) -
         chosen = cast(Marginal, {key: value for key, value in described.items() if key in Marginal.__annotations__})
         marginals = answer["marginals"] = dict.fromkeys(family.quantities_of(posterior), chosen)
         for name in marginals.keys() - {quantity}:
-            check_time()
             marginals[name] = moments_and_interval(defined(inference.marginal(name)), asked.level)
         for name, probability in family.probabilities_largest(posterior).items():
             marginals[name]["probability_largest"] = probability

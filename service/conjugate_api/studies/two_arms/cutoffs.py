@@ -10,7 +10,8 @@ import numpy as np
 from scipy import special
 
 from conjugate_api.analysis.contrasts import Difference
-from conjugate_api.analysis.many_differences import Posteriors, chances_above
+from conjugate_api.analysis.many_differences import chances_above
+from conjugate_api.distributions.mixtures.array_mixture import ArrayMixture
 from conjugate_api.numerics.elementwise import Array, Flags, Indices, Real
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 from conjugate_api.studies.arms import Budget, GapRule, strictest
@@ -52,7 +53,7 @@ class CutoffSearch:
         x, y = self.x.at(looks).posteriors(x_counts), self.y.at(looks).posteriors(y_counts)
         return self._chances(x, y, gap, lambda _, errors: errors < (0 if precise else 1))
 
-    def _search(self, x: CountArm, y_posterior: Posteriors, gap: float, level: Real) -> Cutoffs:
+    def _search(self, x: CountArm, y_posterior: ArrayMixture, gap: float, level: Real) -> Cutoffs:
         """Each step tries a count and the one before it. Their probits give Newton's step, or straddle the level."""
         guess = _guess(x, y_posterior, gap, special.ndtri(level))
         mosts, levels = np.full_like(guess, x.most), np.full_like(guess, level)
@@ -82,7 +83,7 @@ class CutoffSearch:
         return Cutoffs(*found)
 
     def _chances(
-        self, x: Posteriors, y: Posteriors, gap: float, good_enough: Callable[[Array, Array], Flags]
+        self, x: ArrayMixture, y: ArrayMixture, gap: float, good_enough: Callable[[Array, Array], Flags]
     ) -> tuple[Array, Array]:
         """With their errors. Adaptive quadrature settles any that the quick rule leaves in doubt."""
         self.budget.spend(500 + 50 * len(x.weights) * y.weights.size)
@@ -101,12 +102,13 @@ def _clear_of(levels: Array, chances: Array, errors: Array) -> Flags:
     return abs(chances - levels) > errors
 
 
-def _guess(x: CountArm, y_posterior: Posteriors, gap: float, z: Real) -> Array:
+def _guess(x: CountArm, y_posterior: ArrayMixture, gap: float, z: Real) -> Array:
     """As if both posteriors were normal. A count moves X's mean by about 1 over its whole sample size."""
-    y_mean, y_variance = y_posterior.mean_and_variance()
-    counts = ((y_mean + gap) * x.size).clip(0, x.most)
+    y_mean, y_variance = y_posterior.mean, y_posterior.variance
+    counts = np.asarray((y_mean + gap) * x.size).clip(0, x.most)
     for _ in range(3):
-        mean, variance = x.posteriors(counts).mean_and_variance()
+        x_posterior = x.posteriors(counts)
+        mean, variance = x_posterior.mean, x_posterior.variance
         shortfall = y_mean + gap + z * np.sqrt(variance + y_variance) - mean
         counts = (counts + shortfall * (x.size + x.worths.min())).clip(0, x.most)
     return np.asarray(np.nan_to_num(counts))

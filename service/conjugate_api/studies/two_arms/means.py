@@ -7,10 +7,11 @@ from typing import cast
 import numpy as np
 from scipy import special
 
-from conjugate_api.analysis.many_differences import Posteriors
 from conjugate_api.distributions.base import Conjugate, Distribution
 from conjugate_api.distributions.continuous.normal import Normal
+from conjugate_api.distributions.mixtures.array_mixture import ArrayMixture
 from conjugate_api.distributions.mixtures.mixture import per_component
+from conjugate_api.distributions.univariate import Linked
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.numerics.elementwise import Array, Flags, Real
 from conjugate_api.numerics.integration.quadrature import TOLERANCE, Panels, place_panels, refine, span
@@ -58,11 +59,12 @@ def mean_chances(x: MeansArm, y: MeansArm, rule: GapRule, cases: Sequence[Truths
     return [_chance(x, y, rule, truths, budget) for truths in cases]
 
 
-def _centred(arm: MeansArm, truth: float | None, origin: Real) -> tuple[MeansArm, Distribution]:
+def _centred(arm: MeansArm, truth: float | None, origin: Real) -> tuple[MeansArm, Linked]:
     """The arm and its mean's distribution, measured from an origin. Far from 0, nodes would be rounded."""
-    arm = replace(arm, belief=cast(Conjugate, arm.belief.shifted(-origin)), size=max(arm.size, LEAST_SIZE))
+    belief = per_component(arm.belief, Normal, lambda part: part.shifted(-origin))
+    arm = replace(arm, belief=cast(Conjugate, belief), size=max(arm.size, LEAST_SIZE))
     centred_truth = None if truth is None else float(truth - origin)
-    return arm, predicted_means(arm.belief, centred_truth, arm.likelihood(0.0).standard_error)
+    return arm, predicted_means(arm.belief, centred_truth, arm.likelihood(0.0).standard_error).linked
 
 
 def _chance(x: MeansArm, y: MeansArm, rule: GapRule, truths: Truths, budget: Budget) -> float:
@@ -88,7 +90,7 @@ def mean_cutoffs(x: MeansArm, y: MeansArm, rule: GapRule, y_means: Array, budget
     return np.concatenate([strictest(cutoffs, rule.wants_high) for cutoffs in blocks])
 
 
-def _cutoff(x: MeansArm, y_posterior: Posteriors, gap: float, level: Real, budget: Budget) -> Array:
+def _cutoff(x: MeansArm, y_posterior: ArrayMixture, gap: float, level: Real, budget: Budget) -> Array:
     # Each component's posterior mean is a straight line in X's mean, and its sd does not depend on it.
     at_zero, error = x.posteriors(np.zeros(1)).components, x.likelihood(0.0).standard_error
     slopes = np.asarray(at_zero.sd / error)[:, None] ** 2

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple, cast
 
 from conjugate_api.families.base import Examples, Family, Fields
-from conjugate_api.families.linear_regression import LinearRegressionData
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.update.request import UpdateRequest
 from conjugate_api.operations.update.views.predictive import predictive_panel
@@ -18,27 +17,14 @@ from conjugate_api.plots.chart import Panel
 class View(NamedTuple):
     title: str  # of its example
     panel: Callable[[Inference, str, UpdateRequest], Panel]
-    has_example: Callable[[Family], bool]
-
-
-def _is_regression(family: Family) -> bool:
-    return family.data_form is LinearRegressionData
 
 
 VIEWS = {
-    "predictive": View("What new data should look like", predictive_panel, lambda family: not _is_regression(family)),
-    "survival": View(
-        "The share that lies beyond each value",
-        survival_panel,
-        lambda family: "share_above" in family.population_quantities,
-    ),
-    "regression": View("The fitted line, with its bands", regression_panel, _is_regression),
-    "side_by_side": View(
-        "All estimates side by side", side_by_side_panel, lambda family: any("<" in name for name in family.quantities)
-    ),
-    "shrinkage": View(
-        "Each unit before and after shrinkage", shrinkage_panel, lambda family: family.unit_prior_form is not None
-    ),
+    "predictive": View("What new data should look like", predictive_panel),
+    "survival": View("The share that lies beyond each value", survival_panel),
+    "regression": View("The fitted line, with its bands", regression_panel),
+    "side_by_side": View("All estimates side by side", side_by_side_panel),
+    "shrinkage": View("Each unit before and after shrinkage", shrinkage_panel),
 }
 
 
@@ -49,5 +35,5 @@ def view_examples(family: Family) -> Examples:
     return {
         view.title: {**request, "figure": {"view": name, "title": view.title}}
         for name, view in VIEWS.items()
-        if view.has_example(family)
+        if name in family.views
     }

@@ -5,7 +5,6 @@ import numpy as np
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.joint.coefficients import Coefficients
 from conjugate_api.errors import Refusal
-from conjugate_api.families.linear_regression import LinearRegressionData
 from conjugate_api.operations.common.figure import DEFAULT_FIGURE
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.wording import percent
@@ -16,17 +15,16 @@ MOST_POINTS = 5000  # more would merge into a solid patch
 
 
 def regression_panel(inference: Inference, quantity: str, request: UpdateRequest) -> Panel:
-    belief, data = inference.posterior, inference.data
-    if not (
-        isinstance(belief, Coefficients) and isinstance(data, LinearRegressionData) and data.x and data.sample_size
-    ):
+    belief, sample = inference.posterior, inference.family.regression_rows(inference.data)
+    if not (sample and isinstance(belief, Coefficients)):
         raise Refusal("needs a regression's `x` and `y`", "figure", "view")
-    name = quantity if quantity in data.x else min(data.x)
-    x, place = data.x[name], belief.terms.index(name)
+    predictors, response = sample
+    name = quantity if quantity in predictors else min(predictors)
+    x, place = predictors[name], belief.terms.index(name)
     # The other predictors are held at their means, and each point is moved to where it would be there.
-    centre = np.array([data.x[term].mean() if term in data.x else 1.0 for term in belief.terms])
-    others = {belief.terms.index(term): column for term, column in data.x.items() if term != name}
-    y = data.y - sum(belief.plain.mu[index] * (others[index] - centre[index]) for index in sorted(others))
+    centre = np.array([predictors[term].mean() if term in predictors else 1.0 for term in belief.terms])
+    others = {belief.terms.index(term): column for term, column in predictors.items() if term != name}
+    y = response - sum(belief.plain.mu[index] * (others[index] - centre[index]) for index in sorted(others))
 
     margin = 0.08 * float(np.ptp(x)) or max(1e-3 * abs(float(x[0])), 1)
     span = (request.figure or DEFAULT_FIGURE).x_range or (x.min() - margin, x.max() + margin)

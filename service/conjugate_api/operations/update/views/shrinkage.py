@@ -6,8 +6,8 @@ from conjugate_api import limits
 from conjugate_api.distributions.base import brief
 from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.errors import Refusal, require
-from conjugate_api.likelihoods.hierarchical.population import Population
-from conjugate_api.likelihoods.hierarchical.rows import RowPosteriors, UnitPosteriors
+from conjugate_api.models.hierarchical.population import Population
+from conjugate_api.models.hierarchical.unit_posteriors import RowPosteriors, UnitPosteriors
 from conjugate_api.operations.common.figure import threshold_marks
 from conjugate_api.operations.common.forest import forest_panel
 from conjugate_api.operations.common.inference import Inference
@@ -18,17 +18,15 @@ from conjugate_api.plots.chart import Mark, Panel
 
 def shrinkage_panel(inference: Inference, quantity: str, request: UpdateRequest) -> Panel:
     population = inference.posterior
-    if not isinstance(population, Population) or not population.units.count or len(population.posteriors) > 1:
-        raise Refusal(
-            "needs a hierarchical family with data, and no mixture as the prior of the mean", "figure", "view"
-        )
-    units, ((_, posterior),) = population.units, population.posteriors
+    if not isinstance(population, Population) or not population.units.count:
+        raise Refusal("needs a hierarchical family with data", "figure", "view")
+    units = population.units
     count = units.values.size
     require(count <= limits.FOREST_ROWS, f"holds at most {limits.FOREST_ROWS:,} different units", "figure", "view")
-    rows = RowPosteriors(UnitPosteriors(posterior, count, request.level), units.values, units.sizes)
+    rows = RowPosteriors(UnitPosteriors(population, request.level), units.values, units.sizes)
     # Equal units are tallied, so each is named by its data.
     names = [
-        f"{brief(value)} {'±' if units.link is IDENTITY else 'in'} {brief(size)}"
+        f"{brief(value)} {'±' if units.conjugate.link is IDENTITY else 'in'} {brief(size)}"
         + f" ({brief(weight)} units)" * bool(weight != 1)
         for value, size, weight in zip(units.values, units.sizes, units.weights, strict=True)
     ]

@@ -1,32 +1,33 @@
 """A belief about a population of units, and the likelihood that updates it. The data are their own statistic."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import special
 
 from conjugate_api import limits
 from conjugate_api.distributions.base import Belief, Conjugate, Distribution, Params, Tree, brief
+from conjugate_api.distributions.links import IDENTITY
+from conjugate_api.distributions.mixtures.array_mixture import parameters
 from conjugate_api.distributions.mixtures.mixture import Mixture, MixtureBelief
-from conjugate_api.distributions.mixtures.node_mixture import log_sum
 from conjugate_api.errors import NumericalError, require
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.conflict import PriorCheck, check_against_reference
-from conjugate_api.likelihoods.hierarchical.count_posterior import CountPosterior
-from conjugate_api.likelihoods.hierarchical.counts import CountUnits
-from conjugate_api.likelihoods.hierarchical.normal import NormalPosterior
-from conjugate_api.likelihoods.hierarchical.posterior import Posterior
-from conjugate_api.likelihoods.hierarchical.units import Units
+from conjugate_api.models.hierarchical.posterior import PopulationPosterior, Populations
+from conjugate_api.models.hierarchical.units import Units
 from conjugate_api.numerics.elementwise import Array, Real
 
 
 @dataclass(frozen=True)
 class Population(Belief):
-    """A prior for the mean and for the spread, times the likelihood of the units seen. None is the reference prior."""
+    """A prior for the mean and for the spread, times the likelihood of the units seen.
+
+    A part of the prior is proper, or else None, which means that it is as in the reference prior.
+    """
 
     units: Units
     mean_prior: Conjugate | None = None
@@ -35,13 +36,9 @@ class Population(Belief):
     name = "hierarchical"
 
     @property
-    def _mean_is_proper(self) -> bool:
-        return bool((self.mean_prior or self.units.reference_mean).proper)
-
-    @property
     def params(self) -> Params:
         params: dict[str, Tree] = {}
-        if self.mean_prior and self.mean_prior.proper:
+        if self.mean_prior:
             params["mean"] = self.mean_prior.params
         if self.half_normal:
             params["spread"] = {"half_normal": self.half_normal}
@@ -49,46 +46,56 @@ class Population(Belief):
 
     @property
     def label(self) -> str:
-        parts = [f"mean {self.mean_prior.label}"] if self.mean_prior and self.mean_prior.proper else []
+        parts = [f"mean {self.mean_prior.label}"] if self.mean_prior else []
         parts += [f"spread half-normal({brief(self.half_normal)})"] if self.half_normal else []
         return ", ".join(parts or ["reference"]) + f" with {brief(self.units.count)} units" * bool(self.units.count)
 
     @property
     def proper(self) -> bool:
-        has_spread = bool(self.half_normal) or self.units.spread_moments(self._mean_is_proper) > 0
-        return has_spread and (self._mean_is_proper or self.units.makes_mean_proper)
+        return self.units.make_proper(mean_is_stated=bool(self.mean_prior), spread_is_stated=bool(self.half_normal))
 
     @property
     def in_range(self) -> bool:
         return self.proper
 
     @cached_property
-    def components(self) -> list[tuple[Real, Posterior[Any]]]:
+    def components(self) -> list[tuple[Real, PopulationPosterior]]:
         """Each component of the mean's prior has a posterior of its own. They come with their prior weights."""
-        prior = self.mean_prior or self.units.reference_mean
-        kind: Callable[..., Posterior[Any]] = CountPosterior if isinstance(self.units, CountUnits) else NormalPosterior
-        parts = prior.parts if isinstance(prior, MixtureBelief) else [(1.0, prior)]
-        return [(weight, kind(self.units, part, self.half_normal)) for weight, part in parts]
+        prior = self.mean_prior
+        parts: Sequence[tuple[Real, Conjugate | None]] = (
+            prior.parts if isinstance(prior, MixtureBelief) else [(1.0, prior)]
+        )
+        return [(weight, self.units.posterior(part, self.half_normal)) for weight, part in parts]
 
     @cached_property
     def _log_totals(self) -> Array:
-        return np.array([np.log(weight) + part.linked_spread.log_total for weight, part in self.components])
+        return np.array([np.log(weight) + part.log_evidence for weight, part in self.components])
 
     @property
     def log_total(self) -> Real:
-        return log_sum(self._log_totals)
+        return float(np.logaddexp.reduce(self._log_totals))
 
     @property
-    def posteriors(self) -> list[tuple[Real, Posterior[Any]]]:
-        """With their weights after the data."""
+    def posteriors(self) -> list[tuple[Real, PopulationPosterior]]:
+        """The same posteriors, with the weights that they have after the data."""
         if len(self.components) == 1:
             return [(1.0, self.components[0][1])]
         weights = np.exp(self._log_totals - self.log_total)
         return [(weight, part) for weight, (_, part) in zip(weights, self.components, strict=True) if weight > 1e-16]
 
-    def mixed(self, distribution: Callable[[Posterior[Any]], Distribution]) -> Distribution:
+    def mixed(self, distribution: Callable[[PopulationPosterior], Distribution]) -> Distribution:
         weights, parts = zip(*((weight, distribution(part)) for weight, part in self.posteriors), strict=True)
         return parts[0] if len(parts) == 1 else Mixture(weights, parts)
+
+    def joined(self, rule: Callable[[PopulationPosterior], Populations]) -> Populations:
+        """One rule for the whole belief, from a rule for each of its posteriors."""
+        rules = [(weight, rule(part)) for weight, part in self.posteriors]
+        if len(rules) == 1:
+            return rules[0][1]
+        params = [np.broadcast_arrays(each.shares, *parameters(each.members)) for _, each in rules]
+        shares, *members = np.concatenate(params, axis=2)
+        weights = np.concatenate([weight * each.weights for weight, each in rules])
+        return Populations(weights, self.units.conjugate(*members), shares)
 
     def draw(self, rng: np.random.Generator, n: int) -> dict[str, Array]:
         counts, order = rng.multinomial(n, [float(weight) for weight, _ in self.posteriors]), rng.permutation(n)
@@ -124,29 +131,39 @@ class Hierarchical(Likelihood[Population]):
         """Each stated part is held against all units seen, so a chain warns as one update does."""
         if not (self.has_data and posterior.proper):
             return
-        with suppress(NumericalError):  # units that are too few to tabulate alone refute nothing
+        with suppress(NumericalError):  # Units that are too few to tabulate by themselves refute nothing.
             yield from _spread_check(posterior)
         with suppress(NumericalError):
             yield from _mean_check(posterior)
 
 
 def _mean_check(belief: Population) -> Iterator[PriorCheck]:
+    """The prior of the mean is held against the posterior that the units give without it."""
     prior, alone = belief.mean_prior, replace(belief, mean_prior=None)
-    if prior and prior.proper and alone.proper:
+    if prior and alone.proper:
         without, with_it = (each.mixed(lambda posterior: posterior.mean) for each in (alone, belief))
-        yield check_against_reference(prior, without, with_it, belief.units.pooled_surprise(prior))
+        check = check_against_reference(prior, without, with_it, belief.units.pooled_surprise(prior))
+        # Flat and vague priors differ from the reference prior by up to one power of a rate or of the odds. That moves
+        # the linked mean by its variance, which is as many sds as its sd is long, and is no conflict.
+        lower, upper = with_it.linked.interval(0.68)
+        allowance = 0.0 if prior.link is IDENTITY else (upper - lower) / 2
+        yield check._replace(shift=check.shift - allowance)
 
 
 def _spread_check(belief: Population) -> Iterator[PriorCheck]:
-    """The prior's upper tail, averaged over the posterior. A few units say too little for a test against `alone`."""
+    """The surprise is twice the prior's probability of a greater spread, averaged over the posterior.
+
+    A few units say too little about the spread for a test against the reference posterior, as the mean has.
+    """
     alone = replace(belief, half_normal=None)
     if belief.half_normal and alone.proper:
         surprise: Real = 0.0
         for weight, part in belief.posteriors:
-            spreads = belief.units.spread_link.inverse(part.linked_spread.points)
+            table = part.spread.table
+            spreads = part.spread.link.inverse(table.points)
             tail = special.erfc(spreads / belief.half_normal / np.sqrt(2))
-            surprise += 2 * weight * part.linked_spread.moments(tail)[0]
+            surprise += 2 * weight * table.moments(tail)[0]
         place, width = max(belief.posteriors, key=lambda pair: float(pair[0]))[1].spread_peak
-        # The peak is cheap, where `alone`'s median would cost as much as the update.
-        shift = min(abs(part.spread_peak[0] - place) for _, part in alone.components) / width
+        # The shift is measured between peaks, since the reference posterior's median would cost as much as the update.
+        shift = min(abs(part.spread_peak.place - place) for _, part in alone.components) / width
         yield PriorCheck(shift, lambda _: min(surprise, 1.0))

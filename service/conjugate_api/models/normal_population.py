@@ -7,18 +7,20 @@ import numpy as np
 from scipy import special
 
 from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.continuous.integrated import Integrated
 from conjugate_api.distributions.continuous.integrated_share import IntegratedShare
-from conjugate_api.distributions.continuous.interpolated import DEPTH, Interpolated, require_followable
+from conjugate_api.distributions.continuous.interpolated import Interpolated, require_followable
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.continuous.share import LogitOfNormalShare
 from conjugate_api.distributions.continuous.transformed import LogPowerTailed
 from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.distributions.links import IDENTITY
-from conjugate_api.distributions.mixtures.integrated import Integrated, integrate_out
+from conjugate_api.integrated.one_parameter import Peak, Unknown
 from conjugate_api.numerics.elementwise import NAN, ONE, Array, Indices, Real, where
 from conjugate_api.numerics.integration.log_integrals import log_integrals
+from conjugate_api.numerics.tolerances import TABLE_DEPTH
 
-MOST_ROWS = 250  # in a batch: each row has its own integrals, which take up to 0.1 s
+MOST_ROWS = 250  # A batch has at most this many, since each row has its own integrals, which take up to 0.1 s.
 
 
 def _fall(u: Real) -> Real:
@@ -26,9 +28,11 @@ def _fall(u: Real) -> Real:
     return np.expm1(u) - u
 
 
-def _log_precision(belief: NormalInverseGamma, depth: float) -> Interpolated:
+def _log_precision(belief: NormalInverseGamma, depth: float) -> Unknown:
     shape = belief.variance.shape
-    return Interpolated(lambda u: -shape * _fall(u), 0.0, min(shape**-0.5, 1), depth + 10)
+    return Unknown(
+        lambda u: np.asarray(-shape * _fall(u)), Peak(0.0, float(min(shape**-0.5, 1))), depth + 10, noise=0.0
+    )
 
 
 def _typical_sd(belief: NormalInverseGamma) -> Real:
@@ -43,7 +47,7 @@ def quantile(belief: NormalInverseGamma, share: Real) -> Distribution:
     def given(u: Array) -> Normal:
         return Normal(z * (spread := typical * np.exp(-u / 2)), spread / np.sqrt(belief.kappa))
 
-    table = integrate_out(_log_precision(belief, DEPTH), given).shifted(belief.mu)
+    table = _log_precision(belief, TABLE_DEPTH).integrate_out(given).shifted(belief.mu)
     mean = where(sd.mean < np.inf, belief.mu + z * sd.mean, NAN)
     return Integrated(table, IDENTITY, mean, np.hypot(belief.mean.sd, z * sd.sd))
 
@@ -58,7 +62,7 @@ def share_above(belief: NormalInverseGamma, limit: Real) -> Distribution:
 
     def probit(depth: float) -> Interpolated:
         unknown = _log_precision(belief, depth)
-        return integrate_out(unknown, lambda u: Normal(distance * np.exp(u / 2), belief.kappa**-0.5), depth)
+        return unknown.integrate_out(lambda u: Normal(distance * np.exp(u / 2), belief.kappa**-0.5), depth)
 
     # 1 / Φ(w) grows as e^(w² / 2), so the probit's lower tail must be lighter than a standard normal's.
     tail_variance = 1 / belief.kappa + min(distance, 0) ** 2 / (2 * belief.variance.shape)
@@ -73,7 +77,7 @@ def lognormal_mean(belief: NormalInverseGamma) -> Distribution:
     """
     kappa, shape, scale, typical = belief.kappa, belief.variance.shape, belief.variance.scale, _typical_sd(belief) ** 2
     power = shape + 0.5
-    require_followable(shape / 2)  # the density squares its argument
+    require_followable(shape / 2)  # The power is halved because the density squares its argument.
 
     def log_density(y: Array) -> Array:
         squares = 2 * scale + kappa * y * y

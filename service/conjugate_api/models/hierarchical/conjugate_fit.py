@@ -1,4 +1,7 @@
-"""A new unit's distribution as a conjugate prior, or a mixture of a few."""
+"""A new unit's distribution as one conjugate prior, or as a mixture of a few.
+
+The fit is least squares on the cdf, at 71 quantiles. Parts are added one at a time until the greatest gap is small.
+"""
 
 from operator import itemgetter
 from typing import Literal
@@ -10,20 +13,19 @@ from scipy.optimize import least_squares
 from conjugate_api.distributions.base import Conjugate, Distribution
 from conjugate_api.distributions.mixtures.mixture import MixtureBelief
 from conjugate_api.errors import Refusal
-from conjugate_api.likelihoods.hierarchical.units import Units
+from conjugate_api.models.hierarchical.units import Units
 from conjugate_api.numerics.elementwise import Array
-from conjugate_api.numerics.time_limit import check_time
 
-MOST_PARTS = 6  # each costs two more fits, and slows every update that takes the mixture as its prior
-CLOSE = 0.002  # the promised gap between the two cdfs
-_AIM = 0.001  # at the points fitted, which leaves room for those between
-_POOR = 0.1  # a gap at which one part's fit has more likely strayed than converged
-_STEP = 1e-3  # for slopes. A smaller one would be lost in the rounding of a mean that is far from zero
+MOST_PARTS = 6  # Each part costs two more fits, and slows every update that takes the mixture as its prior.
+CLOSE = 0.002  # The two cdfs are promised to be this close.
+_AIM = 0.001  # The fit aims at this gap at its own points, which leaves room for the points in between.
+_POOR = 0.1  # With a gap this large, a fit of one part has more likely strayed than converged.
+_STEP = 1e-3  # Slopes are differences over this step. A smaller one would be lost in rounding for a mean far from zero.
 _SCORES = np.linspace(-3.5, 3.5, 71)
 
 
 class ConjugateFit:
-    """Least squares on the cdf. A part is its log weight, its linked mean in scales, and its log dispersion."""
+    """A part is three numbers: its log weight, its linked mean (in units of `scale` from `centre`), and its log τ."""
 
     def __init__(self, new_unit: Distribution, units: Units) -> None:
         self.new_unit, self.units, self.levels = new_unit, units, special.ndtr(_SCORES)
@@ -32,11 +34,10 @@ class ConjugateFit:
         self.scale = (upper - lower) / 2
 
     def _parts(self, parts: Array) -> Conjugate:
-        return self.units.conjugate(self.centre + self.scale * parts[..., 1], np.exp(parts[..., 2]))
+        return self.units.population(self.centre + self.scale * parts[..., 1], np.exp(parts[..., 2]))
 
     def _cdfs(self, parts: Array) -> Array:
-        """At each point, along a new first axis."""
-        check_time()
+        """Each part's cdf at each of the points, which lie along a new first axis."""
         points = self.points.reshape(-1, *[1] * (parts.ndim - 1))
         return np.asarray(self._parts(parts).linked.tails(points)[0])
 
@@ -45,7 +46,7 @@ class ConjugateFit:
         return np.nan_to_num(self._cdfs(parts) @ special.softmax(parts[:, 0]) - self.levels, nan=1.0)
 
     def _slopes(self, flat: Array) -> Array:
-        """Each part's cdf moves with its own mean and dispersion alone, so one step in each serves all parts."""
+        """Each part's cdf moves with its own mean and τ alone, so one step in each serves all parts."""
         parts = flat.reshape(-1, 3)
         weights, cdfs = special.softmax(parts[:, 0]), self._cdfs(parts[:, None] + np.diag([0, _STEP, _STEP]))
         slopes = (cdfs - cdfs[..., :1]) / _STEP
@@ -61,20 +62,20 @@ class ConjugateFit:
         return abs(fit.fun).max(), fit.x.reshape(-1, 3)
 
     def _one_part(self) -> tuple[float, Array]:
-        """From the quantiles. Where mass piles up at an end, they are so far out that the moments start better."""
-        new_unit, link, width = self.new_unit, self.units.link, self.units.width
-        fits = [self._fitted(np.array([[0, 0, np.log(self.scale / width(self.centre))]]))]
+        """The fit starts from the quantiles or, where mass piles up at an end, from the moments."""
+        new_unit, link = self.new_unit, self.new_unit.link
+        fits = [self._fitted(np.array([[0, 0, np.log(self.scale)]]))]
         if fits[0][0] > _POOR and new_unit.sd < np.inf:
             u = link.forward(new_unit.mean)
-            log_dispersion = np.log(new_unit.sd / width(u)) - link.log_jacobian(u)
-            fits.append(self._fitted(np.array([[0, (u - self.centre) / self.scale, log_dispersion]])))
+            log_tau = np.log(new_unit.sd) - link.log_jacobian(u)
+            fits.append(self._fitted(np.array([[0, (u - self.centre) / self.scale, log_tau]])))
         return min(fits, key=itemgetter(0))
 
     def nearest(self) -> Conjugate:
         return self._parts(self._one_part()[1][0])
 
     def _one_more(self, parts: Array) -> tuple[float, Array]:
-        """With a wider part, or else the heaviest split in two. For the last part allowed, any may be split."""
+        """Tries adding a wider part, and then splitting the heaviest in two. For the last part, any may be split."""
         starts = [np.vstack([parts, parts[parts[:, 2].argmax()] + [-1, 0, 0.8]])]
         for split in np.argsort(-parts[:, 0])[: None if len(parts) + 1 == MOST_PARTS else 1]:
             halves = parts[split] + [[-0.7, -0.4, -0.2], [-0.7, 0.4, -0.2]]

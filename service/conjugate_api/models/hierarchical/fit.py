@@ -7,13 +7,13 @@ from scipy import special
 
 from conjugate_api.distributions.base import Conjugate
 from conjugate_api.likelihoods.checks import Check
-from conjugate_api.likelihoods.hierarchical.counts import CountUnits
-from conjugate_api.likelihoods.hierarchical.population import Population
-from conjugate_api.likelihoods.hierarchical.units import Units
+from conjugate_api.models.hierarchical.counts import CountUnits
+from conjugate_api.models.hierarchical.population import Population
+from conjugate_api.models.hierarchical.units import Units
 from conjugate_api.numerics.elementwise import NAN, Real
 
-_FEWEST = 10  # units. With fewer, the fitted spread takes in any outlier
-_TRIED = 20  # units on each side, by their rough distance, whose exact tails are worked out
+_FEWEST = 10  # With fewer units, the fitted spread takes in any outlier.
+_TRIED = 20  # Exact tails are worked out for this many of the furthest units on each side.
 _OUTLIER = (
     "A unit lies further out than one population explains, so the spread is inflated, and the intervals for a new unit "
     "are unsound. Look for a slip in the data, or analyse the different kinds of unit apart."
@@ -29,8 +29,7 @@ def _best_fit(units: Units) -> Conjugate | None:
     if units.count < _FEWEST or not reference.proper:
         return None
     ((_, posterior),) = reference.posteriors
-    dispersion = np.asarray(units.dispersion(np.array(posterior.spread_peak[:1])))
-    return units.conjugate(posterior.mean_peaks(dispersion).place[0], dispersion[0])
+    return posterior.best_fit
 
 
 def _outlier(units: Units, population: Conjugate) -> tuple[Real, Real]:
@@ -43,7 +42,7 @@ def _outlier(units: Units, population: Conjugate) -> tuple[Real, Real]:
 
 
 def _zeros(units: Units, population: Conjugate) -> tuple[Real, Real]:
-    """A Poisson tail of the same variance bounds the skew of their number."""
+    """The excess of units with no events, and its p-value. A Poisson tail of the same variance bounds the true tail."""
     chances = np.exp(units.plain(0 * units.sizes, units.sizes).log_evidence(population))
     excess, variance = units.weights @ ((units.values == 0) - chances), units.weights @ (chances * (1 - chances))
     return excess, special.gammainc(excess + variance, variance) if excess > 0 else 1.0

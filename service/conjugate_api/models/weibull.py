@@ -1,9 +1,21 @@
-"""A belief about a Weibull population's life and shape."""
+"""Weibull lifetimes with an unknown life η and shape k, each either a failure or still running.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+A unit survives past t with the probability exp(-(t / η)^k). Given k, η^-k is gamma with the rate Σ t^k, so only
+u = log k needs quadrature (Soland 1969). With d failures seen, and a guess at the life that is worth g more,
+
+    p(u) ∝ prior(u) · k^d · Π (failure times)^k / (Σ t^k)^(d + g)
+
+where the guess counts as g failures at the guessed time. With no guess, the life is flat on the log scale, and k^d
+becomes k^(d - 1). The reference prior for u is k^c, where c is the share of the units that are censored. With c = 0 it
+gives exact confidence intervals for complete samples. Under heavy censoring c = 0 would make early quantiles too
+high: with 6 failures in 1,700, the lower end of B10 would miss 7% of the time.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import special
@@ -11,16 +23,20 @@ from scipy import special
 from conjugate_api.distributions.base import Belief, Distribution, Params, Tree
 from conjugate_api.distributions.continuous.beta import LogitBeta
 from conjugate_api.distributions.continuous.gamma import Gamma, LogGamma
+from conjugate_api.distributions.continuous.integrated import Integrated
 from conjugate_api.distributions.continuous.integrated_share import IntegratedShare
-from conjugate_api.distributions.continuous.interpolated import DEPTH, Interpolated, require_followable
+from conjugate_api.distributions.continuous.interpolated import Interpolated, require_followable
 from conjugate_api.distributions.continuous.share import LogitOfSurvival
-from conjugate_api.distributions.continuous.transformed import Affine, LogPowerTailed
+from conjugate_api.distributions.continuous.transformed import LogPowerTailed
 from conjugate_api.distributions.links import LOG
-from conjugate_api.distributions.mixtures.integrated import Integrated, integrate_out
+from conjugate_api.distributions.univariate import Affine
 from conjugate_api.errors import NumericalError
+from conjugate_api.integrated.one_parameter import Peak, Unknown, highest_peak
+from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER, PriorCheck, check_against_reference
 from conjugate_api.numerics.chunks import in_chunks
-from conjugate_api.numerics.elementwise import EPSILON, INFINITY, ONE, ZERO, Array, Real, absolute
-from conjugate_api.numerics.peaks import find_peaks
+from conjugate_api.numerics.elementwise import INFINITY, ONE, ZERO, Array, Real, absolute
+from conjugate_api.numerics.tolerances import TABLE_DEPTH
 
 
 class LifetimeTally(NamedTuple):
@@ -35,7 +51,7 @@ class LifetimeTally(NamedTuple):
         return self.observed @ self.repeats
 
     def merged(self, *others: "LifetimeTally") -> "LifetimeTally":
-        """In order of time. A unit that was censored at 0 says nothing, and is left out."""
+        """One tally of them all, in order of time. A unit that was censored at 0 says nothing, and is left out."""
         values, observed, repeats = map(np.concatenate, zip(self, *others, strict=True))
         kept = (values > 0) & (repeats > 0)
         signed, row = np.unique(np.where(observed > 0, values, -values)[kept], return_inverse=True)
@@ -46,17 +62,12 @@ class LifetimeTally(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class WeibullBelief(Belief):
-    """A prior and the lifetimes seen since. Given the shape k, life^-k is gamma with the rate Σ time^k.
-
-    A guess at the life counts as that many failures at the guess. With u = log k, the shape's density is
-    p(u) ∝ prior(u) · k^d · Π failure time^k / (Σ time^k)^a, for d failures seen and a with the guess's.
-    With no guess the life is flat on the log scale, which takes one from d.
-    """
+    """A prior, and the lifetimes seen since it was set."""
 
     name = "weibull"
 
     shape_prior: Gamma
-    guess: LifetimeTally  # of one row, or none
+    guess: LifetimeTally  # It has one row, or none.
     seen: LifetimeTally
 
     @property
@@ -101,13 +112,20 @@ class WeibullBelief(Belief):
 
     @cached_property
     def _power(self) -> Real:
-        """Of k, in the likelihood."""
+        """The power of k in the likelihood, once the life is integrated out."""
         return self.seen.failures - (not self.guess.values.size)
+
+    @cached_property
+    def _prior_power(self) -> Real:
+        """The power of k in the shape's prior."""
+        if self.shape_prior.shape > 0 or not self.seen.values.size:
+            return self.shape_prior.shape
+        return 1 - self.seen.failures / float(self.seen.repeats.sum())
 
     @property
     def _tail_power(self) -> Real:
         """A shape below a small k has a probability ∝ k to this power. It sets the tails of a log time too."""
-        return self.shape_prior.shape + self._power
+        return self._prior_power + self._power
 
     @property
     def _tail_rate(self) -> Real:
@@ -116,7 +134,8 @@ class WeibullBelief(Belief):
 
     @cached_property
     def proper(self) -> bool:
-        return bool(self.failures > 0 and self._tail_power > 0 and self._tail_rate > 0)
+        # The share censored is left out of this test, so that the data must still speak to the shape themselves.
+        return bool(self.failures > 0 and self.shape_prior.shape + self._power > 0 and self._tail_rate > 0)
 
     @property
     def in_range(self) -> bool:
@@ -124,7 +143,7 @@ class WeibullBelief(Belief):
 
     def _log_numerator(self, u: Real) -> Real:
         prior = self.shape_prior
-        log_prior = prior.linked.log_density(u) if prior.proper else prior.shape * u
+        log_prior = prior.linked.log_density(u) if prior.proper else self._prior_power * u
         return log_prior + self._power * u + np.exp(u) * self._failure_logs
 
     def _log_density(self, u: Array) -> Array:
@@ -135,35 +154,29 @@ class WeibullBelief(Belief):
         return np.asarray(self._log_numerator(u) - self.failures * np.log(sums).reshape(u.shape))
 
     @cached_property
-    def _peak(self) -> tuple[Real, Real]:
-        start, step = np.log(self._tail_power / self._tail_rate), (self._tail_power + 1) ** -0.5
-        (place,), (width,), _ = find_peaks(lambda _, u: self._log_density(u), start, step)
-        return place, width
+    def _peak(self) -> Peak:
+        return highest_peak(self._log_density, np.log(np.array([self._tail_power / self._tail_rate])))
 
-    def _log_shape_to(self, depth: float) -> Interpolated:
-        place, width = self._peak
-        noise = EPSILON * (self.failures * (1 + absolute(place) + abs(np.log(self._rows.repeats.sum()))))
-        if noise > 1e-5:  # which takes billions of failures
-            raise NumericalError("the shape's density is lost in rounding")
-        return Interpolated(self._log_density, place, width, depth + 10, noise)
+    def _log_shape_to(self, depth: float) -> Unknown:
+        return Unknown(self._log_density, self._peak, depth + 10)
 
     @cached_property
-    def log_shape(self) -> Interpolated:
-        return self._log_shape_to(DEPTH)
+    def log_shape(self) -> Unknown:
+        return self._log_shape_to(TABLE_DEPTH)
 
     @property
     def log_total(self) -> Real:
         """The log of the integral of prior times likelihood, less a constant that depends on the prior alone."""
         jacobian = (self.seen.observed * self.seen.repeats) @ np.log(self.seen.values)
-        return self.log_shape.log_total + special.gammaln(self.failures) - jacobian
+        return self.log_shape.log_evidence + special.gammaln(self.failures) - jacobian
 
-    def _log_sum(self, u: Real, log_shape: Interpolated) -> Real:
+    def _log_sum(self, u: Real, log_shape: Unknown) -> Real:
         """log Σ (time / longest)^k, read back from the shape's interpolated density, whatever the number of times."""
-        return (self._log_numerator(u) - log_shape.log_density(u) - log_shape.log_total) / self.failures
+        return (self._log_numerator(u) - log_shape.table.log_density(u) - log_shape.log_evidence) / self.failures
 
     @cached_property
     def shape(self) -> Distribution:
-        table, rate = self.log_shape, self._tail_power - 1
+        table, rate = self.log_shape.table, self._tail_power - 1
         shapes, edge = np.exp(table.points), table.edges[0]
         # Toward a shape of 0, the mean of 1 / k gathers at this rate in u, which may be slow.
         reciprocal = table.weights @ (1 / shapes) + np.exp(table.log_density(edge) - edge) / rate
@@ -177,7 +190,7 @@ class WeibullBelief(Belief):
             power = np.exp(-u)
             return LogGamma(self.failures, power * self._log_sum(u, self.log_shape) + log_factor(power), -power)
 
-        return LogPowerTailed(integrate_out(self.log_shape, given).shifted(np.log(self._longest)))
+        return LogPowerTailed(self.log_shape.integrate_out(given).shifted(np.log(self._longest)))
 
     @cached_property
     def life(self) -> Distribution:
@@ -188,21 +201,65 @@ class WeibullBelief(Belief):
             power = np.exp(-u)
             return Affine(LogitBeta(ONE, self.failures), power * self._log_sum(u, self.log_shape), power)
 
-        return LogPowerTailed(integrate_out(self.log_shape, given).shifted(np.log(self._longest)))
+        return LogPowerTailed(self.log_shape.integrate_out(given).shifted(np.log(self._longest)))
 
     def share_above(self, time: Real) -> Distribution:
         log_time = self._log_relative(time)
 
         def minus_log_hazard(depth: float) -> Interpolated:
-            table = self.log_shape if depth == DEPTH else self._log_shape_to(depth)
-            return integrate_out(
-                table, lambda u: LogGamma(self.failures, self._log_sum(u, table) - np.exp(u) * log_time, -ONE), depth
+            unknown = self.log_shape if depth == TABLE_DEPTH else self._log_shape_to(depth)
+            return unknown.integrate_out(
+                lambda u: LogGamma(self.failures, self._log_sum(u, unknown) - np.exp(u) * log_time, -ONE), depth
             )
 
         return IntegratedShare(minus_log_hazard, LogitOfSurvival, has_reciprocal_mean=bool(log_time <= 0))
 
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
-        """Log lives and shapes."""
-        u = self.log_shape.draw(rng, n)
+        """Joint draws of the log of the life, and of the shape."""
+        u = self.log_shape.table.draw(rng, n)
         log_gammas = LogGamma(self.failures, ZERO, ONE).draw(rng, n)
         return np.log(self._longest) + (self._log_sum(u, self.log_shape) - log_gammas) * np.exp(-u), np.exp(u)
+
+
+@dataclass
+class WeibullLifetimes(Likelihood[WeibullBelief]):
+    """With an unknown shape, no statistic shorter than the lifetimes themselves is sufficient."""
+
+    tally: LifetimeTally
+
+    def update(self, prior: WeibullBelief) -> WeibullBelief:
+        return replace(prior, seen=prior.seen.merged(self.tally) if prior.seen.values.size else self.tally)
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.tally.merged(other.tally))
+
+    def scaled(self, weight: Real) -> Self:
+        return type(self)(self.tally._replace(repeats=self.tally.repeats * weight))
+
+    def log_evidence(self, prior: WeibullBelief) -> Real:
+        return self.update(prior).log_total - prior.log_total
+
+    @property
+    def size(self) -> Real:
+        return self.tally.failures
+
+    @property
+    def has_data(self) -> bool:
+        return self.tally.values.size > 0
+
+    def prior_size(self, prior: WeibullBelief) -> Real:
+        return prior.failures
+
+    def prior_checks(self, prior: WeibullBelief, posterior: WeibullBelief) -> Iterator[PriorCheck]:
+        """Log lifetimes have a location and a scale, so `reference` gives exact sampling distributions."""
+        alone = WeibullBelief(Gamma(ZERO, ZERO), LifetimeTally(), self.tally)
+        # Every shape surprises a nearly improper prior.
+        if not (alone.proper and prior.shape_prior.shape + prior.seen.failures > NEARLY_IMPROPER):
+            return
+        with suppress(NumericalError):  # A prior that is too vague to tabulate conflicts with nothing.
+            if prior.proper or prior.shape_prior.proper:
+                yield check_against_reference(
+                    prior.shape if prior.proper else prior.shape_prior, alone.shape, posterior.shape
+                )
+            if prior.proper:
+                yield check_against_reference(prior.life, alone.life, posterior.life)

@@ -1,1 +1,0 @@
-"""Units that each have their own parameter, drawn from one population whose mean and spread are unknown."""

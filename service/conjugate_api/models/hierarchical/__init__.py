@@ -1,0 +1,5 @@
+"""Units that each have their own parameter, all drawn from one population with an unknown mean and spread.
+
+`binomial.py`, `poisson.py` and `normal.py` state the three joint densities. `population.py` is the belief that a
+request holds, and `unit_posteriors.py` gives each unit's own parameter.
+"""
