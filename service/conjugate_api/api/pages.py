@@ -1,15 +1,15 @@
-"""The Swagger UI page, the whole OpenAPI document, and a small one for each family."""
+"""The page of forms, Swagger UI, the whole OpenAPI document, and a small one for each family."""
 
 import threading
 from functools import cache
 from html import escape
-from importlib.resources import files
+from pathlib import Path
 from string import Template
 
 import orjson
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.openapi.utils import get_openapi
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse
 from fastapi.routing import iter_route_contexts
 
 from conjugate_api import __version__
@@ -20,16 +20,31 @@ from conjugate_api.families.base import Family
 pages = APIRouter(include_in_schema=False)
 # The documents take up to seconds to make, so their routes run in threads, where FastAPI's own would not.
 _DOCUMENT_LOCK = threading.Lock()
+_PAGE = Path(__file__).with_name("page")
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'",
+    "Cache-Control": "no-cache",  # so that an upgrade never leaves a browser with modules of two releases
+}
 
 
 @pages.get("/")
 async def home(request: Request) -> Response:
-    return RedirectResponse(request.scope.get("root_path", "") + "/docs")
+    return HTMLResponse(_forms_page(frozenset(request.app.state.families)), headers=_PAGE_HEADERS)
+
+
+@pages.get("/page/{name:path}")
+async def page_file(name: str) -> Response:
+    if name not in _page_files():
+        raise HTTPException(404)
+    return Response(_page_files()[name], media_type=_MEDIA_TYPES[Path(name).suffix], headers=_PAGE_HEADERS)
 
 
 @pages.get("/docs")
 async def swagger_ui(request: Request) -> Response:
-    return HTMLResponse(_page(frozenset(request.app.state.families)))
+    return HTMLResponse(_swagger_page(frozenset(request.app.state.families)))
 
 
 @pages.get("/openapi.json")
@@ -62,9 +77,24 @@ def _served(request: Request, document: Json) -> Response:
 
 
 @cache
-def _page(served: frozenset[Family]) -> str:
+def _page_files() -> dict[str, bytes]:
+    found = (path for path in sorted(_PAGE.rglob("*")) if path.suffix in _MEDIA_TYPES)
+    return {path.relative_to(_PAGE).as_posix(): path.read_bytes() for path in found}
+
+
+@cache
+def _forms_page(served: frozenset[Family]) -> str:
+    # A browser would otherwise learn of each module only from the one that imports it.
+    preloads = (f'<link rel="modulepreload" href="page/{name}">' for name in _page_files() if name.endswith(".js"))
+    return Template((_PAGE / "index.html").read_text("utf-8")).substitute(
+        preloads="\n".join(preloads), families=" ".join(sorted(each.name for each in served)), version=__version__
+    )
+
+
+@cache
+def _swagger_page(served: frozenset[Family]) -> str:
     html, style, script = (
-        (files("conjugate_api.api") / "swagger" / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
+        (_PAGE.with_name("swagger") / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
     )
     menu = []
     for measured, families in BY_MEASUREMENT.items():

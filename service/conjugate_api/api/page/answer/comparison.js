@@ -1,0 +1,47 @@
+// The reading of `compare`, by itself or within a table's answer.
+import { capitalised } from "./estimates.js";
+import { cell, chance, change, estimateCells, estimateHeaders, exactPercent, formatOf, plain, points } from "./numbers.js";
+
+export function comparison({ job, answer, request }) {
+  const compared = answer.comparison ?? answer;
+  const { control, best } = request.body.compare ?? request.body;
+  const groups = Object.entries(compared.groups);
+  const contrasts = groups.filter(([, group]) => group.versus_control).map(([name, group]) => [name, group.versus_control]);
+  const [leader, leading] = groups.reduce((one, other) => (other[1].probability_best > one[1].probability_best ? other : one));
+  const undecided = compared.warnings.some(({ code }) => code === "prior-decides");
+  const [gap, gapUnit] = job.percent ? [points, " percentage points"] : [plain, ""];
+
+  function difference([name, { difference }]) {
+    const [centre, lower, upper] = estimateCells(difference, gap).map(({ text }) => text);
+    const level = exactPercent(difference.interval.level);
+    return `${name} minus ${control} is about ${centre}${gapUnit} (${level} interval ${lower} to ${upper}).`;
+  }
+
+  const groupRows = groups.map(([name, group]) => [
+    name,
+    ...estimateCells(group.posterior, formatOf(job)),
+    cell(group.probability_best, chance),
+    cell(group.expected_loss, gap),
+  ]);
+  const contrastRows = contrasts.flatMap(([name, contrast]) => [
+    [`${name} − ${control}${job.percent ? ", in points" : ""}`, ...estimateCells(contrast.difference, gap), cell(contrast.probability_better, chance)],
+    ...(contrast.ratio ? [[`${name} relative to ${control}`, ...estimateCells(contrast.ratio, change), ""]] : []),
+  ]);
+  const headers = estimateHeaders(leading.posterior);
+  const loss = `Expected loss${job.percent ? ", in points" : ""}`;
+  return {
+    headline: undecided
+      ? [`These data do not say which group has the ${best} ${job.noun}.`]
+      : ["The chance that ", leader, ` has the ${best} ${job.noun} is `, chance(leading.probability_best), "."],
+    sentences: undecided ? [] : contrasts.slice(0, 3).map(difference),
+    tables: [
+      { caption: "Groups", headers: ["Group", ...headers, "Chance best", loss], rows: groupRows },
+      { caption: "Against the control", headers: ["Contrast", ...headers, "Chance better"], rows: contrastRows },
+    ],
+    warnings: answer.comparison ? [...answer.warnings, ...compared.warnings] : answer.warnings,
+    explanation: compared.explanation,
+    posterior: compared.groups[control]?.posterior.params,
+    posteriors: !answer.comparison && Object.fromEntries(groups.map(([name, group]) => [name, group.posterior.params])),
+    figure: { posterior: { x_label: capitalised(job.noun) } },
+  };
+}

@@ -1,0 +1,110 @@
+// The part of the page that shows the answer, or says why there is none.
+import { setToken, token } from "../client.js";
+import { button, copyButton, fill, h } from "../dom.js";
+import { adviceFor, carryOn } from "./advice.js";
+import { Picture } from "./picture.js";
+import { asCurl, asPython } from "./snippets.js";
+import { drawTable } from "./tables.js";
+
+const WARNING_TITLES = {
+  "prior-data-conflict": "The data are at odds with what was assumed",
+  "prior-decides": "This result comes from the prior",
+  overdispersion: "The data vary more than this model allows",
+  "poor-fit": "The model fits poorly",
+  extrapolated: "This reaches far beyond the data",
+};
+
+/** The service's messages put the names of fields between backticks. */
+export const withCode = (message) => message.split("`").map((part, index) => (index % 2 ? h("code", null, part) : part));
+
+export class Panel {
+  #summary = h("div", { class: "summary", role: "status" });
+  #warnings = h("div");
+  #picture = new Picture();
+  #rest = h("div");
+  #details = h("div", { hidden: true }, this.#warnings, this.#picture.element, this.#rest);
+  // On a narrow screen the answer is below the form, so its first sentence also stands at the foot of the screen.
+  #peek = button("", () => this.element.scrollIntoView(), { class: "peek", tabindex: -1, "aria-hidden": "true" });
+  element = h("section", { class: "answer card", "aria-label": "Answer", tabindex: -1 }, this.#summary, this.#details, this.#peek);
+
+  /** `take` carries out one of the steps from advice.js, and `retry` asks again. */
+  constructor(session, take, retry) {
+    Object.assign(this, { session, take, retry });
+    const watch = new IntersectionObserver(([{ boundingClientRect, isIntersecting }]) => {
+      this.#peek.hidden = isIntersecting || boundingClientRect.top < 0;
+    });
+    watch.observe(this.#summary);
+  }
+
+  buttons(steps) {
+    return steps.length > 0 && h("div", { class: "buttons" }, steps.map((step) => button(step.label, () => this.take(step))));
+  }
+
+  showMessage(message, ...others) {
+    fill(this.#summary, h("p", { class: "waiting" }, withCode(message)), others);
+    fill(this.#peek, message);
+    this.#details.hidden = true;
+  }
+
+  showProblem({ status, message }) {
+    if (status !== 401) return this.showMessage(message, status !== 422 && button("Try again", this.retry));
+    const box = h("input", { type: "password", required: true, pattern: "[ -~]+", autocomplete: "off" });
+    const onsubmit = (event) => {
+      event.preventDefault();
+      setToken(box.value);
+      this.retry();
+    };
+    const form = h("form", { class: "token", onsubmit }, h("label", null, "Token", box), h("button", null, "Use this token"));
+    this.showMessage(token() ? "That token was not accepted." : "This service needs a token. Its operator can give you one.", form);
+  }
+
+  showReading(reading, request, answer) {
+    const { job, source, file, isExample } = this.session;
+    const headline = () => reading.headline.map((part, index) => (index % 2 ? h("strong", null, part) : part));
+    const stem = request.body.figure?.title ?? (source.table && file ? `${file.name.replace(/\..*/, "")} ${job.id}` : job.id);
+    const fileName = (words, ending) => `${`${stem} ${words}`.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.join("-") ?? job.id}.${ending}`;
+    fill(
+      this.#summary,
+      h("h2", null, "Answer", isExample && h("span", { class: "badge" }, "for the example")),
+      h("p", { class: "headline" }, headline()),
+      reading.sentences.length > 0 && h("p", null, reading.sentences.join(" ")),
+    );
+    fill(this.#peek, headline());
+    fill(this.#warnings, reading.warnings.map((warning) => this.#warning(warning)), skippedRows(answer));
+    const next = this.buttons(carryOn(reading, this.session));
+    const open = [...this.#rest.querySelectorAll("details[open] > summary")].map((each) => each.textContent);
+    const folded = (title, ...content) => h("details", { open: open.includes(title) }, h("summary", null, title), content);
+    const copyable = (title, text, tag) => folded(title, h(tag, { tabindex: 0 }, text), copyButton("Copy", () => text));
+    fill(
+      this.#rest,
+      reading.tables.filter(({ rows }) => rows.length).map((table) => drawTable(table, fileName)),
+      next && h("section", null, h("h3", null, "Carry this result on as the prior"), next),
+      h(
+        "section",
+        { class: "sharing" },
+        h("div", { class: "bar" }, h("h3", null, "Share or repeat"), copyButton("Copy link", () => location.href)),
+        h("p", { class: "hint" }, this.session.linkHoldsData ? "The link holds the form and its data." : "The link holds the form, but not the table."),
+        reading.explanation && copyable("In words, for a report", reading.explanation, "p"),
+        copyable("As curl", asCurl(request), "pre"),
+        copyable("As Python", asPython(request), "pre"),
+      ),
+    );
+    this.#details.hidden = false;
+    const views = source.views ?? job.views ?? { posterior: "" };
+    return this.#picture.show(request, views, reading.figure, `A picture of the answer. ${reading.headline.join("")}`, fileName);
+  }
+
+  #warning(warning) {
+    const title = WARNING_TITLES[warning.code] ?? warning.code.replaceAll("-", " ");
+    const advice = this.buttons(adviceFor(warning, this.session));
+    return h("div", { class: "warning" }, h("h3", null, title), h("p", null, withCode(warning.message)), advice);
+  }
+}
+
+function skippedRows({ rows_read: read, rows_skipped: skipped = [], rows_skipped_omitted: more }) {
+  if (!skipped.length) return null;
+  const total = skipped.length + more;
+  const title = `${total.toLocaleString("en")} ${total === 1 ? "row was" : "rows were"} left out, and ${read.toLocaleString("en")} used`;
+  const reasons = skipped.map(({ line, reason }) => h("li", null, `Line ${line}: ${reason}`));
+  return h("details", { class: "warning" }, h("summary", null, title), h("ul", { class: "scrolls" }, reasons));
+}

@@ -1,0 +1,89 @@
+import { lifetime } from "../answer/estimates.js";
+import { COMPARE, groupedTable, rowsOf } from "./compare.js";
+import { amount, boxes, choice, count, LEVEL, percent, table } from "./fields.js";
+import { LIFETIME_COLUMNS, STATUS, WITH_MEDIAN } from "./measurements.js";
+
+const failed = (...times) => times.map((time) => `${time}|failed`);
+const running = (...times) => times.map((time) => `${time}|running`);
+const PUMPS = ["Hours|Status", ...failed(410, 620, 780, 950, 1080, 1200, 1340), ...running(1500, 1500, 1500)];
+
+const asksFor = (quantity) => (values) => values.quantity === quantity;
+
+/** `mean` is the family's name for the mean life. */
+function questions(mean) {
+  const quantities = {
+    quantile: "The time by which a share has failed",
+    share_above: "The share that lasts beyond a time",
+    [mean]: "The mean life",
+  };
+  return [
+    choice("quantity", "What to find", quantities, { wide: true }),
+    percent("at", "Share that has failed", { name: "share", start: "10", when: asksFor("quantile") }),
+    amount("at", "Time", { name: "time", when: asksFor("share_above") }),
+    LEVEL,
+  ];
+}
+
+const LIFETIMES = {
+  operation: "update",
+  read: lifetime,
+  noun: "life",
+  sets: { include: ["explanation"] },
+  views: { survival: "Survival curve", posterior: "Estimate" },
+  options: questions("mean_time"),
+  also: { "Median life": { quantity: "quantile", at: 0.5 } },
+};
+
+export default {
+  id: "lifetimes",
+  title: "Lifetimes",
+  asks: "How long do they last? Survival and reliability.",
+  icon: "M2 6h10v6h8v8h7v7h9v7h10",
+  jobs: [
+    {
+      ...LIFETIMES,
+      id: "weibull",
+      family: "weibull",
+      title: "Wear or early failure (Weibull)",
+      about: "Each row is a unit, with the time at which it failed or was last seen working.",
+      sources: [table(PUMPS, LIFETIME_COLUMNS, { codes: STATUS })],
+      also: { ...LIFETIMES.also, "Shape (over 1 is wear)": { quantity: "shape" } },
+    },
+    {
+      ...LIFETIMES,
+      id: "constant-hazard",
+      family: "gamma-exponential",
+      title: "A constant failure rate",
+      about: "Age makes no difference, so the number of failures and the total time are enough.",
+      sources: [
+        boxes("Totals", [
+          count("data/events", "Failures", { example: "7" }),
+          amount("data/total_time", "Total time, over all units", { example: "10880" }),
+        ]),
+        table(["Hours|Status", ...failed(90, 310, 480, 1150, 1900, 2600), ...running(3000, 3000)], LIFETIME_COLUMNS, {
+          ...WITH_MEDIAN,
+          codes: STATUS,
+        }),
+      ],
+    },
+    {
+      ...COMPARE,
+      id: "compare-lifetimes",
+      family: "weibull",
+      noun: "median life",
+      title: "Compare groups",
+      about: "Each group has a Weibull curve of its own. Their median lives are compared.",
+      sets: { quantity: "quantile", at: 0.5 },
+      sources: [
+        groupedTable(
+          rowsOf("Seal|Hours|Status", {
+            Rubber: [...failed(410, 620, 780, 950, 1080, 1200), ...running(1500)],
+            Silicone: [...failed(890, 1150, 1320, 1460, 1710), ...running(1800, 1800)],
+          }),
+          LIFETIME_COLUMNS,
+          { codes: STATUS },
+        ),
+      ],
+    },
+  ],
+};
