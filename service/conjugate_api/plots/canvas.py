@@ -99,14 +99,16 @@ class Canvas:
             text = text[: max(1, min(len(text) - 2, int(len(text) * room / width) - 1))] + "…"
         return text, width
 
-    def wrap(self, text: str, size: float, room: float, most: int) -> list[str]:
+    def wrap(self, text: str, size: float, room: float, most: int, bold: bool = False) -> list[str]:
         """The text in lines that fit the room. The last is cut short if more would be needed."""
-        lines = [""]
-        for word in text.split():
-            if lines[-1] and len(lines) < most and self.measure(f"{lines[-1]} {word}", size) > room:
-                lines.append("")
-            lines[-1] = f"{lines[-1]} {word}".lstrip()
-        return [self.fit(line, size, room)[0] for line in lines]
+        lines = []
+        while len(lines) < most - 1 and (start := self.fit(text, size, room, bold)[0]) != text:
+            end = len(start) - 1  # without the ellipsis
+            # Chinese and Japanese have no spaces, and break anywhere.
+            end = space if (space := text.rfind(" ", 0, end + 1)) > 0 else end
+            lines.append(text[:end])
+            text = text[end:].lstrip()
+        return [*lines, self.fit(text, size, room, bold)[0]]
 
     def write(
         self, text: str, x: float, baseline: float, size: float, *, bold: bool = False, upright: bool = True

@@ -28,7 +28,8 @@ def draw_legend(canvas: Canvas, panel: Panel, box: Box) -> float:
     keys.pop("", None)
     x, y, row = box.left, box.top + 9 * zoom, 19 * zoom
     for index, (label, draw_key) in enumerate(keys.items()):
-        text, width = canvas.fit(label, styles.SMALL, box.right - box.left - 34 * zoom)
+        lines = canvas.wrap(label, styles.SMALL, box.right - box.left - 34 * zoom, 2)
+        width = canvas.measure(lines[0], styles.SMALL) if len(lines) == 1 else box.right - box.left
         if x + 34 * zoom + width > box.right and x > box.left:
             x, y = box.left, y + row
             if y + row > box.top + 0.45 * (box.bottom - box.top) and index < len(keys) - 1:
@@ -37,7 +38,9 @@ def draw_legend(canvas: Canvas, panel: Panel, box: Box) -> float:
                 )
                 break
         draw_key(canvas, x, x + 28 * zoom, y)
-        canvas.write(text, x + 34 * zoom, y + 4 * zoom, styles.SMALL)
+        for number, line in enumerate(lines):
+            y += 15 * zoom if number else 0
+            canvas.write(line, x + 34 * zoom, y + 4 * zoom, styles.SMALL)
         x += width + 54 * zoom
     return y + row - box.top if keys else 0
 

@@ -18,6 +18,7 @@ from conjugate_api.plots.chart import Chart, Panel
 from conjugate_api.plots.legend import draw_legend
 
 WIDTH, HEIGHT, FOREST_ROW = 800, 500, 18  # pixels; a row holds one line of small text
+PHONE_WIDTH = 320  # pixels; from here up to WIDTH, text keeps its size so that it can be read
 # What the renderers read of Matplotlib's global settings, which a matplotlibrc or a host program may have changed.
 SETTINGS: dict[RcKeyType, object] = {
     "path.simplify": True,
@@ -45,14 +46,17 @@ def _draw(chart: Chart, image_format: str) -> Canvas:
     shared = len(chart.panels) > 1
     needs = [_height_needed(panel, shared) for panel in chart.panels]
     width = chart.width or WIDTH
-    height = chart.height or int(np.clip(sum(needs) * width / WIDTH, 100, limits.FIGURE_SIDE))
-    zoom = max(0.5, min(width / WIDTH, max(height / sum(needs), min(height / 350, 1))))
+    scale = width / min(max(width, PHONE_WIDTH), WIDTH)
+    height = chart.height or int(np.clip(sum(needs) * scale, 100, limits.FIGURE_SIDE))
+    zoom = max(0.5, min(scale, max(height / sum(needs), min(height / 350, 1))))
     canvas = Canvas(width, height, zoom, image_format)
     margin = top = 14 * zoom
     if chart.title:
-        title, _ = canvas.fit(chart.title, styles.TITLE, width - 2 * margin, bold=True)
-        canvas.write(title, margin, top + 15 * zoom, styles.TITLE, bold=True)
-        top += 28 * zoom
+        most = min(max(int(height / (100 * zoom)), 1), 4)
+        for line in canvas.wrap(chart.title, styles.TITLE, width - 2 * margin, most, bold=True):
+            canvas.write(line, margin, top + 15 * zoom, styles.TITLE, bold=True)
+            top += 22 * zoom
+        top += 6 * zoom
     notes = list(chart.warnings)
     if image_format == "png" and not all(map(lettering.drawable, _texts(chart))):
         notes.append(NO_GLYPH)
