@@ -210,3 +210,17 @@ def test_an_idle_row_does_not_refuse_a_batch():
     # A row whose data are too few is still a fault, since a null would hide them.
     data = {"events": [3, 0, 0], "total_time": [2, 0, 4]}
     assert "(row 2)" in refused("gamma-exponential", "batch", prior=JEFFREYS, data=data)[1]
+
+
+@pytest.mark.parametrize(
+    ("family", "name", "values"),
+    [
+        ("gamma-poisson", "jeffreys", [600, 590, 620, 610, 760, 740, 750, 770]),
+        ("normal", "reference", [0.21, 0.2, 0.22, 0.19, 0.31, 0.3, 0.29, 0.32]),
+    ],
+)
+def test_the_refusal_of_an_improper_prior_offers_one_that_finds_the_change(family, name, values):
+    request = {"data": {"values": values}, "changes": CHANGES}
+    pointer, detail = refused(family, "series", prior={"name": name}, **request)
+    answer = ask(family, "series", prior=json.loads(re.search(r"such as (\{.*\})", detail)[1]), **request)
+    assert (pointer, [segment["first"] for segment in answer["segments"]], codes(answer)) == ("#/prior", [0, 4], set())

@@ -9,6 +9,7 @@ from conjugate_api.numerics.elementwise import Real, absolute
 from conjugate_api.operations.batch.request import RowsRequest
 from conjugate_api.operations.common.summary import Questions, defined, summarise_posterior
 from conjugate_api.operations.series.answer import Segment
+from conjugate_api.operations.series.hidden_change import spanning_advice, spanning_prior
 from conjugate_api.operations.series.partitions import Partitions, partitions
 from conjugate_api.operations.series.request import Changes
 from conjugate_api.operations.series.steps import Steps, require_same_constants
@@ -32,7 +33,9 @@ def find_changes(steps: Steps, changes: Changes) -> Partitions:
     family, count, data = steps.family, steps.rows.size, take(steps.data, 0)
     quantity = steps.request.quantity_in(family)
     require(count > 0, "needs at least one sound step", "changes")
-    require(bool(steps.prior.in_range), "must be proper with `changes`, since each segment is drawn from it", "prior")
+    if not steps.prior.in_range:
+        advice = spanning_advice(spanning_prior(steps))
+        raise Refusal(f"must be proper with `changes`, since each segment is drawn from it. {advice}", "prior")
     require(
         quantity not in family.most_rows,
         "needs an integral for every possible segment, so it cannot go with `changes`: ask it of each segment found",

@@ -6,6 +6,7 @@ new segment too costly. The witness is a prior that the data set: the family's d
 each segment found is cut in two at every step.
 """
 
+import json
 from collections.abc import Iterator
 from typing import cast
 
@@ -42,6 +43,14 @@ def spanning_prior(steps: Steps) -> Belief | None:
             break
         best, best_fit = prior, fit
     return best
+
+
+def spanning_advice(prior: Belief | None) -> str:
+    advice = "Send a `prior` that spans just the levels that you think possible"
+    if prior is None:
+        return advice
+    numbers = {name: float(f"{value:.6g}") for name, value in prior.params.items()}
+    return f"{advice}, such as {json.dumps(numbers)}"
 
 
 def _spanning_means(steps: NormalSample, total: NormalSample) -> Belief | None:

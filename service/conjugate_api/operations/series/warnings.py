@@ -1,10 +1,7 @@
 """Reasons to doubt a series. Where several have one cause, only the cause is named."""
 
-import json
-
 import numpy as np
 
-from conjugate_api.distributions.base import Belief
 from conjugate_api.likelihoods.base import Caution
 from conjugate_api.likelihoods.step_dispersion import step_dispersion
 from conjugate_api.numerics.elementwise import Flags, Indices
@@ -20,7 +17,7 @@ from conjugate_api.operations.common.diagnostics import (
 )
 from conjugate_api.operations.common.inference import stays_improper
 from conjugate_api.operations.common.wording import p_value
-from conjugate_api.operations.series.hidden_change import hidden_changes, spanning_prior
+from conjugate_api.operations.series.hidden_change import hidden_changes, spanning_advice, spanning_prior
 from conjugate_api.operations.series.steps import Steps
 
 FADED = Caution(
@@ -127,7 +124,7 @@ def warn_of_segment_prior(result: Rows, steps: Steps, segments: list[range], pro
     hidden = np.zeros(result.answer["rows"], bool)
     if spanning:
         hidden[list(hidden_changes(steps, segments, spanning, probability))] = True
-    advice = f"Send a `prior` that spans just the levels that you think possible{_such_as(spanning)}."
+    advice = f"{spanning_advice(spanning)}."
     vague = steps.likelihood[0].prior_decides(steps.prior, steps.prior)  # with no data, so of the prior alone
     if hidden.any():
         result.warn(
@@ -154,10 +151,3 @@ def warn_of_segment_prior(result: Rows, steps: Steps, segments: list[range], pro
 def _conflicts_with_segments(steps: Steps, last_steps: Indices) -> bool:
     surprise, _ = conflict(steps.pooled_and_own(last_steps)[0])
     return beyond_chance(np.broadcast_to(surprise, last_steps.shape), CONFLICT_SURPRISE)
-
-
-def _such_as(prior: Belief | None) -> str:
-    if prior is None:
-        return ""
-    numbers = {name: float(f"{value:.6g}") for name, value in prior.params.items()}
-    return f", such as {json.dumps(numbers)}"
