@@ -102,7 +102,7 @@ def test_the_fixed_pages(server):
         "normal-known-variance",
         "gamma-exponential",
     ]
-    assert server.client.get("/").headers["location"] == "/docs"
+    assert "script-src 'self';" in server.client.get("/").headers["content-security-policy"]
     assert (
         "access-control-allow-origin"
         not in server.client.get("/healthz", headers={"origin": "https://a.example"}).headers

@@ -80,7 +80,6 @@ def test_tokens_cors_and_a_path_prefix():
         assert (spec["servers"], update["security"]) == ([{"url": "/bayes"}], [{"token": []}])
         assert {"401", "408"} <= update["responses"].keys()
         assert "security" not in health
-        assert client.get("/").headers["location"] == "/bayes/docs"
         moved = client.post(f"{UPDATE}/?format=json")  # with no scheme or host, it holds behind a TLS proxy
         assert (moved.status_code, moved.headers["location"]) == (307, f"/bayes{UPDATE}?format=json")
         assert client.get("/openapi/normal.json").json()["servers"] == [{"url": "/bayes"}]

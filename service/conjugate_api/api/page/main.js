@@ -17,14 +17,23 @@ function questionCard({ title, asks, icon, jobs }) {
     h("svg", { viewBox: "0 0 48 40", "aria-hidden": "true" }, h("path", { d: icon })),
     h("h2", null, link(jobs[0], title)),
     h("p", null, asks),
-    h("div", { class: "chips" }, jobs.map((job) => link(job, job.title))),
+    h(
+      "div",
+      { class: "chips" },
+      jobs.map((job) => link(job, job.title)),
+    ),
   );
 }
 
 function showQuestions() {
   document.title = "conjugate-api";
   const promise = "Exact Bayesian answers in plain words, from a few numbers or a spreadsheet.";
-  const heading = h("div", { class: "welcome" }, h("h1", { tabindex: -1 }, "What do you want to find out?"), h("p", null, promise));
+  const heading = h(
+    "div",
+    { class: "welcome" },
+    h("h1", { tabindex: -1 }, "What do you want to find out?"),
+    h("p", null, promise),
+  );
   fill(main, heading, h("div", { class: "questions" }, QUESTIONS.map(questionCard)));
 }
 
@@ -33,8 +42,18 @@ function showJob(session) {
   const { title, jobs } = QUESTIONS.find(({ id }) => id === job.question);
   document.title = `${title}: ${job.title} · conjugate-api`;
   workspace = new Workspace(session, take);
-  const others = jobs.length > 1 && h("nav", { class: "chips", "aria-label": "Kinds of data" }, jobs.map((each) => link(each, each.title, each === job)));
-  fill(main, h("div", { class: "heading" }, h("h1", { tabindex: -1 }, title), others, h("p", null, job.about)), workspace.element);
+  const others =
+    jobs.length > 1 &&
+    h(
+      "nav",
+      { class: "chips", "aria-label": "Kinds of data" },
+      jobs.map((each) => link(each, each.title, each === job)),
+    );
+  fill(
+    main,
+    h("div", { class: "heading" }, h("h1", { tabindex: -1 }, title), others, h("p", null, job.about)),
+    workspace.element,
+  );
   workspace.refresh();
 }
 

@@ -10,8 +10,7 @@ export function put(body, path, value) {
     node[step] ??= typeof steps[index + 1] === "number" ? [] : Object.create(null);
     node = node[step];
   }
-  const last = steps.at(-1);
-  node[last] = Array.isArray(node[last]) ? [...node[last], ...value] : value;
+  node[steps.at(-1)] = value;
   return steps;
 }
 
@@ -33,16 +32,14 @@ export function changed({ route, body }, values) {
 export function readFields(fields, values, fixed) {
   const reading = { body: putAll({}, fixed), missing: [], mistakes: [], places: [] };
   for (const field of fields) {
-    const text = (values[field.name] ?? "").trim();
-    const paths = typeof field.path === "function" ? field.path(values) : [field.path ?? []].flat();
+    const text = (values[field.name] ?? field.options?.[0].value ?? "").trim();
     if (!text) {
       if (!field.optional && field.kind !== "choice") reading.missing.push(field);
       continue;
     }
     try {
       const value = PARSERS[field.kind](text, field, values);
-      putAll(reading.body, field.sets);
-      putAll(reading.body, field.options?.find((option) => option.value === text)?.sets);
+      const paths = typeof field.path === "function" ? field.path(values) : [field.path ?? []].flat();
       for (const path of paths) reading.places.push({ field, steps: put(reading.body, path, value).map(String) });
     } catch (error) {
       if (!(error instanceof Mistake)) throw error;

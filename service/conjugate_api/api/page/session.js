@@ -100,7 +100,11 @@ export class Session {
   /** A URL's fragment, which browsers do not send. It has every field in use, so a new release's defaults cannot alter it. */
   get fragment() {
     const own = ["source", "prior", this.source.grid && "rows", this.source.table && "text"];
-    const names = [...own, ...this.fields.map(({ name }) => name), ...(this.source.fields ?? []).map(({ name }) => name)];
+    const names = [
+      ...own,
+      ...this.fields.map(({ name }) => name),
+      ...(this.source.fields ?? []).map(({ name }) => name),
+    ];
     const state = { ...this.state, ...(this.linkHoldsData ? {} : { text: "" }) };
     const used = [...new Set(names)].filter((name) => name in state).map((name) => [name, state[name]]);
     return `#${this.job.id}?${new URLSearchParams(used).toString().replaceAll("%2F", "/")}`;

@@ -48,7 +48,8 @@ export async function requestFor(session, { earlier, priors, ...body }, signal) 
   const prior = await statedPrior(session, { prior: body.prior, earlier }, signal);
   body.prior = priors || job.priorOf ? byDefault : prior;
   for (const [name, params] of Object.entries(priors ?? {})) {
-    if (!body.groups?.[name]) throw new Mistake(`There is an earlier result for “${name}”, but no typed group has that name.`);
+    if (!body.groups?.[name])
+      throw new Mistake(`There is an earlier result for “${name}”, but no typed group has that name.`);
     body.groups[name].prior = params;
   }
   if (job.priorOf && priorForm !== job.priors[0]) body.groups[job.priorOf].prior = prior;
@@ -59,7 +60,9 @@ export async function requestFor(session, { earlier, priors, ...body }, signal) 
 }
 
 function blamePrior(problem) {
-  throw problem.status === 422 ? new Mistake(`In the earlier sample, ${problem.message.replace(/^data\./, "")}`) : problem;
+  throw problem.status === 422
+    ? new Mistake(`In the earlier sample, ${problem.message.replace(/^data\./, "")}`)
+    : problem;
 }
 
 /** The answer, with the request that gave it. */
@@ -77,7 +80,9 @@ export async function solve(session, request, signal) {
 
 /** A column whose name is a number is likelier to have lost its first value to the header. */
 export function headerWarnings({ source, parts, values }) {
-  const header = source.table && parts.data.map(({ kind, name }) => kind === "column" && values[name]).find((name) => name && looksNumeric(name));
+  const header =
+    source.table &&
+    parts.data.map(({ kind, name }) => kind === "column" && values[name]).find((name) => name && looksNumeric(name));
   const message = `The first row was read as the columns’ names, so “${header}” is not among the data. If it is a value, add a row of names above it.`;
   return header ? [{ code: "first-row-left-out", message }] : [];
 }

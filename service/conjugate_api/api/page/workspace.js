@@ -74,10 +74,18 @@ export class Workspace {
       form.showErrors([]);
       const labels = new Intl.ListFormat("en-GB").format(new Set(missing.map(({ label }) => `“${label}”`)));
       const cells = session.source.table && !session.upload;
-      return panel.showMessage(cells ? "Paste some cells or choose a file, and the answer will appear here." : `The answer needs ${labels}.`);
+      return panel.showMessage(
+        cells ? "Paste some cells or choose a file, and the answer will appear here." : `The answer needs ${labels}.`,
+      );
     }
     const { request, answer } = await solve(session, await requestFor(session, body, signal), signal);
-    const reading = await session.job.read({ job: session.job, values: session.values, request, answer, ask: (other) => ask(other, signal) });
+    const reading = await session.job.read({
+      job: session.job,
+      values: session.values,
+      request,
+      answer,
+      ask: (other) => ask(other, signal),
+    });
     signal.throwIfAborted();
     form.showErrors([]);
     reading.warnings = [...headerWarnings(session), ...(reading.warnings ?? answer.warnings)];
@@ -92,7 +100,12 @@ export class Workspace {
       const request = body && priorForm.fields && (await priorRequest(this.session, body, signal));
       if (!request) return fill(box);
       const figure = { title: "", curves: ["prior"], width: Math.max(box.clientWidth, 320), height: 230 };
-      await showPicture(box, await draw(request, figure, "svg", signal), `The prior of the ${priorForm.quantity ?? job.noun}`, signal);
+      await showPicture(
+        box,
+        await draw(request, figure, "svg", signal),
+        `The prior of the ${priorForm.quantity ?? job.noun}`,
+        signal,
+      );
     } catch {
       if (!signal.aborted) fill(box);
     }
@@ -111,7 +124,8 @@ export class Workspace {
 
   #showErrors(errors) {
     const { session, form, panel } = this;
-    const placeOf = ({ field, steps }) => field?.name ?? (steps.includes("prior") ? "prior" : session.source.table && "text");
+    const placeOf = ({ field, steps }) =>
+      field?.name ?? (steps.includes("prior") ? "prior" : session.source.table && "text");
     const shown = (error) => ({
       name: placeOf(error),
       content: [withCode(error.message), panel.buttons(adviceFor(error, session))],

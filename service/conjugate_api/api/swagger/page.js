@@ -1,7 +1,8 @@
 // Swagger UI shows one family at a time, from that family's own document.
 const FIRST_FAMILY = "beta-binomial";
 const chosenFamily = () => location.hash.match(/^#\/([\w-]+)/)?.[1] ?? FIRST_FAMILY;
-const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([key, item]) => [key, change(item)]));
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([key, item]) => [key, change(item)]));
 let shownFamily = chosenFamily();
 let shownDocument;
 
@@ -60,7 +61,11 @@ function tableInputs({ React }) {
 function outline({ paths, components, ...rest }) {
   const heading = ({ tags, summary, operationId, security }) => ({ tags, summary, operationId, security });
   const { securitySchemes } = components;
-  return { ...rest, paths: mapValues(paths, (methods) => mapValues(methods, heading)), components: { securitySchemes } };
+  return {
+    ...rest,
+    paths: mapValues(paths, (methods) => mapValues(methods, heading)),
+    components: { securitySchemes },
+  };
 }
 
 // Swagger UI's own resolver is made for any document, and is slow. These documents refer only to their own schemas.
@@ -132,7 +137,8 @@ addEventListener("DOMContentLoaded", async () => {
   async function showChosen() {
     const family = chosenFamily();
     if (family === shownFamily) return;
-    markChosen((shownFamily = family));
+    shownFamily = family;
+    markChosen(family);
     const fetched = await fetchDocument(family);
     if (family !== shownFamily) return;
     shownDocument = fetched;

@@ -8,18 +8,28 @@ export const suggestedPrior = (message) => message.match(/`prior`.*such as (\{[^
 function otherModels({ message }, session) {
   const { job, source, values } = session;
   const named = (family) => new RegExp(`(?:to|use|try|with|or|the) \`?${family}\`?(?![\\w-])`, "i").test(message);
-  const alike = (other) => other.question === job.question && other.operation === job.operation && other.family !== job.family;
+  const alike = (other) =>
+    other.question === job.question && other.operation === job.operation && other.family !== job.family;
   const columns = (other) => other.sources.find(({ table }) => table)?.fields.map(({ name }) => name) ?? [];
   const fits = (other) => source.fields.every(({ name }) => !values[name] || columns(other).includes(name));
   const others = source.table ? JOBS.filter((other) => alike(other) && named(other.family) && fits(other)) : [];
-  return others.map((other) => ({ label: `Switch to “${other.title}”`, job: other, changes: { prior: other.priors[0].id } }));
+  return others.map((other) => ({
+    label: `Switch to “${other.title}”`,
+    job: other,
+    changes: { prior: other.priors[0].id },
+  }));
 }
 
 const ADVICE = [
   otherModels,
-  ({ message }) => suggestedPrior(message) && { label: "Use that prior", changes: { prior: "carried", carried: suggestedPrior(message) } },
+  ({ message }) =>
+    suggestedPrior(message) && {
+      label: "Use that prior",
+      changes: { prior: "carried", carried: suggestedPrior(message) },
+    },
   ({ code }, { job, priorForm }) =>
-    code.startsWith("prior-") && priorForm !== job.priors[0] && { label: "Use the default prior", changes: { prior: job.priors[0].id } },
+    code.startsWith("prior-") &&
+    priorForm !== job.priors[0] && { label: "Use the default prior", changes: { prior: job.priors[0].id } },
   ({ message }, { job, priorForm }) =>
     message.includes("`uniform`") &&
     priorForm.id !== "flat" &&
@@ -29,22 +39,32 @@ const ADVICE = [
     return weight && { label: `Give each step a weight of ${weight}`, changes: { "constants/weight": weight } };
   },
   ({ message }, { values }) =>
-    values.moves === "drift" && message.includes("send `changes`") && { label: "Look for changes", changes: { moves: "jumps" } },
+    values.moves === "drift" &&
+    message.includes("send `changes`") && { label: "Look for changes", changes: { moves: "jumps" } },
   ({ message }, { values }) =>
-    values.moves === "jumps" && message.includes("send `forget`") && { label: "Follow a drift", changes: { moves: "drift" } },
+    values.moves === "jumps" &&
+    message.includes("send `forget`") && { label: "Follow a drift", changes: { moves: "drift" } },
   ({ code, message }, { values }) =>
     code === "out-of-reach" &&
-    message.includes("max_size") && { label: "Try ten times the size", changes: { max_size: `${values.max_size.replace(/\D/g, "")}0` } },
+    message.includes("max_size") && {
+      label: "Try ten times the size",
+      changes: { max_size: `${values.max_size.replace(/\D/g, "")}0` },
+    },
   ({ code }, { values }) =>
     code === "extrapolated" &&
     values.quantity &&
-    values.quantity !== "share_above" && { label: "Ask what share lasts beyond a time", changes: { quantity: "share_above" } },
+    values.quantity !== "share_above" && {
+      label: "Ask what share lasts beyond a time",
+      changes: { quantity: "share_above" },
+    },
   // A message that names an unsettled choice, such as `decimal`, gets a button for each of its options.
   ({ message }, { fields, values }) =>
     fields
       .filter(({ name, options }) => options?.[0].value === "" && !values[name] && message.includes(`\`${name}\``))
       .flatMap(({ name, label, options }) =>
-        options.slice(1).map((option) => ({ label: `${label}: ${option.label.toLowerCase()}`, changes: { [name]: option.value } })),
+        options
+          .slice(1)
+          .map((option) => ({ label: `${label}: ${option.label.toLowerCase()}`, changes: { [name]: option.value } })),
       ),
 ];
 
@@ -66,9 +86,12 @@ export function carryOn({ posterior, posteriors }, { job }) {
     const label = {
       update: job.carriesTo && "Analyse a new study",
       plan: job.operation !== "compare" && "Size a study of one group",
-      "compare/plan": job.operation === "compare" ? "Size a study against this control" : "Size a study with this as the control",
+      "compare/plan":
+        job.operation === "compare" ? "Size a study against this control" : "Size a study with this as the control",
     }[other.operation];
-    if (label) steps.push({ label, job: other, changes: carried, clears: true, fresh: true });
+    // A bar that is set to limit false successes would cancel what the prior adds.
+    if (label)
+      steps.push({ label, job: other, changes: { ...carried, bar: "probability" }, clears: true, fresh: true });
   }
   return steps;
 }

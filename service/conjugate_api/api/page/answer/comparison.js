@@ -1,13 +1,27 @@
 // The reading of `compare`, by itself or within a table's answer.
 import { capitalised } from "./estimates.js";
-import { cell, chance, change, estimateCells, estimateHeaders, exactPercent, formatOf, plain, points } from "./numbers.js";
+import {
+  cell,
+  chance,
+  change,
+  estimateCells,
+  estimateHeaders,
+  exactPercent,
+  formatOf,
+  plain,
+  points,
+} from "./numbers.js";
 
 export function comparison({ job, answer, request }) {
   const compared = answer.comparison ?? answer;
   const { control, best } = request.body.compare ?? request.body;
   const groups = Object.entries(compared.groups);
-  const contrasts = groups.filter(([, group]) => group.versus_control).map(([name, group]) => [name, group.versus_control]);
-  const [leader, leading] = groups.reduce((one, other) => (other[1].probability_best > one[1].probability_best ? other : one));
+  const contrasts = groups
+    .filter(([, group]) => group.versus_control)
+    .map(([name, group]) => [name, group.versus_control]);
+  const [leader, leading] = groups.reduce((one, other) =>
+    other[1].probability_best > one[1].probability_best ? other : one,
+  );
   const undecided = compared.warnings.some(({ code }) => code === "prior-decides");
   const [gap, gapUnit] = job.percent ? [points, " percentage points"] : [plain, ""];
 
@@ -24,7 +38,11 @@ export function comparison({ job, answer, request }) {
     cell(group.expected_loss, gap),
   ]);
   const contrastRows = contrasts.flatMap(([name, contrast]) => [
-    [`${name} − ${control}${job.percent ? ", in points" : ""}`, ...estimateCells(contrast.difference, gap), cell(contrast.probability_better, chance)],
+    [
+      `${name} − ${control}${job.percent ? ", in points" : ""}`,
+      ...estimateCells(contrast.difference, gap),
+      cell(contrast.probability_better, chance),
+    ],
     ...(contrast.ratio ? [[`${name} relative to ${control}`, ...estimateCells(contrast.ratio, change), ""]] : []),
   ]);
   const headers = estimateHeaders(leading.posterior);

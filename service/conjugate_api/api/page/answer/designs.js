@@ -7,26 +7,38 @@ const sized = (request, size) => changed(request, { sizes: [size], target: undef
 
 function outOfReach({ request }) {
   const { max_size, target } = request.body;
-  return { headline: [`No size up to ${exact(max_size)} has a power of ${exactPercent(target)}.`], sentences: [], tables: [] };
+  return {
+    headline: [`No size up to ${exact(max_size)} has a power of ${exactPercent(target)}.`],
+    sentences: [],
+    tables: [],
+  };
 }
 
 /** How the study is judged, and how often it errs. */
 function procedure({ job, request }, row, claim) {
-  // The bar is rounded up, since a lower one would pass too often.
-  const bar = exactPercent(row.rule_probability ? Math.ceil(row.rule_probability * 1e5) / 1e5 : request.body.rule.probability);
+  // The bar is rounded up, since with counts a lower one can let a further outcome pass.
+  const round = job.continuous ? Math.round : Math.ceil;
+  const bar = exactPercent(
+    row.rule_probability ? round(row.rule_probability * 1e5) / 1e5 : request.body.rule.probability,
+  );
   const when = row.looks ? `At each of ${row.looks.length} looks, declare` : "Declare";
   const sentences = [
     `${when} success if the chance that ${claim} is at least ${bar}.`,
     `If the claim is just false, the study succeeds ${chance(row.false_success)} of the time.`,
   ];
   const expected = row.expected_size?.[0];
-  return expected ? [...sentences, `If you are right, it stops after ${plain(expected)} ${job.size} on average.`] : sentences;
+  return expected
+    ? [...sentences, `If you are right, it stops after ${plain(expected)} ${job.size} on average.`]
+    : sentences;
 }
 
 function tables({ answer }, row) {
-  const sizes = (each) => [each.size, each.control_size].filter((size) => size !== undefined).map((size) => cell(size, exact));
+  const sizes = (each) =>
+    [each.size, each.control_size].filter((size) => size !== undefined).map((size) => cell(size, exact));
   const headers = "control_size" in row ? ["Treatment", "Control"] : ["Size"];
-  const curve = [...answer.curve.filter(({ size }) => size !== row.size), row].sort((one, other) => one.size - other.size);
+  const curve = [...answer.curve.filter(({ size }) => size !== row.size), row].sort(
+    (one, other) => one.size - other.size,
+  );
   const rows = curve.map((each) => [...sizes(each), cell(powerOf(each), chance), cell(each.false_success, chance)]);
   const stops = (look) => [look.success[0], look.futility[0], look.false_success].map((each) => cell(each, chance));
   return [
@@ -53,7 +65,14 @@ export async function twoArms(result) {
       ? [` ${job.size} in each group`]
       : [` ${job.size} in the treatment group and `, exact(row.control_size), " in the control"];
   return {
-    headline: ["You need ", exact(size), ...arms.slice(0, -1), `${arms.at(-1)}, for a power of `, chance(powerOf(row)), "."],
+    headline: [
+      "You need ",
+      exact(size),
+      ...arms.slice(0, -1),
+      `${arms.at(-1)}, for a power of `,
+      chance(powerOf(row)),
+      ".",
+    ],
     sentences: procedure(result, row, claim),
     tables: tables(result, row),
   };
@@ -70,10 +89,13 @@ export async function oneArm(result) {
   if (!row.looks && row.boundary !== null) {
     // A longer life means fewer failures.
     const side = (direction === "above") !== (job.total === "failures") ? "at least" : "at most";
-    const outcome = job.total ? `${side} ${exact(row.boundary)} ${job.total}` : `a mean of ${side} ${plain(row.boundary, row.boundary - threshold)}`;
+    const outcome = job.total
+      ? `${side} ${exact(row.boundary)} ${job.total}`
+      : `a mean of ${side} ${plain(row.boundary, row.boundary - threshold)}`;
     sentences[0] += ` That takes ${outcome}.`;
   }
-  if (lasting > first) sentences.push(`${exact(first)} would also do, but some sizes between fall short, since counts are whole.`);
+  if (lasting > first)
+    sentences.push(`${exact(first)} would also do, but some sizes between fall short, since counts are whole.`);
   return {
     headline: ["You need ", exact(row.size), ` ${job.size}, for a power of `, chance(powerOf(row)), "."],
     sentences,

@@ -49,11 +49,16 @@ export async function pooled(result) {
   const reading = await estimate(result, `Over all studies, the ${result.job.noun}`);
   const [overall, [, , lower, upper]] = reading.tables[0].rows;
   overall[0] = capitalised(result.job.noun);
-  if (lower.text) reading.sentences.unshift(`In a new study, the true value may lie from ${lower.text} to ${upper.text}.`);
+  if (lower.text)
+    reading.sentences.unshift(`In a new study, the true value may lie from ${lower.text} to ${upper.text}.`);
   const { units, new_unit_prior } = result.answer;
   if (units) {
     const rows = units.ids.map((id, row) => [String(id), ...estimateCells(rowOf(units, row), formatOf(result.job))]);
-    reading.tables.push({ caption: "Each study, in the light of the others", headers: ["Study", ...estimateHeaders(units)], rows });
+    reading.tables.push({
+      caption: "Each study, in the light of the others",
+      headers: ["Study", ...estimateHeaders(units)],
+      rows,
+    });
   }
   return { ...reading, posterior: new_unit_prior, figure: { posterior: { x_label: overall[0] } } };
 }
@@ -64,9 +69,16 @@ export async function lifetime(result) {
     quantile: () => `The time by which ${exactPercent(at)} have failed`,
     share_above: () => `The share that lasts beyond ${exact(at)}`,
   };
-  const reading = await estimate(result, subjects[quantity]?.() ?? "The mean life", quantity === "share_above" ? percent : plain);
+  const reading = await estimate(
+    result,
+    subjects[quantity]?.() ?? "The mean life",
+    quantity === "share_above" ? percent : plain,
+  );
   const { failures, censored } = result.answer;
-  if (failures) reading.sentences.push(`Of the units read, ${exact(failures[0])} failed and ${exact(censored[0])} were still going.`);
+  if (failures)
+    reading.sentences.push(
+      `Of the units read, ${exact(failures[0])} failed and ${exact(censored[0])} were still going.`,
+    );
   const unit = result.answer.rows && result.values["columns/values"];
   return { ...reading, figure: { ...reading.figure, survival: { x_label: unit || "Time" } } };
 }
@@ -75,7 +87,11 @@ export function shares({ answer }) {
   const categories = Object.entries(answer.posterior.marginals);
   categories.sort(([, one], [, other]) => other.probability_largest - one.probability_largest);
   const [name, first] = categories[0];
-  const rows = categories.map(([each, share]) => [each, ...estimateCells(share, percent), cell(share.probability_largest, chance)]);
+  const rows = categories.map(([each, share]) => [
+    each,
+    ...estimateCells(share, percent),
+    cell(share.probability_largest, chance),
+  ]);
   return {
     headline: ["The chance that ", name, " has the largest share is ", chance(first.probability_largest), "."],
     sentences: [inWords("Its share", first, percent).join("")],
@@ -88,7 +104,10 @@ export function line({ answer, values, request }) {
   const posterior = single(answer, "posterior");
   const names = { intercept: "Intercept", noise_sd: "Scatter about the line (SD)" };
   const terms = Object.entries(posterior.marginals).filter(([name]) => name !== "noise_variance");
-  const rows = terms.map(([name, term]) => [Object.hasOwn(names, name) ? names[name] : name, ...estimateCells(term, plain)]);
+  const rows = terms.map(([name, term]) => [
+    Object.hasOwn(names, name) ? names[name] : name,
+    ...estimateCells(term, plain),
+  ]);
   const sentences = values.others ? ["The other predictors are held fixed."] : [];
   if (answer.predictive) {
     const subject = `Where ${values.x} is ${exact(request.body.predict.x[values.x])}, a new ${values.y}`;

@@ -9,7 +9,9 @@ export function plain(value, width) {
   const digits = Math.min(Math.max(needed, 3), 15);
   const extreme = value !== 0 && (Math.abs(value) < 1e-5 || Math.abs(value) >= 1e12);
   const style = { minimumSignificantDigits: value ? digits : 1, maximumSignificantDigits: digits };
-  return withSign(value.toLocaleString("en", { ...style, notation: extreme ? "scientific" : "standard" }).toLowerCase());
+  return withSign(
+    value.toLocaleString("en", { ...style, notation: extreme ? "scientific" : "standard" }).toLowerCase(),
+  );
 }
 
 const hundredths = (suffix) => (value, width) =>
@@ -22,7 +24,8 @@ export const points = hundredths("");
 export const change = (ratio, width) => (ratio === null ? "—" : (ratio > 1 ? "+" : "") + percent(ratio - 1, width));
 
 /** A number that the user typed, or a size. */
-export const exact = (value) => (value === null ? "—" : withSign(value.toLocaleString("en", { maximumSignificantDigits: 10 })));
+export const exact = (value) =>
+  value === null ? "—" : withSign(value.toLocaleString("en", { maximumSignificantDigits: 10 }));
 export const exactPercent = (value) => `${exact(value * 100)}%`;
 
 /** A probability, which is never rounded to a certainty. */
@@ -53,6 +56,7 @@ export function estimateHeaders({ interval }, centre = "Estimate") {
 /** One row of an answer that has a column in place of each number. */
 export function rowOf(node, row) {
   if (node === null || typeof node !== "object") return node;
-  if (!Array.isArray(node)) return Object.fromEntries(Object.entries(node).map(([key, item]) => [key, rowOf(item, row)]));
+  if (!Array.isArray(node))
+    return Object.fromEntries(Object.entries(node).map(([key, item]) => [key, rowOf(item, row)]));
   return node.every((item) => item && typeof item === "object") ? node.map((item) => rowOf(item, row)) : node[row];
 }

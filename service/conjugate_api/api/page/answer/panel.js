@@ -15,7 +15,8 @@ const WARNING_TITLES = {
 };
 
 /** The service's messages put the names of fields between backticks. */
-export const withCode = (message) => message.split("`").map((part, index) => (index % 2 ? h("code", null, part) : part));
+export const withCode = (message) =>
+  message.split("`").map((part, index) => (index % 2 ? h("code", null, part) : part));
 
 export class Panel {
   #summary = h("div", { class: "summary", role: "status" });
@@ -25,7 +26,13 @@ export class Panel {
   #details = h("div", { hidden: true }, this.#warnings, this.#picture.element, this.#rest);
   // On a narrow screen the answer is below the form, so its first sentence also stands at the foot of the screen.
   #peek = button("", () => this.element.scrollIntoView(), { class: "peek", tabindex: -1, "aria-hidden": "true" });
-  element = h("section", { class: "answer card", "aria-label": "Answer", tabindex: -1 }, this.#summary, this.#details, this.#peek);
+  element = h(
+    "section",
+    { class: "answer card", "aria-label": "Answer", tabindex: -1 },
+    this.#summary,
+    this.#details,
+    this.#peek,
+  );
 
   /** `take` carries out one of the steps from advice.js, and `retry` asks again. */
   constructor(session, take, retry) {
@@ -37,7 +44,14 @@ export class Panel {
   }
 
   buttons(steps) {
-    return steps.length > 0 && h("div", { class: "buttons" }, steps.map((step) => button(step.label, () => this.take(step))));
+    return (
+      steps.length > 0 &&
+      h(
+        "div",
+        { class: "buttons" },
+        steps.map((step) => button(step.label, () => this.take(step))),
+      )
+    );
   }
 
   showMessage(message, ...others) {
@@ -54,15 +68,30 @@ export class Panel {
       setToken(box.value);
       this.retry();
     };
-    const form = h("form", { class: "token", onsubmit }, h("label", null, "Token", box), h("button", null, "Use this token"));
-    this.showMessage(token() ? "That token was not accepted." : "This service needs a token. Its operator can give you one.", form);
+    const form = h(
+      "form",
+      { class: "token", onsubmit },
+      h("label", null, "Token", box),
+      h("button", null, "Use this token"),
+    );
+    this.showMessage(
+      token() ? "That token was not accepted." : "This service needs a token. Its operator can give you one.",
+      form,
+    );
   }
 
   showReading(reading, request, answer) {
     const { job, source, file, isExample } = this.session;
     const headline = () => reading.headline.map((part, index) => (index % 2 ? h("strong", null, part) : part));
-    const stem = request.body.figure?.title ?? (source.table && file ? `${file.name.replace(/\..*/, "")} ${job.id}` : job.id);
-    const fileName = (words, ending) => `${`${stem} ${words}`.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.join("-") ?? job.id}.${ending}`;
+    const stem =
+      request.body.figure?.title ?? (source.table && file ? `${file.name.replace(/\..*/, "")} ${job.id}` : job.id);
+    const fileName = (words, ending) =>
+      `${
+        `${stem} ${words}`
+          .toLowerCase()
+          .match(/[\p{L}\p{N}]+/gu)
+          ?.join("-") ?? job.id
+      }.${ending}`;
     fill(
       this.#summary,
       h("h2", null, "Answer", isExample && h("span", { class: "badge" }, "for the example")),
@@ -70,11 +99,21 @@ export class Panel {
       reading.sentences.length > 0 && h("p", null, reading.sentences.join(" ")),
     );
     fill(this.#peek, headline());
-    fill(this.#warnings, reading.warnings.map((warning) => this.#warning(warning)), skippedRows(answer));
+    fill(
+      this.#warnings,
+      reading.warnings.map((warning) => this.#warning(warning)),
+      skippedRows(answer),
+    );
     const next = this.buttons(carryOn(reading, this.session));
     const open = [...this.#rest.querySelectorAll("details[open] > summary")].map((each) => each.textContent);
-    const folded = (title, ...content) => h("details", { open: open.includes(title) }, h("summary", null, title), content);
-    const copyable = (title, text, tag) => folded(title, h(tag, { tabindex: 0 }, text), copyButton("Copy", () => text));
+    const folded = (title, ...content) =>
+      h("details", { open: open.includes(title) }, h("summary", null, title), content);
+    const copyable = (title, text, tag) =>
+      folded(
+        title,
+        h(tag, { tabindex: 0 }, text),
+        copyButton("Copy", () => text),
+      );
     fill(
       this.#rest,
       reading.tables.filter(({ rows }) => rows.length).map((table) => drawTable(table, fileName)),
@@ -82,8 +121,19 @@ export class Panel {
       h(
         "section",
         { class: "sharing" },
-        h("div", { class: "bar" }, h("h3", null, "Share or repeat"), copyButton("Copy link", () => location.href)),
-        h("p", { class: "hint" }, this.session.linkHoldsData ? "The link holds the form and its data." : "The link holds the form, but not the table."),
+        h(
+          "div",
+          { class: "bar" },
+          h("h3", null, "Share or repeat"),
+          copyButton("Copy link", () => location.href),
+        ),
+        h(
+          "p",
+          { class: "hint" },
+          this.session.linkHoldsData
+            ? "The link holds the form and its data."
+            : "The link holds the form, but not the table.",
+        ),
         reading.explanation && copyable("In words, for a report", reading.explanation, "p"),
         copyable("As curl", asCurl(request), "pre"),
         copyable("As Python", asPython(request), "pre"),
@@ -91,7 +141,13 @@ export class Panel {
     );
     this.#details.hidden = false;
     const views = source.views ?? job.views ?? { posterior: "" };
-    return this.#picture.show(request, views, reading.figure, `A picture of the answer. ${reading.headline.join("")}`, fileName);
+    return this.#picture.show(
+      request,
+      views,
+      reading.figure,
+      `A picture of the answer. ${reading.headline.join("")}`,
+      fileName,
+    );
   }
 
   #warning(warning) {

@@ -25,18 +25,28 @@ export class Picture {
     const figure = () => ({ view: this.#view, ...labels?.[this.#view], ...request.body.figure });
     const redraw = () => this.#draw(request, figure(), alt);
     const tabs = names.map((view) =>
-      button(views[view], () => {
-        this.#view = view;
-        for (const [index, tab] of tabs.entries()) tab.ariaPressed = names[index] === view;
-        redraw();
-      }, { "aria-pressed": String(view === this.#view) }),
+      button(
+        views[view],
+        () => {
+          this.#view = view;
+          for (const [index, tab] of tabs.entries()) tab.ariaPressed = names[index] === view;
+          redraw();
+        },
+        { "aria-pressed": String(view === this.#view) },
+      ),
     );
     const saving = (format, size) =>
       button(`Save ${format.toUpperCase()}`, () => {
         const name = fileName(names.length > 1 ? views[this.#view] : "", format);
-        draw(request, { ...figure(), ...size }, format).then((blob) => save(blob, name), (problem) => this.#fail(problem, redraw));
+        draw(request, { ...figure(), ...size }, format).then(
+          (blob) => save(blob, name),
+          (problem) => this.#fail(problem, redraw),
+        );
       });
-    const choice = names.length > 1 ? h("div", { class: "tabs", role: "group", "aria-label": "Pictures" }, tabs) : h("h3", null, "Picture");
+    const choice =
+      names.length > 1
+        ? h("div", { class: "tabs", role: "group", "aria-label": "Pictures" }, tabs)
+        : h("h3", null, "Picture");
     fill(this.#bar, choice, h("div", { class: "buttons" }, saving("png", { width: PRINT_WIDTH }), saving("svg")));
     return redraw();
   }

@@ -19,9 +19,22 @@ function changes({ job, answer }, steps, format) {
   const step = found ? last.first : likeliest;
   return {
     headline: found
-      ? [`The ${job.noun} most likely changed ${times}`, steps[step], ", from about ", level(segments.at(-2)), " to ", level(last), "."]
+      ? [
+          `The ${job.noun} most likely changed ${times}`,
+          steps[step],
+          ", from about ",
+          level(segments.at(-2)),
+          " to ",
+          level(last),
+          ".",
+        ]
       : [`No change was found. The ${job.noun} is about `, level(last), " throughout."],
-    sentences: step > 0 ? [`The chance of a change at exactly ${steps[step]} is ${chance(chances[step])}${found ? "" : ", and no step has more"}.`] : [],
+    sentences:
+      step > 0
+        ? [
+            `The chance of a change at exactly ${steps[step]} is ${chance(chances[step])}${found ? "" : ", and no step has more"}.`,
+          ]
+        : [],
     tables: [
       {
         caption: "Periods",
@@ -43,7 +56,15 @@ function drift({ job, answer }, steps, format) {
   const [centre, lower, upper] = figures(steps.length - 1).map(({ text }) => text);
   const level = exactPercent(interval.level);
   return {
-    headline: [`At ${steps.at(-1)} the ${job.noun} is about `, centre, `, with a ${level} chance that it lies between `, lower, " and ", upper, "."],
+    headline: [
+      `At ${steps.at(-1)} the ${job.noun} is about `,
+      centre,
+      `, with a ${level} chance that it lies between `,
+      lower,
+      " and ",
+      upper,
+      ".",
+    ],
     sentences: [],
     tables: [
       {

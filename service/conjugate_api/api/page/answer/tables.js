@@ -15,9 +15,20 @@ function csv({ headers, rows }) {
 export function drawTable(table, fileName) {
   const { caption, headers, rows } = table;
   const align = (cell) => ({ class: typeof cell === "string" && "words" });
-  const drawRow = (cells) => h("tr", null, cells.map((cell) => h("td", align(cell), cell.text ?? cell)));
-  const head = h("tr", null, headers.map((header, index) => h("th", { scope: "col", ...align(rows[0][index]) }, header)));
-  const saving = button("Save CSV", () => save(csv(table), fileName(caption, "csv")), { "aria-label": `Save CSV: ${caption}` });
+  const drawRow = (cells) =>
+    h(
+      "tr",
+      null,
+      cells.map((cell) => h("td", align(cell), cell.text ?? cell)),
+    );
+  const head = h(
+    "tr",
+    null,
+    headers.map((header, index) => h("th", { scope: "col", ...align(rows[0][index]) }, header)),
+  );
+  const saving = button("Save CSV", () => save(csv(table), fileName(caption, "csv")), {
+    "aria-label": `Save CSV: ${caption}`,
+  });
   return h(
     "section",
     null,
@@ -27,6 +38,7 @@ export function drawTable(table, fileName) {
       { class: "scrolls", tabindex: 0, role: "group", "aria-label": caption },
       h("table", null, h("thead", null, head), h("tbody", null, rows.slice(0, MOST_SHOWN).map(drawRow))),
     ),
-    rows.length > MOST_SHOWN && h("p", { class: "hint" }, `The first ${MOST_SHOWN} rows are shown. The CSV has them all.`),
+    rows.length > MOST_SHOWN &&
+      h("p", { class: "hint" }, `The first ${MOST_SHOWN} rows are shown. The CSV has them all.`),
   );
 }

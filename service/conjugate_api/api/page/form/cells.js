@@ -11,7 +11,9 @@ export function withHeaders(text) {
   }
   if (lines[0].includes("\t")) {
     const cells = lines[0].split("\t");
-    return cells.some(looksNumeric) ? [cells.map((_, index) => `Column ${index + 1}`).join("\t"), ...lines].join("\n") : text;
+    return cells.some(looksNumeric)
+      ? [cells.map((_, index) => `Column ${index + 1}`).join("\t"), ...lines].join("\n")
+      : text;
   }
   const single = /^([+−-]?[\d.]+(e[+-]?\d+)?|yes|no|true|false)$/i.test(lines[0].trim());
   return single ? ["Value", ...lines].join("\n") : text;
@@ -27,7 +29,8 @@ export function pickColumns(fields, state, { headers, rows }) {
   };
   const yesOrNo = (header) => /^(yes|no|true|false)$/i.test(rows[0]?.[headers.indexOf(header)]);
   const isIndex = (header) => /(^|[ _])(id|no\.?|#|row|index|\[\d+\])$/i.test(header);
-  const suits = (field, header) => !isIndex(header) && (field.outcomes && yesOrNo(header) || numeric(header) !== !!field.words);
+  const suits = (field, header) =>
+    !isIndex(header) && ((field.outcomes && yesOrNo(header)) || numeric(header) !== !!field.words);
   const ways = [
     (field) => [...headers, field.optional && ""].find((header) => header === state[field.name]),
     (field) => free().find((header) => field.like?.test(header) && (field.words || field.outcomes || numeric(header))),

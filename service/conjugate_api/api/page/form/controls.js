@@ -8,13 +8,25 @@ export function input(field, text, change, attributes) {
   const keypad = { count: "numeric", percent: field.least < 0 ? null : "decimal" }[field.kind];
   const oninput = (event) => change(field.name, event.target.value);
   const described = `hint-${field.name} error-${field.name}`;
-  return h("input", { id: idOf(field), name: field.name, value: text, inputmode: keypad, "aria-describedby": described, oninput, ...attributes });
+  return h("input", {
+    id: idOf(field),
+    name: field.name,
+    value: text,
+    inputmode: keypad,
+    "aria-describedby": described,
+    oninput,
+    ...attributes,
+  });
 }
 
 export function select(field, options, chosen, change) {
   const onchange = (event) => change(field.name, event.target.value);
   const drawn = options.map(({ value, label }) => h("option", { value, selected: value === chosen }, label));
-  return h("select", { id: idOf(field), name: field.name, "aria-describedby": `hint-${field.name} error-${field.name}`, onchange }, drawn);
+  return h(
+    "select",
+    { id: idOf(field), name: field.name, "aria-describedby": `hint-${field.name} error-${field.name}`, onchange },
+    drawn,
+  );
 }
 
 /** Where a field's error will stand. */
@@ -33,15 +45,25 @@ export function labelled(field, control) {
 }
 
 function checkboxes(field, headers, text, change) {
-  const boxes = headers.map((value) => h("input", { type: "checkbox", value, checked: text.includes(JSON.stringify(value)) }));
+  const boxes = headers.map((value) =>
+    h("input", { type: "checkbox", value, checked: text.includes(JSON.stringify(value)) }),
+  );
   const onchange = () => change(field.name, JSON.stringify(boxes.filter((box) => box.checked).map((box) => box.value)));
   const labels = boxes.map((box) => h("label", null, box, box.value));
-  return h("fieldset", { class: "field wide ticks", hidden: !boxes.length, onchange }, h("legend", null, field.label), labels, errorPlace(field.name));
+  return h(
+    "fieldset",
+    { class: "field wide ticks", hidden: !boxes.length, onchange },
+    h("legend", null, field.label),
+    labels,
+    errorPlace(field.name),
+  );
 }
 
 /** Parameters that were carried on from an earlier result. They are shown, but are not for typing. */
 function storedValue(field, text) {
-  const rounded = text.replace(/(?<=[:,[])-?\d+\.\d{5,}(e[+-]?\d+)?/g, (number) => Number(Number(number).toPrecision(5)));
+  const rounded = text.replace(/(?<=[:,[])-?\d+\.\d{5,}(e[+-]?\d+)?/g, (number) =>
+    Number(Number(number).toPrecision(5)),
+  );
   const words = rounded.replace(/^\{|\}$|"/g, "").replace(/[,:]/g, "$& ");
   return h("div", { class: "field wide" }, h("p", { class: "stored" }, words), errorPlace(field.name));
 }

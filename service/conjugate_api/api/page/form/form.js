@@ -15,13 +15,25 @@ export class Form {
   constructor(session, onChange) {
     Object.assign(this, { session, onChange });
     const clear = () => this.edit(() => session.clearData(), `field-${session.dataNames[0]}`);
-    const heading = h("div", { class: "bar" }, h("h2", null, session.job.heading ?? "Data"), button("Clear", clear, { class: "quiet" }));
+    const heading = h(
+      "div",
+      { class: "bar" },
+      h("h2", null, session.job.heading ?? "Data"),
+      button("Clear", clear, { class: "quiet" }),
+    );
     this.element = h(
       "form",
       { class: "card", "aria-label": "Inputs", autocomplete: "off", onsubmit: (event) => event.preventDefault() },
       h("section", null, heading, this.#sources, this.#boxes.data, this.#reading),
       this.#question,
-      h("section", null, h("h2", null, session.job.priorOf ? "Prior for the control" : "Prior"), this.#boxes.prior, errorPlace("prior"), this.priorPicture),
+      h(
+        "section",
+        null,
+        h("h2", null, session.job.priorOf ? "Prior for the control" : "Prior"),
+        this.#boxes.prior,
+        errorPlace("prior"),
+        this.priorPicture,
+      ),
       h("section", null, h("details", null, h("summary", null, "More options"), this.#boxes.more)),
     );
     this.redraw();
@@ -48,7 +60,11 @@ export class Form {
       const choose = () => this.edit(() => Object.assign(state, { source: id }), `source-${id}`);
       return button(label, choose, { id: `source-${id}`, "aria-pressed": String(id === source.id) });
     };
-    fill(this.#sources, job.sources.length > 1 && h("div", { class: "tabs", role: "group", "aria-label": "Ways to enter data" }, job.sources.map(tab)));
+    fill(
+      this.#sources,
+      job.sources.length > 1 &&
+        h("div", { class: "tabs", role: "group", "aria-label": "Ways to enter data" }, job.sources.map(tab)),
+    );
     this.update();
   }
 
@@ -56,7 +72,10 @@ export class Form {
   update() {
     const { session } = this;
     const { source, parts, values } = session;
-    const first = { data: source.table ? tableBlocks(session, this) : source.grid ? [gridBlock(session, this)] : [], prior: this.#priorBlocks() };
+    const first = {
+      data: source.table ? tableBlocks(session, this) : source.grid ? [gridBlock(session, this)] : [],
+      prior: this.#priorBlocks(),
+    };
     for (const [part, box] of Object.entries(this.#boxes)) {
       patch(box, [...(first[part] ?? []), ...parts[part].map((field) => block(field, session, this.change))]);
     }
@@ -76,10 +95,18 @@ export class Form {
     const offered = job.priors.filter(({ id, fields }) => fields?.[0].kind !== "stored" || state[id]);
     const field = { name: "prior", label: "What you knew before", wide: true };
     const options = offered.map(({ id, label }) => ({ value: id, label }));
-    const menu = () => h("div", { class: "field wide" }, h("label", { for: "field-prior" }, field.label), select(field, options, priorForm.id, this.change));
+    const menu = () =>
+      h(
+        "div",
+        { class: "field wide" },
+        h("label", { for: "field-prior" }, field.label),
+        select(field, options, priorForm.id, this.change),
+      );
     const spans = job.operation === "series" && priorForm === job.priors[0] && state.moves !== "drift";
     const shared = job.operation === "compare" && priorForm.about ? " It applies to each group." : "";
-    const about = spans ? "Each period’s level is drawn from a prior that is wide enough to span these data." : (priorForm.about ?? "") + shared;
+    const about = spans
+      ? "Each period’s level is drawn from a prior that is wide enough to span these data."
+      : (priorForm.about ?? "") + shared;
     return [["prior", menu], ...(about ? [[about, () => h("p", { class: "hint wide" }, about)]] : [])];
   }
 

@@ -52,7 +52,7 @@ export const PARSERS = {
   text: same,
   choice: same,
   column: same,
-  columns: json,
+  columns: (text, { after }, values) => [values[after], ...json(text)],
   stored: json,
   code: (_, { means }) => means,
 };

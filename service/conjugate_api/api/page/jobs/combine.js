@@ -3,7 +3,11 @@ import { above } from "./estimate.js";
 import { amount, column, LEVEL, percent, table } from "./fields.js";
 import { EXPOSURE, SUCCESSES, TRIALS } from "./measurements.js";
 
-const STUDY = column("unit", "Study", { optional: true, words: true, like: /stud|trial$|site|author|name|unit|centre/i });
+const STUDY = column("unit", "Study", {
+  optional: true,
+  words: true,
+  like: /stud|trial$|site|author|name|unit|centre/i,
+});
 
 const COMBINE = {
   operation: "update",
@@ -26,10 +30,19 @@ export default {
       carriesTo: "normal-known-variance",
       noun: "mean effect",
       title: "Estimates with standard errors",
-      about: "Each study gives an effect, such as a difference in means, and its true effect may differ from the others’.",
+      about:
+        "Each study gives an effect, such as a difference in means, and its true effect may differ from the others’.",
       sources: [
         table(
-          ["Study|Effect|SE", "Leeds|0.42|0.15", "Lyon|0.18|0.11", "Porto|0.55|0.21", "Graz|0.07|0.16", "Turku|0.31|0.09", "Ghent|0.36|0.18"],
+          [
+            "Study|Effect|SE",
+            "Leeds|0.42|0.15",
+            "Lyon|0.18|0.11",
+            "Porto|0.55|0.21",
+            "Graz|0.07|0.16",
+            "Turku|0.31|0.09",
+            "Ghent|0.36|0.18",
+          ],
           [
             STUDY,
             column("columns/values", "Estimate", { like: /effect|estimate|diff|^yi?$/i }),
@@ -50,8 +63,20 @@ export default {
       about: "Each study or site has successes out of a total, and a true proportion of its own.",
       sources: [
         table(
-          ["Study|Responders|Patients", "Leeds|14|62", "Lyon|9|48", "Porto|31|97", "Graz|12|71", "Turku|20|66", "Ghent|7|40"],
-          [STUDY, column("columns/successes", "Successes", { like: SUCCESSES }), column("columns/trials", "Out of", { like: TRIALS })],
+          [
+            "Study|Responders|Patients",
+            "Leeds|14|62",
+            "Lyon|9|48",
+            "Porto|31|97",
+            "Graz|12|71",
+            "Turku|20|66",
+            "Ghent|7|40",
+          ],
+          [
+            STUDY,
+            column("columns/successes", "Successes", { like: SUCCESSES }),
+            column("columns/trials", "Out of", { like: TRIALS }),
+          ],
         ),
       ],
       options: [above(percent), LEVEL],
@@ -66,8 +91,20 @@ export default {
       about: "Each study or site has events over some exposure, and a true rate of its own.",
       sources: [
         table(
-          ["Study|Events|Person-years", "Leeds|18|410", "Lyon|7|260", "Porto|41|655", "Graz|12|390", "Turku|25|470", "Ghent|9|150"],
-          [STUDY, column("columns/values", "Events", { like: SUCCESSES }), column("columns/exposures", "Exposure", { like: EXPOSURE })],
+          [
+            "Study|Events|Person-years",
+            "Leeds|18|410",
+            "Lyon|7|260",
+            "Porto|41|655",
+            "Graz|12|390",
+            "Turku|25|470",
+            "Ghent|9|150",
+          ],
+          [
+            STUDY,
+            column("columns/values", "Events", { like: SUCCESSES }),
+            column("columns/exposures", "Exposure", { like: EXPOSURE }),
+          ],
         ),
       ],
       options: [above(amount), LEVEL],

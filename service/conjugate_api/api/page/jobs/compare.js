@@ -42,10 +42,21 @@ export default {
       title: "Proportions (A/B test)",
       about: "Each visitor or patient is a yes or a no.",
       sources: [
-        groups("Totals", ["successes", "trials"], [["A", "80", "1500"], ["B", "104", "1480"]]),
-        groupedTable(["Variant|Conversions|Visitors", "A|80|1500", "B|104|1480", "C|91|1510"], measured.OUTCOME_COLUMNS, {
-          codes: measured.YES_OR_NO,
-        }),
+        groups(
+          "Totals",
+          ["successes", "trials"],
+          [
+            ["A", "80", "1500"],
+            ["B", "104", "1480"],
+          ],
+        ),
+        groupedTable(
+          ["Variant|Conversions|Visitors", "A|80|1500", "B|104|1480", "C|91|1510"],
+          measured.OUTCOME_COLUMNS,
+          {
+            codes: measured.YES_OR_NO,
+          },
+        ),
       ],
     },
     {
@@ -55,7 +66,14 @@ export default {
       title: "Rates",
       about: "Each group has events over some exposure, such as hours or person-years.",
       sources: [
-        groups("Totals", ["events", "exposure"], [["Flyers", "31", "28"], ["Radio", "52", "30"]]),
+        groups(
+          "Totals",
+          ["events", "exposure"],
+          [
+            ["Flyers", "31", "28"],
+            ["Radio", "52", "30"],
+          ],
+        ),
         groupedTable(
           rowsOf("Site|Count|Nights", { Pond: ["7|3", "9|4", "5|3"], Ditch: ["2|3", "4|4", "3|2"] }),
           EVENT_COLUMNS,
@@ -70,10 +88,20 @@ export default {
       about: "Each group has measurements, and a spread of its own.",
       sources: [
         groupedTable(
-          rowsOf("Feed|Gain", { Usual: [21.4, 24.9, 19.8, 23.1, 22.5, 20.7], New: [25.2, 23.8, 27.1, 22.9, 26.4, 24.6] }),
+          rowsOf("Feed|Gain", {
+            Usual: [21.4, 24.9, 19.8, 23.1, 22.5, 20.7],
+            New: [25.2, 23.8, 27.1, 22.9, 26.4, 24.6],
+          }),
           [VALUE_COLUMN],
         ),
-        groups("Summary", ["mean", "sd", "n"], [["Usual", "22.1", "1.8", "6"], ["New", "25.0", "1.6", "6"]]),
+        groups(
+          "Summary",
+          ["mean", "sd", "n"],
+          [
+            ["Usual", "22.1", "1.8", "6"],
+            ["New", "25.0", "1.6", "6"],
+          ],
+        ),
       ],
     },
     {
@@ -82,7 +110,8 @@ export default {
       family: "revenue",
       noun: "revenue per visitor",
       title: "Revenue per visitor",
-      about: "Each row is a visitor, with 0 if they bought nothing. A count of visitors can stand for rows that are alike.",
+      about:
+        "Each row is a visitor, with 0 if they bought nothing. A count of visitors can stand for rows that are alike.",
       sources: [
         groupedTable(
           rowsOf("Variant|Revenue|Visitors", {

@@ -25,7 +25,10 @@ export default {
       sources: [
         boxes("Totals", filled({ successes: "20", trials: "100" })),
         table(
-          ["Patient|Responded", ..."yes no no yes yes no no no yes no".split(" ").map((each, n) => `P${n + 1}|${each}`)],
+          [
+            "Patient|Responded",
+            ..."yes no no yes yes no no no yes no".split(" ").map((each, n) => `P${n + 1}|${each}`),
+          ],
           [column("columns/values", "Yes or no", { like: SUCCESSES, outcomes: true })],
           { ...WITH_MEDIAN, codes: measured.YES_OR_NO },
         ),
@@ -70,7 +73,10 @@ export default {
       title: "A skewed amount",
       about: "Positive amounts have a long upper tail, as prices, delays or concentrations do.",
       sources: [
-        table(["Delay", 12, 31, 18, 95, 22, 9, 47, 26, 160, 15, 38, 58], [VALUE_COLUMN], { ...WITH_MEDIAN, views: FIT }),
+        table(["Delay", 12, 31, 18, 95, 22, 9, 47, 26, 160, 15, 38, 58], [VALUE_COLUMN], {
+          ...WITH_MEDIAN,
+          views: FIT,
+        }),
       ],
       options: [above(amount), LEVEL],
       also: { "90% of values are below": { quantity: "quantile", at: 0.9 } },

@@ -6,9 +6,9 @@
 //   hint, unit      shown under it, and at its end
 //   more            it stands under "More options"
 //   when            a test of the other fields' text, if it does not always apply
-//   sets            further values for the request, by path, if it is filled in
 //   like, words     for a column: what its header may look like, and whether it holds words and not numbers
 //   outcomes        for a column: it may hold yes and no
+//   after           for several columns: the field whose column comes first in the list
 
 const field = (kind) => (path, label, details) => ({ kind, name: path, path, label, ...details });
 
@@ -21,13 +21,13 @@ export const columns = field("columns");
 export const stored = field("stored");
 export const percent = (path, label, details) => field("percent")(path, label, { unit: "%", ...details });
 
-/** `options` is {value: label}, or {value: {label, sets}}. The first is the default, and an empty value is not sent. */
+/** `options` is {value: label}. The first is the default, and an empty value is not sent. */
 export function choice(path, label, options, details) {
-  const listed = Object.entries(options).map(([value, each]) => ({ value, ...(each.label ? each : { label: each }) }));
+  const listed = Object.entries(options).map(([value, words]) => ({ value, label: words }));
   return field("choice")(path, label, { options: listed, ...details });
 }
 
-/** A choice that only decides which other fields and values apply. */
+/** A choice that only decides which other fields apply. */
 export const branch = (name, label, options, details) => choice(undefined, label, options, { name, ...details });
 
 /** Two boxes for the cell texts that stand for 1 and for 0 in a data field. */

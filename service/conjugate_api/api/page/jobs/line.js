@@ -23,7 +23,7 @@ export default {
           [
             column(["columns/x/0", "quantity"], "Predictor (x)", { name: "x", like: /^x$/i }),
             column("columns/y", "Outcome (y)", { name: "y", like: /^y$/i }),
-            columns("columns/x", "Adjust for", { name: "others", optional: true, wide: true }),
+            columns("columns/x", "Adjust for", { name: "others", after: "x", optional: true, wide: true }),
           ],
         ),
       ],

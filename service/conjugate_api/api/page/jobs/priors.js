@@ -15,7 +15,11 @@ const FLAT = {
 };
 
 /** It is offered only once a result has been carried on. */
-const CARRIED = { id: "carried", label: "An earlier result", fields: [stored("prior", "Earlier result", { name: "carried" })] };
+const CARRIED = {
+  id: "carried",
+  label: "An earlier result",
+  fields: [stored("prior", "Earlier result", { name: "carried" })],
+};
 
 export const CARRIED_BY_GROUP = {
   id: "carried-by-group",

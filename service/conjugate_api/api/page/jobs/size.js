@@ -3,7 +3,7 @@ import { amount, boxes, branch, choice, count, percent } from "./fields.js";
 import { PROPORTION, RATE } from "./measurements.js";
 import { PRIORS } from "./priors.js";
 
-const MEAN = { family: "normal-known-variance", noun: "mean" };
+const MEAN = { family: "normal-known-variance", noun: "mean", continuous: true };
 const TARGET = percent("target", "Power", { start: "80", hint: "The chance of success, if you are right" });
 
 function rule(largest) {
@@ -68,7 +68,10 @@ function oneArmJob(box, threshold, truth, largest, ...others) {
     read: oneArm,
     heading: "What you expect",
     sources: [boxes("Expected", fields)],
-    options: [direction("The claim to prove", "It is above the benchmark", "It is below the benchmark"), ...rule(largest)],
+    options: [
+      direction("The claim to prove", "It is above the benchmark", "It is below the benchmark"),
+      ...rule(largest),
+    ],
   };
 }
 

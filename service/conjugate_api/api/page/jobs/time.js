@@ -2,14 +2,28 @@ import { series } from "../answer/series.js";
 import { amount, branch, choice, column, LEVEL, percent, table } from "./fields.js";
 import * as measured from "./measurements.js";
 
-const STEP = column("group_by", "Date or step", { optional: true, words: true, like: /date|day|week|month|year$|time|step/i });
-const ORDERS = { "": "Ask if it matters", "day-first": "Day first", "month-first": "Month first", "as-listed": "Keep the rows’ order" };
+const STEP = column("group_by", "Date or step", {
+  optional: true,
+  words: true,
+  like: /date|day|week|month|year$|time|step/i,
+});
+const ORDERS = {
+  "": "Ask if it matters",
+  "day-first": "Day first",
+  "month-first": "Month first",
+  "as-listed": "Keep the rows’ order",
+};
 
 const SERIES = {
   operation: "series",
   read: series,
   options: [
-    branch("moves", "What to find", { jumps: "When it changed", drift: "Where it is now, as it drifts" }, { wide: true }),
+    branch(
+      "moves",
+      "What to find",
+      { jumps: "When it changed", drift: "Where it is now, as it drifts" },
+      { wide: true },
+    ),
     percent("series/changes/probability", "Chance of a change", {
       start: "2",
       hint: "At any one step, before the data",
@@ -46,7 +60,10 @@ export default {
       title: "Counts",
       about: "Each row is a day or another step, with a count of events.",
       sources: [
-        table(daily("Faults", [6, 5, 7, 4, 6, 8, 5, 7, 6, 7, 1, 0, 1, 2, 0, 1, 3, 1, 0, 1]), [STEP, ...measured.EVENT_COLUMNS]),
+        table(daily("Faults", [6, 5, 7, 4, 6, 8, 5, 7, 6, 7, 1, 0, 1, 2, 0, 1, 3, 1, 0, 1]), [
+          STEP,
+          ...measured.EVENT_COLUMNS,
+        ]),
       ],
     },
     {
@@ -55,7 +72,9 @@ export default {
       id: "proportion-over-time",
       title: "A proportion",
       about: "Each row is a day or another step, with successes out of a total.",
-      sources: [table(daily("Errors|Requests", ERRORS), [STEP, ...measured.OUTCOME_COLUMNS], { codes: measured.YES_OR_NO })],
+      sources: [
+        table(daily("Errors|Requests", ERRORS), [STEP, ...measured.OUTCOME_COLUMNS], { codes: measured.YES_OR_NO }),
+      ],
     },
     {
       ...SERIES,
