@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.calls import ask, codes, mixture, refused, send
+from conjugate_api.families import FAMILIES
+from tests.calls import ROUTES, ask, codes, mixture, refused, send
 
 
 def brute_force(parts, outcome, posterior, rule, results, truth):
@@ -204,3 +205,14 @@ def test_bad_plans(change, pointer):
         "sizes": [10],
     }
     assert refused("beta-binomial", "plan", **request | change)[0] == f"#{pointer}"
+
+
+@pytest.mark.parametrize(("family", "path"), [route for route in ROUTES if route[1].endswith("plan")])
+def test_the_examples_show_a_power_under_a_named_prior(family, path):
+    examples = ROUTES[family, path].examples(FAMILIES[family]).values()
+    assert any("looks" in example for example in examples)
+    for example in examples:
+        answer = ask(family, path, **example)
+        assert (list(example["prior"]), answer["warnings"]) == (["name"], [])
+        assert answer["curve"][-1]["power"][0] > 0.6
+        assert send(family, f"{path}/plot", example, "svg").status_code == 200

@@ -88,7 +88,8 @@ class BetaBinomialFamily(ScalarFamily[BetaBinomialData]):
         "C": {"successes": 71, "trials": 1250},
     }
     example_plan = {
-        "rule": {"direction": "above", "threshold": 0.17, "probability": 0.95},
-        "target": 0.7,
-        "max_size": 400,
+        "rule": {"direction": "above", "threshold": 0.05, "probability": 0.975},
+        "true_values": [0.065],
+        "target": 0.8,
+        "max_size": 4000,
     }

@@ -113,8 +113,10 @@ class GammaExponentialFamily(ScalarFamily[GammaExponentialData]):
     }
     example_groups = {"old seal": {"events": 9, "total_time": 5200}, "new seal": {"events": 4, "total_time": 6100}}
     example_plan = {
+        "prior": {"name": "uniform"},  # under `jeffreys`, any test with no failure would pass
         "quantity": "mean_time",
         "rule": {"direction": "above", "threshold": 500, "probability": 0.9},
-        "target": 0.7,
+        "true_values": [1000],
+        "target": 0.8,
         "max_size": 20000,
     }

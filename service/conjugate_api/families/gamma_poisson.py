@@ -100,7 +100,8 @@ class GammaPoissonFamily(ScalarFamily[GammaPoissonData]):
     }
     example_groups = {"meadow": {"events": 31, "exposure": 40}, "field": {"events": 13, "exposure": 35}}
     example_plan = {
-        "rule": {"direction": "below", "threshold": 0.8, "probability": 0.95},
-        "target": 0.7,
-        "max_size": 300,
+        "rule": {"direction": "below", "threshold": 0.8, "probability": 0.975},
+        "true_values": [0.5],
+        "target": 0.8,
+        "max_size": 120,
     }

@@ -97,7 +97,9 @@ class NormalKnownVarianceFamily(ScalarFamily[NormalKnownVarianceData]):
         "coast": {"known_sd": 15, "n": 45, "mean": 36.4},
     }
     example_plan = {
-        "rule": {"direction": "above", "threshold": 27, "probability": 0.975},
-        "target": 0.85,
-        "max_size": 500,
+        "data": {"known_sd": 15},
+        "rule": {"direction": "below", "threshold": 31, "probability": 0.975},
+        "true_values": [26],
+        "target": 0.8,
+        "max_size": 160,
     }

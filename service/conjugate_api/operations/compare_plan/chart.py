@@ -10,7 +10,7 @@ from conjugate_api.operations.compare.warnings import group_warnings
 from conjugate_api.operations.compare_plan.design import Design
 from conjugate_api.operations.compare_plan.request import ComparePlanRequest
 from conjugate_api.operations.compare_plan.run import find_size
-from conjugate_api.operations.plan.looks import blaming
+from conjugate_api.operations.plan.looks import blaming, usable_sizes
 from conjugate_api.operations.plan.panels import (
     SHARES_WITH_LOOKS,
     boundary_panel,
@@ -35,7 +35,11 @@ def compare_plan_plot(family: Family, request: ComparePlanRequest) -> Chart:
     (reaches, reasons), (group, control) = find_size(design, request), design.inferences
     shares = DRAWN_SHARES if design.shares is None else SHARES_WITH_LOOKS
     about = request.sizes is None
-    sizes = design.usable(sizes_about(reaches, request.max_size, shares)) if about else np.unique(request.sizes)
+    sizes = (
+        usable_sizes(design.study, design.shares, sizes_about(reaches, request.max_size, shares))
+        if about
+        else np.unique(request.sizes)
+    )
     size, bar, panels = float(reaches or sizes[-1]), None, []
     one_size = request.target is None and sizes.size == 1 and size > 0 and bool(design.truths)
     unequal = f"{group}, with {request.control_ratio:.4g} times as much in {control}"

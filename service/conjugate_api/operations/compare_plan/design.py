@@ -17,7 +17,7 @@ from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.thresholds import check_difference
 from conjugate_api.operations.compare.posteriors import infer_groups
 from conjugate_api.operations.compare_plan.request import ComparePlanRequest
-from conjugate_api.operations.plan.looks import check_look_sizes, fits_looks, limit_work
+from conjugate_api.operations.plan.looks import check_look_sizes, fits_looks, limit_work, usable_sizes
 from conjugate_api.studies.arms import Arm, Budget, GapRule, Pair, Truths
 from conjugate_api.studies.kinds import Study
 from conjugate_api.studies.looks.bar import bracket_bar, tolerance_for
@@ -121,10 +121,6 @@ class Design:
     def control_size(self, size: float) -> float:
         return float(self.study.allocated(self.control_ratio * size))
 
-    def usable(self, sizes: Array) -> Array:
-        """Those at which each look gains some data."""
-        return sizes[[fits_looks(self.study, self.shares, size) for size in sizes.tolist()]]
-
     def _gap_rule(self, bar: float) -> GapRule:
         return GapRule(self.rule.criteria(bar), self.rule.wants_high)
 
@@ -138,13 +134,17 @@ class Design:
         if size not in self._sequentials:
             shares = np.ones(1) if self.shares is None else self.shares
             arms = self._arms(*(self.study.allocated(each * shares) for each in (size, self.control_size(size))))
-            self._sequentials[size] = TwoArmLooks(self.study, arms, self.rule, self.null or self.truths[0], self.budget)
+            null = self.null or self.truths[0]  # without a null, no bar is sought and no false success is given
+            self._sequentials[size] = TwoArmLooks(self.study, arms, self.rule, null, self.budget)
         return self._sequentials[size]
 
     def limit_work(self, sizes: Array, cases: Sequence[Pair], times: int = 1) -> None:
         """One look has no estimate, and its work is counted as it is done."""
         if self.shares is not None:
-            limit_work(times * self.sequential(size).work(cases) for size in self.usable(sizes).tolist())
+            limit_work(
+                times * self.sequential(size).work(cases)
+                for size in usable_sizes(self.study, self.shares, sizes).tolist()
+            )
 
     def bar(self, size: float) -> float:
         """The probability that the rule needs at the last look. With no data there is none to solve for."""

@@ -9,7 +9,7 @@ from conjugate_api.operations.compare.warnings import group_warnings
 from conjugate_api.operations.compare_plan.answer import ComparePlanAnswer, DesignPoint
 from conjugate_api.operations.compare_plan.design import Design
 from conjugate_api.operations.compare_plan.request import ComparePlanRequest
-from conjugate_api.operations.plan.looks import blaming, int_if_whole, look_rows
+from conjugate_api.operations.plan.looks import blaming, int_if_whole, look_rows, usable_sizes
 from conjugate_api.operations.plan.out_of_reach import above_ceiling, beyond_max_size
 from conjugate_api.operations.plan.search import LISTED_SHARES, SEARCH_TRIES, SizeSearch, sizes_about
 from conjugate_api.studies.arms import Pair, Truths
@@ -26,7 +26,7 @@ def compare_plan(family: Family, request: ComparePlanRequest) -> ComparePlanAnsw
     reaches, reasons = find_size(design, request)
     with blaming(request.sizes_field):
         if sizes is None:
-            sizes = design.usable(sizes_about(reaches, request.max_size, LISTED_SHARES))
+            sizes = usable_sizes(design.study, design.shares, sizes_about(reaches, request.max_size, LISTED_SHARES))
             design.limit_work(sizes, cases)
         curve = [_point(design, size, cases) for size in sizes.tolist()]
     answer: ComparePlanAnswer = {

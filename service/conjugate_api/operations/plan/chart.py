@@ -5,7 +5,7 @@ import numpy as np
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.operations.common.diagnostics import diagnose
-from conjugate_api.operations.plan.looks import blaming, limit_work
+from conjugate_api.operations.plan.looks import blaming, limit_work, usable_sizes
 from conjugate_api.operations.plan.panels import (
     SHARES_WITH_LOOKS,
     boundary_panel,
@@ -36,7 +36,7 @@ def plan_plot(family: Family, request: PlanRequest) -> Chart:
         first, lasting, field = found["first_reaches"], found["stays_above"], "max_size"
         marks += [Mark(first, f"First reached at {first:,}", "prior")] if first else []
         marks += [Mark(lasting, f"Stays above from {lasting:,}", "likelihood")] if lasting and lasting != first else []
-        few = planner.usable(sizes_about(first, request.max_size, SHARES_WITH_LOOKS))
+        few = usable_sizes(planner.study, planner.shares, sizes_about(first, request.max_size, SHARES_WITH_LOOKS))
         sizes = np.arange(1, request.max_size + 1) if planner.shares is None else few
     size, axis, bar = float(first or sizes[-1]), f"Further {planner.study.size_unit}", None
     one_size, panels = request.target is None and sizes.size == 1 and size > 0, []

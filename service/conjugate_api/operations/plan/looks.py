@@ -21,6 +21,10 @@ def fits_looks(study: Study, shares: Array | None, size: float) -> bool:
     return shares is None or bool(np.all(np.diff(study.allocated(size * shares), prepend=0) > 0))
 
 
+def usable_sizes(study: Study, shares: Array | None, sizes: Array) -> Array:
+    return sizes[[fits_looks(study, shares, size) for size in sizes.tolist()]]
+
+
 def check_look_sizes(study: Study, shares: Array | None, sizes: Array | None, max_size: float | None) -> None:
     if shares is None:
         return

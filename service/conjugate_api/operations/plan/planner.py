@@ -14,7 +14,7 @@ from conjugate_api.families.base import Family
 from conjugate_api.families.scalar import Power, ScalarFamily
 from conjugate_api.numerics.elementwise import Array, absolute
 from conjugate_api.operations.common.inference import Inference, infer
-from conjugate_api.operations.plan.looks import check_look_sizes, fits_looks
+from conjugate_api.operations.plan.looks import check_look_sizes
 from conjugate_api.operations.plan.request import PlanRequest
 from conjugate_api.studies.arms import strictest
 from conjugate_api.studies.kinds import Study, SuccessRule
@@ -98,10 +98,6 @@ class Planner:
     def sized_truth(self) -> float | None:
         """What a target is for. Where there is no average, the first power serves."""
         return self.truths[0] if self.truth is None and self.truths and not self.has_average else self.truth
-
-    def usable(self, sizes: Array) -> Array:
-        """Those at which each look gains some data."""
-        return sizes[[fits_looks(self.study, self.shares, size) for size in sizes.tolist()]]
 
     def sequential(self, size: float) -> OneArmLooks:
         assert self.shares is not None

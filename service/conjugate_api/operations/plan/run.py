@@ -6,7 +6,7 @@ from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import NAN, Array
 from conjugate_api.operations.common.diagnostics import diagnose
 from conjugate_api.operations.plan.answer import PlanAnswer, PlanPoint
-from conjugate_api.operations.plan.looks import blaming, int_if_whole, limit_work, look_rows
+from conjugate_api.operations.plan.looks import blaming, int_if_whole, limit_work, look_rows, usable_sizes
 from conjugate_api.operations.plan.planner import Planner
 from conjugate_api.operations.plan.request import PlanRequest
 from conjugate_api.operations.plan.search import LISTED_SHARES, sizes_about
@@ -24,7 +24,11 @@ def plan(family: Family, request: PlanRequest) -> PlanAnswer:
         curve = _one_look(planner, sizes, request.sizes_field)
     else:
         if sizes is None:
-            sizes = planner.usable(sizes_about(found and found["first_reaches"], request.max_size, LISTED_SHARES))
+            sizes = usable_sizes(
+                planner.study,
+                planner.shares,
+                sizes_about(found and found["first_reaches"], request.max_size, LISTED_SHARES),
+            )
         curve = _several_looks(planner, sizes, request.sizes_field)
     answer: PlanAnswer = {
         "family": family.name,

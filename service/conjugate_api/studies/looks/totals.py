@@ -15,7 +15,7 @@ from conjugate_api.numerics.elementwise import Array, Indices, Real
 from conjugate_api.studies.arms import Arm
 
 EXACT_REACH, REACH = 7.3, 5.5  # in sds; the mass beyond is 1e-13 and 2e-8
-MOST_PARTS = 8
+MOST_PARTS = 8  # points to each node
 STEP_POINTS = 64  # to each node, in the table of the kernel's running sum
 
 

@@ -16,7 +16,7 @@ from conjugate_api.studies.two_arms.cutoffs import CutoffSearch
 from conjugate_api.studies.two_arms.means import LEAST_SIZE, MeansArm, mean_cutoffs
 from conjugate_api.studies.two_arms.outcomes import CountArm
 
-COUNTS_SPACING, MEANS_SPACING = 0.6, 0.5
+COUNTS_SPACING, MEANS_SPACING = 0.6, 0.5  # in sds of what one look adds; at 0.8 the error can pass 0.001
 STEEP = 1.2  # the boundary's slope, in sds of X for each sd of Y
 
 
