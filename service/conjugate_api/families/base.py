@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from copy import copy
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -42,7 +41,6 @@ class Family(ABC, Generic[B, D]):
     request_names_quantities: ClassVar[bool] = False
     views: ClassVar[Collection[str]] = ("predictive",)  # the pictures of `figure.view` that suit it
     population_quantities: ClassVar[PopulationQuantities] = {}  # one joins `quantities` when it is asked for
-    at: Real = NAN  # the share or the value that it is asked at
     several_parameters: ClassVar[bool] = True
     integrated: ClassVar[bool] = False  # whether every update needs quadrature, and so takes milliseconds
     most_rows: ClassVar[Mapping[str, int]] = {}  # in a batch, for a quantity that needs an integral for each row
@@ -60,6 +58,12 @@ class Family(ABC, Generic[B, D]):
     example_ranking: ClassVar[Fields] = {}  # what those groups are compared on, if not the first example's quantity
     example_plan: ClassVar[Fields]
 
+    def __init__(self, asked: str | None = None, at: Real = NAN) -> None:
+        """A family gives its own `quantities`. One that is made with a population quantity gives that too, at `at`."""
+        self.at = at
+        if asked:
+            self.quantities = (*self.quantities, asked)
+
     @abstractmethod
     def marginal(self, belief: B, quantity: str, data: D) -> Distribution: ...
 
@@ -68,14 +72,10 @@ class Family(ABC, Generic[B, D]):
         """Joint draws of every quantity."""
 
     def asked_for(self, quantity: str | None, at: float | None) -> Self:
-        """The family as one request sees it."""
+        """A family that gives this quantity. `at` is checked against it."""
         asked = self.population_quantities.get(quantity or "", WITHOUT_AT)
         asked.check(at)
-        if quantity is None or asked is WITHOUT_AT:
-            return self
-        family = copy(self)
-        family.quantities, family.at = (*type(self).quantities, quantity), np.float64(at)
-        return family
+        return self if asked is WITHOUT_AT else type(self)(quantity, np.float64(at))
 
     def quantities_of(self, belief: B) -> Sequence[str]:
         return self.quantities
