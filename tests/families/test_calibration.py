@@ -3,8 +3,11 @@
 import pytest
 from scipy import stats
 
-from benchmarks.calibration import FAMILY_SCENARIOS, INTEGRATED_JOBS, PLUG_IN_JOBS, coverage
+from benchmarks.calibration.cells import CELLS
+from benchmarks.calibration.departures import FAMILY_SCENARIOS, INTEGRATED_JOBS, PLUG_IN_JOBS, coverage
+from benchmarks.calibration.sweep import measure
 from conjugate_api.families import FAMILIES
+from conjugate_api.schemas.default_prior import default_name
 
 RUNS = 40
 OWN_MODELS = FAMILY_SCENARIOS[::2]
@@ -20,7 +23,20 @@ def named(scenario):
 
 
 def test_every_family_is_simulated():
-    assert {scenario.family for scenario in OWN_MODELS} == set(FAMILIES)
+    with_a_default = {name for name, family in FAMILIES.items() if default_name(family.prior_form)}
+    assert {cell.family for cell in CELLS} >= with_a_default
+    assert {each.family for each in (*CELLS, *OWN_MODELS)} == set(FAMILIES)
+
+
+@pytest.mark.parametrize("family", dict.fromkeys(cell.family for cell in CELLS))
+def test_a_slice_of_the_sweep(family):
+    """The cells of a family are pooled, since each has too few runs here to say much by itself."""
+    results = [measure(cell, 20) for cell in CELLS if cell.family == family and "outlier" not in cell.setting]
+    intervals = sum(result.intervals for result in results)
+    most = stats.binom(intervals, 0.035).isf(0.001)
+    assert sum(result.too_high * result.intervals for result in results) <= most
+    assert sum(result.too_low * result.intervals for result in results) <= most
+    assert max(result.distance for result in results) < 0.3
 
 
 @pytest.mark.parametrize("scenario", INTEGRATED_JOBS + OWN_MODELS, ids=named)

@@ -1,10 +1,9 @@
-"""How often 95% intervals hold the truth, in seeded simulations: `python -m benchmarks.calibration [RUNS]`.
+"""How often 95% intervals hold the truth, when data depart from the model.
 
 Each family is tried on its own model, and on a departure from it that real data often show. The truth is fixed and the
 priors are the default ones, or vague, so nothing makes the figures 95% by construction.
 """
 
-import sys
 import zlib
 from collections.abc import Callable
 from typing import NamedTuple
@@ -296,7 +295,3 @@ def main(runs=1000):
     pairs = zip(FAMILY_SCENARIOS[::2], FAMILY_SCENARIOS[1::2], strict=True)
     rows = ([f"`{own.family}`", *cells(own), *cells(departure)] for own, departure in pairs)
     table(["Family", "Own model", "Covers", "Warns", "Departure", "Covers", "Warns"], rows)
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
