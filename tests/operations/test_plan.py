@@ -215,4 +215,7 @@ def test_the_examples_show_a_power_under_a_named_prior(family, path):
         answer = ask(family, path, **example)
         assert (list(example["prior"]), answer["warnings"]) == (["name"], [])
         assert answer["curve"][-1]["power"][0] > 0.6
+        if "target" in example:
+            size = next(iter(answer["sample_size"].values()))
+            assert ask(family, path, **example, sizes=[size])["curve"][0]["power"][0] == pytest.approx(0.81, abs=0.02)
         assert send(family, f"{path}/plot", example, "svg").status_code == 200

@@ -1,6 +1,7 @@
 """`plan` and `plan/plot`: the chance that a study will succeed, and how large it must be."""
 
 from dataclasses import replace
+from typing import cast
 
 from conjugate_api.families.base import Examples, Family
 from conjugate_api.operations.base import Operation, pictures
@@ -12,7 +13,9 @@ from conjugate_api.operations.plan.run import plan
 
 
 def _examples(family: Family) -> Examples:
-    return study_examples(one_arm_example(family))
+    search = one_arm_example(family)
+    # Without `true_value`, a target is for the average over today's belief.
+    return study_examples({**search, "true_value": cast(list[float], search["true_values"])[0]})
 
 
 PLAN = Operation(

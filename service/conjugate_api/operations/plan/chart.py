@@ -66,7 +66,7 @@ def _size_lines(planner: Planner, request: PlanRequest, sizes: Array, field: str
         Line(_label(value), sizes, power, index)
         for index, (value, power) in enumerate(zip(request.true_values or (), powers, strict=True), 1)
     ]
-    if not np.isnan(main).all():
+    if not (np.isnan(main).all() or planner.truth in planner.truths):
         basis = "Averaged over today's posterior" if request.true_value is None else _label(request.true_value)
         lines.insert(0, Line(basis, sizes, main, "posterior"))
     request.require_chance(bool(lines))
@@ -79,7 +79,8 @@ def _power_panel(planner: Planner, request: PlanRequest, size: float, field: str
         return planner.chances(np.array([size]), truths, field)[:, 0]
 
     threshold = request.rule.threshold
-    asked = ([] if request.true_value is None else [request.true_value]) + (request.true_values or [])
+    sent = dict.fromkeys([request.true_value, *(request.true_values or ())])
+    asked = [value for value in sent if value is not None]
     values = true_values_about([threshold, *asked], _where_power_rises(planner, size), TRUE_STEPS)
     chances = powers(values)
 

@@ -63,9 +63,10 @@ def plan_chart(
     figure, rule = request.figure or DEFAULT_FIGURE, request.rule
     claim = f"sure that {subject} is {rule.direction} {rule.threshold:.6g}"
     claim += "".join(f", and {percent(it.probability)} {rule.direction} {it.threshold:.6g}" for it in rule.also or ())
-    if rule.false_success:
-        level = "" if bar is None else f"{np.ceil(bar * 1e5) / 1e3:.5g}% "
-        title = f"Success: {level}{claim}; false success at most {percent(rule.false_success)}"
+    if rule.false_success and bar is None:
+        title = f"Success: {claim}, with {percent(rule.false_success)} false success"
+    elif rule.false_success and bar:
+        title = f"Success: {np.ceil(bar * 1e5) / 1e3:.5g}% {claim}"
     else:
         levels = dict.fromkeys(map(percent, np.take(np.asarray(rule.probability), [0, -1]).tolist()))
         title = f"Success: {' to '.join(levels)} {claim}"
