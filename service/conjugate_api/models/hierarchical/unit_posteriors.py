@@ -6,6 +6,8 @@ The sum is over quadrature nodes of the population's posterior, and each term is
 has hundreds of nodes. Where there are many units, a rule with a few spreads is tried first: at each spread, the unit's
 posterior is taken as the one conjugate with the right mean and sd. It is used only if it matches the reference rule on
 a sample of the units that includes the most extreme ones.
+
+Sparse counts can need many nodes, but then most units share a count, and their figures are interpolated in the size.
 """
 
 from collections.abc import Callable, Sequence
@@ -24,11 +26,13 @@ from conjugate_api.models.hierarchical.population import Population
 from conjugate_api.models.hierarchical.posterior import Populations
 from conjugate_api.models.hierarchical.units import distinct, has_data
 from conjugate_api.numerics.elementwise import Array, Indices, Real, Tails, take
+from conjugate_api.numerics.smooth_runs import smooth_along_runs
 
 _FEW_UNITS = 60  # Up to this many different units, trying a shorter rule would cost more than it saves.
 _SPREADS = (1, 2, 4, 7, 12, 20)  # These are the numbers of spreads in the shorter rules.
 _CLOSE = 4e-4  # A shorter rule must be within this share of an interval's width. The promise is 1e-3.
-_TOLERANCE = 1e-4  # The reference rule's cdf errs by this share of the least probability that the answer rests on.
+_TOLERANCE = 1e-3  # The reference rule's cdf errs by this share of the least probability that the answer rests on.
+_STRAIGHT = 5e-4  # A line between two units must predict the one between them to this share of its sd.
 _CELLS = 65_536  # This many units times nodes are worked on at a time.
 
 # For the units' posteriors and a figure's own arguments, a figure gives a column.
@@ -82,7 +86,10 @@ class UnitPosteriors:
     def figures(self, figure: Figure, values: Array, sizes: Array, *arguments: Real) -> Array:
         """A figure of each of these units, which all have data."""
         if self.cost * values.size > limits.EMPIRICAL_WORK:
-            raise Refusal("is too much work", "prior", "name")
+            most = limits.EMPIRICAL_WORK // self.cost
+            advice = "Send fewer rows at a time, or the hierarchical family's new_unit_prior as the prior"
+            detail = f"is limited to {most:,} different rows when they say this little about their population"
+            raise Refusal(f"{detail}. {advice}", "prior", "name")
         step = max(_CELLS // self.cost, 1)
         runs = [slice(start, start + step) for start in range(0, values.size, step)]
         return np.concatenate(
@@ -110,33 +117,65 @@ class RowPosteriors(Distribution):
     def _distinct(self) -> tuple[Array, Array, Indices]:
         return distinct(self._values, self._sizes)
 
-    def _each(self, figure: Figure, *arguments: Real) -> Array:
-        """A figure of each row. Unless the arguments are columns, it is worked out once for rows that are alike."""
+    def _for_all_rows(self, of_seen: Callable[[], Array], figure: Figure, *arguments: Real) -> Array:
         seen, found = self._seen, np.empty(self._seen.size)
         if not seen.all():
             found[~seen] = figure(self._units.new_unit, *(take(each, ~seen) for each in arguments))
-        if seen.any() and any(map(np.ndim, arguments)):
-            of_seen = (take(each, seen) for each in arguments)
-            found[seen] = self._units.figures(figure, self._values, self._sizes, *of_seen)
-        elif seen.any():
-            values, sizes, index = self._distinct
-            found[seen] = self._units.figures(figure, values, sizes, *arguments)[index]
+        if seen.any():
+            found[seen] = of_seen()
         return found
+
+    def _each(self, figure: Figure, *arguments: Real) -> Array:
+        """A figure of each row. Unless the arguments are columns, it is worked out once for rows that are alike."""
+
+        def of_seen() -> Array:
+            if any(map(np.ndim, arguments)):
+                own = (take(each, self._seen) for each in arguments)
+                return self._units.figures(figure, self._values, self._sizes, *own)
+            values, sizes, index = self._distinct
+            return self._units.figures(figure, values, sizes, *arguments)[index]
+
+        return self._for_all_rows(of_seen, figure, *arguments)
+
+    def _interpolated(self, figure: Figure, scale: Callable[[Indices, Array], Real]) -> Array:
+        """A figure of each distinct row, to within a small share of `scale`."""
+        values, sizes, _ = self._distinct
+
+        def of_rows(rows: Indices) -> Array:
+            return self._units.figures(figure, values[rows], sizes[rows])
+
+        if self._units.cost == 1:  # One conjugate's figures cost less than the search for straight stretches.
+            return of_rows(np.arange(values.size))
+        return smooth_along_runs(of_rows, values, np.log(sizes), lambda *found: _STRAIGHT * scale(*found))
+
+    @cached_property
+    def _distinct_sds(self) -> Array:
+        return self._interpolated(lambda rows: rows.sd, lambda _, sds: sds)
+
+    def _place(self, figure: Figure) -> Array:
+        """A mean or a quantile of each row."""
+
+        def of_seen() -> Array:
+            return self._interpolated(figure, lambda rows, _: self._distinct_sds[rows])[self._distinct[2]]
+
+        return self._for_all_rows(of_seen, figure)
 
     def tails(self, x: Real) -> Tails:
         above = self._each(lambda rows, x: rows.tails(x)[1], x)
         return 1 - above, above
 
     def inverse(self, below: Real, above: Real) -> Real:
-        return self._each(lambda rows, *tails: rows.inverse(*tails), below, above)
+        if np.ndim(below):
+            return self._each(lambda rows, *tails: rows.inverse(*tails), below, above)
+        return self._place(lambda rows: rows.inverse(below, above))
 
     def log_density(self, x: Real) -> Real:
         return self._each(lambda rows, x: rows.log_density(x), x)
 
     @cached_property
     def mean(self) -> Real:
-        return self._each(lambda rows: rows.mean)
+        return self._place(lambda rows: rows.mean)
 
     @cached_property
     def sd(self) -> Real:
-        return self._each(lambda rows: rows.sd)
+        return self._for_all_rows(lambda: self._distinct_sds[self._distinct[2]], lambda rows: rows.sd)
