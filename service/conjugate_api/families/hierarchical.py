@@ -12,11 +12,12 @@ from conjugate_api import limits
 from conjugate_api.distributions.base import Belief, Conjugate, Distribution, Params
 from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.errors import Refusal, require, within
-from conjugate_api.families.base import Family
+from conjugate_api.families.with_units import FamilyWithUnits, ShrunkenEstimates
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.models.hierarchical.conjugate_fit import ConjugateFit
 from conjugate_api.models.hierarchical.fit import fit_checks
 from conjugate_api.models.hierarchical.population import Hierarchical, Population
+from conjugate_api.models.hierarchical.unit_posteriors import RowPosteriors, UnitPosteriors
 from conjugate_api.models.hierarchical.units import Units
 from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Real
 from conjugate_api.numerics.groups import Groups
@@ -118,17 +119,18 @@ class UnitsData(ListedData[Hierarchical]):
 
     def by_unit(self, units: Groups) -> Self:
         """The data with one row for each unit, from a file that may have several."""
-        totals = map(units.repeated(self.repeats).sum, self._columns()[:2])
+        totals = map(units.repeated(self.repeats).sum, self.columns()[:2])
         columns: dict[str, Any] = dict(zip(self.kind.fields, totals, strict=True))
         return self.model_construct(None, **columns, **({"weight": self.weight} if self.weight else {}))
 
-    def _columns(self) -> list[Array]:
+    def columns(self) -> list[Array]:
+        """The values, the sizes and the repeats, with 1 for any that were left out."""
         sent = getattr(self, self.kind.fields[0]), self.sizes, self.repeats
         return [np.ones(self.sample_size) if column is None else column for column in sent]
 
     @property
     def outcomes(self) -> Array:
-        return self._columns()[0]
+        return self.columns()[0]
 
     def reduced(self, prior: Form) -> Self:
         if self.model_fields_set == {self.raw_field} and not self.sample_size:
@@ -139,20 +141,20 @@ class UnitsData(ListedData[Hierarchical]):
         return data if self.sizes is None else data.model_copy(update={self.kind.fields[1]: self.sizes})
 
     def check_values(self) -> None:
-        require(*self.kind.possible(*self._columns()[:2]))
+        require(*self.kind.possible(*self.columns()[:2]))
 
     def likelihood(self) -> Hierarchical:
-        return Hierarchical(_tally(self.kind, *self._columns()))
+        return Hierarchical(_tally(self.kind, *self.columns()))
 
     def log_constant(self) -> Real:
         return ZERO
 
     def summary(self) -> Params:
-        _, sizes, repeats = self._columns()
+        _, sizes, repeats = self.columns()
         return {"units": as_count(float(repeats @ (sizes > 0)))}
 
     def model_checks(self, groups: Groups) -> Iterable[Check]:
-        values, sizes, repeats = self._columns()
+        values, sizes, repeats = self.columns()
         runs = map(slice, groups.starts, groups.starts + groups.sizes)
         return fit_checks([self.kind.tally(values[run], sizes[run], repeats[run]) for run in runs])
 
@@ -169,17 +171,27 @@ class NewUnitPrediction(Prediction[Population, UnitsData]):
         return belief.mixed(self.given)
 
 
-class HierarchicalFamily(Family[Population, D]):
+class HierarchicalFamily(FamilyWithUnits[Population, D]):
     integrated = True
     summary_form = UnitsSummary
     quantities = ("mean", "spread", "new_unit")
-    views = ("predictive", "shrinkage")
+    overall = "mean"
 
     def marginal(self, belief: Population, quantity: str, data: D) -> Distribution:
         return belief.mixed(lambda posterior: getattr(posterior, quantity))
 
     def draw(self, belief: Population, data: D, rng: np.random.Generator, n: int) -> dict[str, Array]:
         return belief.draw(rng, n)
+
+    def shrunken_estimates(self, posterior: Population, data: D, level: float) -> ShrunkenEstimates:
+        rows = RowPosteriors(UnitPosteriors(posterior, level), *data.columns()[:2])
+        try:
+            return ShrunkenEstimates(*map(np.asarray, (rows.mean, rows.quantile(0.5), *rows.interval(level))))
+        except Refusal:
+            raise Refusal(
+                "asks for the posteriors of too many different units. Send some of them, with the `posterior.params` "
+                "of the others as the prior"
+            ) from None
 
     def new_unit_prior(self, belief: Population) -> Belief:
         return ConjugateFit(belief.mixed(lambda posterior: posterior.new_unit), belief.units).mixture()

@@ -1,8 +1,12 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+import numpy as np
 
 from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.discrete.mixed_counts import MixedBinomial
 from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPrediction, PopulationPrior, Seen, UnitsData
+from conjugate_api.families.with_units import OwnEstimates
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.exact_test import Events
 from conjugate_api.likelihoods.size_dependence import size_dependence
@@ -70,6 +74,7 @@ class HierarchicalBinomialFamily(HierarchicalFamily[HierarchicalBinomialData]):
     model = "Each unit has its own probability, and all are from one beta distribution, whose spread is integrated out."
     prior_form, data_form, prediction_form = HierarchicalBinomialPrior, HierarchicalBinomialData, NewUnitTrials
     unit_prior_form = BetaPrior
+    unit_parameter, counts_heading = "Probability", "Successes"
 
     examples = {
         "Germination in six trays": {
@@ -87,3 +92,14 @@ class HierarchicalBinomialFamily(HierarchicalFamily[HierarchicalBinomialData]):
         "A": {"successes": [0, 1, 0, 2, 5], "trials": [1, 1, 6, 6, 6], "repeats": [400, 50, 120, 30, 12]},
         "B": {"successes": [0, 1, 0, 2, 5], "trials": [1, 1, 6, 6, 6], "repeats": [380, 66, 110, 37, 16]},
     }
+
+    def own_estimates(self, data: HierarchicalBinomialData, level: float) -> OwnEstimates:
+        """The interval is Clopper and Pearson's."""
+        successes, trials, _ = data.columns()
+        failures, tail = trials - successes, (1 - level) / 2
+        lower = np.where(successes > 0, Beta(np.maximum(successes, 1), failures + 1).inverse(tail, 1 - tail), 0)
+        upper = np.where(failures > 0, Beta(successes + 1, np.maximum(failures, 1)).inverse(1 - tail, tail), 1)
+        return OwnEstimates(successes / trials, lower, upper)
+
+    def unit_counts(self, data: HierarchicalBinomialData) -> Sequence[str]:
+        return [f"{successes:.0f}/{trials:.0f}" for successes, trials, _ in zip(*data.columns(), strict=True)]

@@ -2,10 +2,12 @@ from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
+from scipy import special
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.errors import require
 from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPrediction, PopulationPrior, Seen, UnitsData
+from conjugate_api.families.with_units import OwnEstimates
 from conjugate_api.models.hierarchical.normal import NormalPosterior, NormalUnits
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.groups import Groups
@@ -64,6 +66,7 @@ class HierarchicalNormalFamily(HierarchicalFamily[HierarchicalNormalData]):
     model = "Each unit has its own mean, and all are from one normal distribution, whose spread is integrated out."
     prior_form, data_form, prediction_form = HierarchicalNormalPrior, HierarchicalNormalData, NewUnitEstimate
     unit_prior_form = NormalPrior
+    unit_parameter = "Effect"
 
     examples = {
         "Log odds ratios from six trials": {
@@ -79,3 +82,8 @@ class HierarchicalNormalFamily(HierarchicalFamily[HierarchicalNormalData]):
         "adults": {"values": [-0.41, -0.12, -0.66, -0.35], "standard_errors": [0.2, 0.15, 0.3, 0.12]},
         "children": {"values": [0.08, -0.2, 0.15], "standard_errors": [0.25, 0.2, 0.3]},
     }
+
+    def own_estimates(self, data: HierarchicalNormalData, level: float) -> OwnEstimates:
+        values, standard_errors, _ = data.columns()
+        reach = -special.ndtri((1 - level) / 2) * standard_errors
+        return OwnEstimates(values, values - reach, values + reach)

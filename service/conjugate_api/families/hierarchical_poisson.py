@@ -1,10 +1,13 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+import numpy as np
 from pydantic import Field
 
 from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.discrete.mixed_counts import MixedPoisson
 from conjugate_api.families.hierarchical import HierarchicalFamily, NewUnitPrediction, PopulationPrior, Seen, UnitsData
+from conjugate_api.families.with_units import OwnEstimates
 from conjugate_api.likelihoods.checks import Check
 from conjugate_api.likelihoods.exact_test import Events
 from conjugate_api.likelihoods.size_dependence import size_dependence
@@ -69,6 +72,7 @@ class HierarchicalPoissonFamily(HierarchicalFamily[HierarchicalPoissonData]):
     model = "Each unit has its own rate, and all are from one gamma distribution, whose spread is integrated out."
     prior_form, data_form, prediction_form = HierarchicalPoissonPrior, HierarchicalPoissonData, NewUnitEvents
     unit_prior_form = GammaPrior
+    unit_parameter, counts_heading = "Rate", "Events"
 
     examples = {
         "Ticks on nine deer, and on the next one": {
@@ -81,3 +85,16 @@ class HierarchicalPoissonFamily(HierarchicalFamily[HierarchicalPoissonData]):
         "wood": {"values": [2, 14, 0, 7, 31, 4, 9, 1, 12]},
         "moor": {"values": [1, 0, 6, 3, 2, 9, 0, 4, 2]},
     }
+
+    def own_estimates(self, data: HierarchicalPoissonData, level: float) -> OwnEstimates:
+        """The interval is Garwood's exact one."""
+        events, exposures, _ = data.columns()
+        tail = (1 - level) / 2
+        lower = np.where(events > 0, Gamma(np.maximum(events, 1), 1.0).inverse(tail, 1 - tail), 0)
+        upper = Gamma(events + 1, 1.0).inverse(1 - tail, tail)
+        return OwnEstimates(events / exposures, lower / exposures, upper / exposures)
+
+    def unit_counts(self, data: HierarchicalPoissonData) -> Sequence[str]:
+        if data.exposures is None:
+            return [f"{events:.0f}" for events in data.values]
+        return [f"{events:.0f} in {exposure:.7g}" for events, exposure in zip(data.values, data.exposures, strict=True)]

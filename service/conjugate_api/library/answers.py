@@ -14,6 +14,7 @@ from conjugate_api.numerics.elementwise import Array
 from conjugate_api.operations.base import Answer, Format, Tabular
 from conjugate_api.operations.compare.answer import CompareAnswer
 from conjugate_api.operations.table.comparison import comparison_columns
+from conjugate_api.operations.update.answer import UnitColumns
 from conjugate_api.tables.export import Columns
 
 Backend: TypeAlias = Literal["pandas", "polars", "pyarrow"]
@@ -41,7 +42,7 @@ class Svg(bytes):
 
 
 class Rows(dict[str, Any]):
-    """An answer that has rows, groups or sizes. It is the same dict as over HTTP, and can also be a data frame."""
+    """An answer with rows, units, groups or sizes. It is the same dict as over HTTP, and can also be a data frame."""
 
     def __init__(self, answer: Answer, columns: Callable[[], FlatColumns], index: Index | None) -> None:
         super().__init__(answer)
@@ -50,7 +51,7 @@ class Rows(dict[str, Any]):
     def to_frame(self, backend: Backend | None = None) -> Any:
         """A data frame with the CSV's columns, from the first of pandas, polars and pyarrow that is installed.
 
-        If a batch's or a series' rows came from pandas, a pandas frame has their index, and can be joined to them.
+        If the rows or units came from pandas, a pandas frame has their index, and can be joined to them.
         """
         if not (backend := backend or next((name for name in get_args(Backend) if find_spec(name)), None)):
             raise ImportError("to_frame() needs pandas, polars or pyarrow: install one of them.")
@@ -64,6 +65,8 @@ def presented(result: Answer | Tabular | bytes, output_format: Format, index: In
     if isinstance(result, bytes):
         return {"png": Png, "svg": Svg}.get(output_format, bytes)(result)
     answer = cast(Answer, with_nulls(result.answer if isinstance(result, Tabular) else result))
+    if "units" in answer:
+        return Rows(answer, partial(_unit_columns, answer), None if isinstance(result, Tabular) else index)
     if isinstance(result, Tabular):
         return Rows(answer, partial(_row_columns, result.columns), index)
     for part, columns in (("groups", _group_columns), ("curve", _curve_columns)):
@@ -83,11 +86,25 @@ def with_nulls(value: object) -> object:
     return np.where(np.isfinite(value), value, np.nan) if isinstance(value, np.ndarray) else value
 
 
+def _of_one_type(ids: Sequence[object]) -> list[object]:
+    """A column holds one type, and `ids` may mix text with numbers."""
+    return list(ids if len(set(map(type, ids))) == 1 else map(str, ids))
+
+
+def _unit_columns(answer: Answer) -> FlatColumns:
+    units = cast(UnitColumns, answer["units"])
+    return {
+        "id": _of_one_type(units["ids"] or range(len(units["median"]))),
+        "median": units["median"],
+        "mean": units["mean"],
+        "lower": units["interval"]["lower"],
+        "upper": units["interval"]["upper"],
+    }
+
+
 def _row_columns(columns: Callable[[], Columns]) -> FlatColumns:
     ids, numbers, warnings = columns()
-    # A column holds one type, and `ids` may mix text with numbers.
-    labels = list(ids if len(set(map(type, ids))) == 1 else map(str, ids))
-    return {"id": labels, **cast(FlatColumns, with_nulls(dict(numbers))), "warnings": warnings}
+    return {"id": _of_one_type(ids), **cast(FlatColumns, with_nulls(dict(numbers))), "warnings": warnings}
 
 
 def _group_columns(answer: Answer) -> FlatColumns:

@@ -26,6 +26,7 @@ class SummaryFields(TypedDict, total=False):
 class UpdateFields(SummaryFields, total=False):
     prior: Required[Object]
     data: Object | Frame
+    ids: ArrayLike
     forget: Object
     quantiles: ArrayLike
     include: Sequence[str]

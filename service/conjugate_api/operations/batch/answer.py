@@ -7,16 +7,10 @@ from pydantic import GetPydanticSchema
 from typing_extensions import TypedDict
 
 from conjugate_api.numerics.elementwise import Array, Real
-from conjugate_api.operations.common.answers import ModelWarning, Numbers, P, Range, about
+from conjugate_api.operations.common.answers import IntervalColumns, ModelWarning, Numbers, P, Range, about
 
 NumberOrNumbers: TypeAlias = Annotated[Real, GetPydanticSchema(lambda _, handler: handler(float | list[float | None]))]
 NumberRows: TypeAlias = Annotated[Array, GetPydanticSchema(lambda _, handler: handler(list[list[float | None]]))]
-
-
-class IntervalColumns(TypedDict):
-    level: Annotated[float, about("The probability inside each interval.")]
-    lower: Annotated[Numbers, about("In the quantity's unit.")]
-    upper: Annotated[Numbers, about("In the quantity's unit.")]
 
 
 class ExceedanceColumn(TypedDict):

@@ -2,13 +2,12 @@
 
 from collections.abc import Collection
 from functools import cache
-from typing import Annotated, Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, get_args
 
-from pydantic import Field, GetPydanticSchema, create_model
-from pydantic.config import JsonDict
+from pydantic import Field, create_model
 
 from conjugate_api import limits
-from conjugate_api.errors import Refusal, require
+from conjugate_api.errors import require
 from conjugate_api.families.base import Family
 from conjugate_api.operations.base import SummaryRequest, type_name
 from conjugate_api.operations.common.draws import Draws
@@ -16,27 +15,11 @@ from conjugate_api.schemas.base import optional, required
 from conjugate_api.schemas.columns import ThresholdColumns, columnar
 from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.forget import Forget, forget_form
-from conjugate_api.schemas.numbers import Level, validated_by
+from conjugate_api.schemas.ids import Ids
+from conjugate_api.schemas.numbers import Level
 from conjugate_api.schemas.prediction import Prediction
 from conjugate_api.schemas.prior import Prior
 from conjugate_api.schemas.tabular import TabularData
-
-
-def _ids(sent: object) -> object:
-    """Checked in bulk: a union type would take longer than the updates."""
-    if type(sent) is not list or not (kinds := set(map(type, sent))) <= {str, int}:
-        raise Refusal("must be a list of texts or whole numbers")
-    longest = max((len(each) for each in sent if type(each) is str), default=0)
-    require(longest <= limits.LABEL_LENGTH, f"holds a text of over {limits.LABEL_LENGTH} characters")
-    require(
-        int not in kinds or all(abs(each) < 2**63 for each in sent if type(each) is int),
-        "holds a number past 2^63: send it as text",
-    )
-    return sent
-
-
-_IDS_SCHEMA: JsonDict = {"type": "array", "items": {"type": ["string", "integer"]}, "maxItems": limits.ROWS}
-Ids: TypeAlias = Annotated[list[str | int], GetPydanticSchema(lambda *_: validated_by(_ids, _IDS_SCHEMA))]
 
 
 class RowsRequest(SummaryRequest):

@@ -29,6 +29,12 @@ class Interval(Range):
     level: Annotated[float, about("The probability inside it.")]
 
 
+class IntervalColumns(TypedDict):
+    level: Annotated[float, about("The probability inside each interval.")]
+    lower: Annotated[Numbers, about("In the quantity's unit.")]
+    upper: Annotated[Numbers, about("In the quantity's unit.")]
+
+
 class Exceedance(TypedDict):
     threshold: Annotated[float, about("As asked.")]
     above: Annotated[Number, about("P(X > threshold).")]

@@ -1,6 +1,6 @@
 """The answer from `update`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Generic, NotRequired
 
 from typing_extensions import TypedDict, TypeVar
@@ -10,6 +10,7 @@ from conjugate_api.operations.common.answers import (
     CheckResult,
     Description,
     Influence,
+    IntervalColumns,
     ModelWarning,
     Number,
     Numbers,
@@ -56,12 +57,22 @@ class Curves(TypedDict):
     alternatives: Annotated[dict[str, Numbers], about("The posterior density under each alternative prior.")]
 
 
+class UnitColumns(TypedDict):
+    """Each unit's posterior, given all the units. There is one item for each row of `data`, in the order sent."""
+
+    ids: Annotated[Sequence[str | int] | None, about("Each unit's name, if there are any.")]
+    mean: Annotated[Numbers, about("The posterior mean of each unit's own parameter.")]
+    median: Annotated[Numbers, about("Its posterior median.")]
+    interval: Annotated[IntervalColumns, about("Its equal-tailed credible interval.")]
+
+
 class IncludedParts(TypedDict, Generic[U]):
     """What `include` adds, each under its own name. A table with one result has them too."""
 
     new_unit_prior: NotRequired[
         Annotated[U, about("With `new_unit_prior`, in a hierarchical family: `new_unit` as the plain family's prior.")]
     ]
+    units: NotRequired[Annotated[UnitColumns, about("With `units`, in a hierarchical family.")]]
     checks: NotRequired[Annotated[list[CheckResult], about("With `checks`.")]]
     explanation: NotRequired[Annotated[str, about("With `explanation`.")]]
     curves: NotRequired[Annotated[Curves, about("With `curves`: the plot's points.")]]

@@ -18,6 +18,7 @@ from conjugate_api.operations.update.answer import Predictive, Sample, UpdateAns
 from conjugate_api.operations.update.chart import density_curves
 from conjugate_api.operations.update.explanation import explain
 from conjugate_api.operations.update.request import UpdateRequest
+from conjugate_api.operations.update.units import unit_columns
 from conjugate_api.schemas.prediction import CountPrediction, Prediction
 
 
@@ -55,6 +56,8 @@ def update(family: Family, request: UpdateRequest) -> UpdateAnswer:
         answer["log_marginal_likelihood"] = float(inference.log_marginal_likelihood())
     if "new_unit_prior" in include:
         answer["new_unit_prior"] = family.new_unit_prior(inference.posterior).params
+    if "units" in include:
+        answer["units"] = unit_columns(inference, request.ids, request.level)
     if checks is not None:
         answer["checks"] = checks
     if "explanation" in include:
