@@ -7,8 +7,8 @@ from numpy.polynomial import chebyshev
 from scipy import special
 
 from conjugate_api.numerics.integration.gauss_rules import thinned
+from conjugate_api.numerics.interpolation import with_straight_tails
 from conjugate_api.numerics.multisets import LogMultisets
-from conjugate_api.numerics.piecewise import with_straight_tails
 
 
 @pytest.mark.parametrize("top", [30, 1e6])

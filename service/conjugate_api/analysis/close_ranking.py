@@ -1,7 +1,7 @@
-"""The ranking of smooth posteriors that overlap, as in most experiments, on one even grid.
+"""The ranking of groups, with an accelerator for smooth posteriors that overlap, as in most experiments.
 
-Such a density is a sum of sinc functions through its values, so its cdf is one product with a fixed matrix.
-That takes under half the time of adaptive panels.
+On an even grid such a density is a sum of sinc functions through its values (Whittaker's cardinal series), so its cdf
+is one product with a fixed matrix. The reference method is `Ranking`, on adaptive panels.
 """
 
 import math
@@ -18,11 +18,11 @@ from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.numerics.fourier_series import ERROR
 
 NODES = 112
-WIDEST_STEP = 0.35  # in sds: at π a step, a normal's spectrum is then down to 1e-17
-FARTHEST = 6.0  # sds between groups. Further apart, a chance of being best would lose digits beside `ERROR`.
+WIDEST_STEP = 0.35  # With steps of this many sds, a normal's spectrum is down to 1e-17 at the grid's limit.
+FARTHEST = 6.0  # For groups more sds apart than this, a chance of being best would lose digits beside `ERROR`.
 _STEPS = np.arange(NODES)
 _UP_TO_NODE = 0.5 + special.sici(np.pi * (_STEPS - _STEPS[:, None]))[0] / np.pi
-# The total, and the spectrum just short of π a step, which bounds the aliasing.
+# These columns give a density's total, and its spectrum just short of the grid's limit, which bounds the aliasing.
 _CHECKS = np.array([np.ones(NODES), np.cos(3.05 * _STEPS), np.sin(3.05 * _STEPS)]).T
 
 
@@ -32,16 +32,16 @@ def rank(groups: Sequence[Distribution], highest: bool) -> tuple[list[float], li
 
 
 def _on_even_grid(groups: Sequence[Distribution], highest: bool) -> tuple[list[float], list[float]] | None:
-    """None if the grid does not resolve them."""
+    """The same figures as `rank`, or None if the grid does not resolve the groups."""
     link = groups[0].link
-    if any(isinstance(group, Mixture) for group in groups):  # a far part of no weight to speak of can still hold a loss
+    if any(isinstance(group, Mixture) for group in groups):  # A far, light part can still hold much of a loss.
         return None
     centres, sds = zip(*(centre_and_sd(group, link) for group in groups), strict=True)
     low, high, narrowest, widest = min(centres), max(centres), min(sds), max(sds)
     # On a log or logit scale, a wider density is more skewed.
     reach = widest * (9.0 if link is IDENTITY else 7.5 + 14 * widest)
     step = (high - low + 2 * reach) / NODES
-    resolved = step < WIDEST_STEP * narrowest and abs(low) < 1e5 * narrowest  # or the nodes would be rounded
+    resolved = step < WIDEST_STEP * narrowest and abs(low) < 1e5 * narrowest  # Far from 0, nodes would be rounded.
     if not (resolved and high - low < FARTHEST * narrowest and math.isfinite(sum(centres) + sum(sds))):
         return None
     nodes = low - reach + step * _STEPS if highest else high + reach - step * _STEPS
@@ -50,7 +50,7 @@ def _on_even_grid(groups: Sequence[Distribution], highest: bool) -> tuple[list[f
     if not all(abs(total - 1) + math.hypot(*spectrum) / 4 < ERROR / 10 for total, *spectrum in checks.tolist()):
         return None
     masses /= checks[:, :1]
-    beaten = np.maximum(masses.dot(_UP_TO_NODE), 1e-30)  # never 0, so that it can be divided out
+    beaten = np.maximum(masses.dot(_UP_TO_NODE), 1e-30)  # It stays above 0, so that it can be divided out.
     all_beaten = beaten.prod(axis=0)
     wins = (masses / beaten).dot(all_beaten).tolist()
     losses = ((beaten - all_beaten) * (step * np.exp(link.log_jacobian(nodes)))).sum(axis=1).tolist()

@@ -1,7 +1,10 @@
 """The difference and the ratio of two independent quantities.
 
-Smooth pairs are convolved. For any other, X - Y ≤ d is the event that one variable lies below another, once both are
-warped onto an axis on which X = Y + d.
+    P(X - Y ≤ d) = ∫ p_Y(y) · P(X ≤ y + d) dy,    and a ratio is a difference of logs.
+
+The reference method warps both variables onto one axis on which X = Y + d, and integrates by `probability_less`. Its
+quantiles come from Brent's method. Two accelerators come first: smooth pairs are convolved by an FFT, and the quantiles
+of other pairs are interpolated from a few integrals.
 """
 
 import math
@@ -26,16 +29,16 @@ from conjugate_api.numerics.interpolation import hermite
 from conjugate_api.numerics.roots import bracketed_root
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 
-COARSENESS = 1e5  # a core this much narrower than a distance can be taken as a point, to 1e-10
+COARSENESS = 1e5  # A peak this many times narrower than a distance can be taken as a point, to 1e-10.
 
 
 class Contrast(ABC):
-    """The distribution of X - Y or of X / Y. It is worked out for the gap, which is `gap_link.forward` of that."""
+    """The distribution of X - Y or of X / Y. The methods work on the gap, which is `gap_link.forward` of that."""
 
-    scale = IDENTITY  # on which it is a difference
+    scale = IDENTITY  # On this scale the contrast is a difference.
     gap_link = IDENTITY
-    largest_gap = 1e308  # beyond it, the figure overflows a double
-    unit = math.inf  # the largest scale against which an error in the gap may be judged
+    largest_gap = 1e308  # Beyond this gap, the contrast overflows a double.
+    unit = math.inf  # An error in the gap is judged against its sd, or against this if that is smaller.
 
     def __init__(self, x: Distribution, y: Distribution) -> None:
         self.x, self.y = x, y
@@ -46,15 +49,15 @@ class Contrast(ABC):
 
     @abstractmethod
     def _guesses(self, probits: list[float]) -> list[Real]:
-        """Roughly, the gaps with these probits."""
+        """Roughly, the gaps at which the cdf has these probits."""
 
     @abstractmethod
     def _bracket(self, below: Real, above: Real) -> tuple[Real, Real]:
-        """Two gaps, between which lies the one with these tails. NaN where no bound is known."""
+        """Two gaps, between which lies the one with these tails. An end with no known bound is NaN."""
 
     @abstractmethod
     def at(self, gap: Real) -> TailsAndDensity:
-        """By quadrature."""
+        """The tails and the density at this gap, by the reference method."""
 
     @cached_property
     def _convolution(self) -> FourierSeries | None:
@@ -75,8 +78,10 @@ class Contrast(ABC):
         return list(map(self.gap_link.inverse, gaps))
 
     def _interpolate(self, wanted: list[float], gaps: Sequence[Real]) -> list[Real] | None:
-        """As a function of the probit the gap is nearly straight, so one polynomial through a value and a slope near
-        each target often finds them all. Repeated, that is Newton's method. None in the hard cases.
+        """The gaps with the wanted probits, by Hermite interpolation, or None if that does not settle.
+
+        The gap is nearly a straight line in the probit. So one polynomial, through the value and the slope at a guess
+        near each target, often finds them all. Each further round is a step of Newton's method.
         """
         near = 0.05 if _is_smooth(self.x) and _is_smooth(self.y) else 1e-6
         for _ in range(7):
@@ -97,7 +102,7 @@ class Contrast(ABC):
         return float(z), float(gap), float(np.exp(-0.5 * z * z - LOG_ROOT_TWO_PI) / point.density)
 
     def _search(self, below: Real, above: Real) -> Real:
-        """Over signed logs, since the gap may be of any order of magnitude."""
+        """The gap with these tails. The search is on its signed log, since it may be of any order of magnitude."""
 
         def gap(signed_log: Real) -> Real:
             return cast(Real, np.copysign(np.exp(absolute(signed_log) - 690) - np.exp(-690), signed_log))
@@ -119,11 +124,11 @@ class Contrast(ABC):
 
 
 class ScaledDifference(Contrast):
-    """A gap that is a difference on some scale, so it changes sign when X and Y change places."""
+    """A contrast whose gap is a difference on some scale, so it changes sign when X and Y change places."""
 
     @abstractmethod
     def _pair(self, x: Distribution, y: Distribution, gap: Real) -> IntegrandPair:
-        """For a gap of 0 or more."""
+        """X and Y on an axis on which they are equal just when they differ by this gap, which is 0 or more."""
 
     @abstractmethod
     def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:
@@ -137,7 +142,7 @@ class ScaledDifference(Contrast):
         centre, spread = self._normal_fit()
         if absolute(centre) + spread < np.inf:
             return [centre + spread * z for z in probits]
-        # With no moments, each one's own distance from its median stands in for z sds.
+        # Where there are no moments, each variable's distance from its median at that probit stands in for z sds.
         x, y = (self._own_scale(each, 0.5, 0.5) for each in (self.x, self.y))
 
         def distance(below: Real, above: Real) -> Real:
@@ -156,11 +161,11 @@ class ScaledDifference(Contrast):
         return TailsAndDensity(below, above, density)
 
     def _bracket(self, below: Real, above: Real) -> tuple[Real, Real]:
-        """Each end needs X or Y to be in a tail of half the probability."""
+        """The gap can pass either end only if X or Y lies in a tail that has half of the probability."""
 
         def end(tails: Tails, side: int) -> Real:
             x, y = self._own_scale(self.x, *tails), self._own_scale(self.y, *tails[::-1])
-            return x - y + side * 4 * EPSILON * (absolute(x) + absolute(y))  # both may have rounded to one number
+            return x - y + side * 4 * EPSILON * (absolute(x) + absolute(y))  # Both may have rounded to one number.
 
         return end((below / 2, 1 - below / 2), -1), end((1 - above / 2, above / 2), 1)
 
@@ -177,7 +182,7 @@ class Difference(ScaledDifference):
         return super().at(gap)
 
     def density(self, gaps: Array) -> Array:
-        """For drawing: its error may be absolute."""
+        """The density, for a picture. Its error may be absolute."""
         if self._convolution:
             return self._convolution.density(gaps)
         return np.array([self.at(gap).density for gap in gaps])
@@ -196,17 +201,17 @@ class Difference(ScaledDifference):
         if x.link is IDENTITY:
             return _shifted_pair(x.linked, y.linked, gap)
         log_gap = np.log(gap)
-        if x.link is LOG:  # Y = e^(y_place + t). Each is measured from itself, or its nodes would be rounded.
+        if x.link is LOG:  # Here Y = e^(y_place + t). Each is measured from its own peak, to avoid rounding.
             (x_place, _), (y_place, _) = narrowest_gap(x.linked.breakpoints), narrowest_gap(y.linked.breakpoints)
             beyond = CutWarp(x.linked.shifted(-x_place), log_gap - y_place, x_place - y_place)
             return IntegrandPair(beyond, y.linked.shifted(-y_place), lambda t: t + y_place)
-        log_room = np.log1p(-gap)  # Y = (1 - gap) · expit(t)
+        log_room = np.log1p(-gap)  # Here Y = (1 - gap) · expit(t).
         pair = CutWarp(x.linked, log_gap, log_room), CutWarp(y.linked, log_gap, log_room, -1.0)
         return IntegrandPair(*pair, lambda t: log_room + LOGIT.log_jacobian(t))
 
 
 class Ratio(ScaledDifference):
-    """Of two positive quantities. Its gap is the log of the ratio."""
+    """The ratio of two positive quantities. Its gap is the log of the ratio."""
 
     scale = gap_link = LOG
     largest_gap, unit = 750.0, 0.1
@@ -217,7 +222,7 @@ class Ratio(ScaledDifference):
 
     def _normal_fit(self) -> tuple[Real, Real]:
         x, y = (np.log1p((each.sd / each.mean) ** 2) for each in (self.x, self.y))
-        if self.x.link is LOG and not x + y < 0.25:  # too skewed for a lognormal fit, which needs no costly linked form
+        if self.x.link is LOG and not x + y < 0.25:  # They are too skewed for the cheap lognormal fit below.
             return self.x.linked.rough_mean - self.y.linked.rough_mean, np.hypot(
                 self.x.linked.rough_sd, self.y.linked.rough_sd
             )
@@ -230,14 +235,17 @@ class Ratio(ScaledDifference):
     def _pair(self, x: Distribution, y: Distribution, gap: Real) -> IntegrandPair:
         if x.link is LOG:
             return _shifted_pair(x.linked, y.linked, gap)
-        # X = expit(t), and Y is that over the ratio.
+        # On this axis X = expit(t), and Y is that over the ratio.
         return IntegrandPair(
             x.linked, CutWarp(y.linked, np.log(-np.expm1(-gap)), -gap, -1.0), lambda t: special.log_expit(-t)
         )
 
 
 def _far_apart(x: StudentT, y: StudentT, distance: Real) -> TailsAndDensity:
-    """No one axis resolves two cores this far apart. From afar, each is a point mass and a wider t with its tails."""
+    """The tails of a difference of two Student's t, whose peaks lie too far apart for one axis to resolve both.
+
+    Seen from so far away, each is a mixture of a point mass and a far wider t that has the same power-law tails.
+    """
     x_far, y_far = (StudentT(each.df, ZERO, ONE / COARSENESS) for each in (x, y))
     x_share, y_share = (
         np.exp(each.df * (np.log(COARSENESS * each.scale) - np.log(absolute(distance)))) for each in (x, y)
@@ -248,7 +256,7 @@ def _far_apart(x: StudentT, y: StudentT, distance: Real) -> TailsAndDensity:
 
 
 def _shifted_pair(x: Linked, y: Linked, gap: Real) -> IntegrandPair:
-    """Measured from the narrower one, whose nodes would otherwise be rounded."""
+    """X - gap and Y, measured from the peak of the narrower, whose nodes would otherwise be rounded."""
     (x_place, x_width), (y_place, y_width) = narrowest_gap(x.breakpoints), narrowest_gap(y.breakpoints)
     if x_width < y_width:
         return IntegrandPair(x.shifted(-x_place), y.shifted(-x_place).shifted(gap))
@@ -256,7 +264,7 @@ def _shifted_pair(x: Linked, y: Linked, gap: Real) -> IntegrandPair:
 
 
 def _is_smooth(distribution: Distribution) -> bool:
-    """Otherwise a narrow bump, or a corner from mass at an end, could hide between a probe and its target."""
+    """Whether it has one smooth peak. If not, a bump or a corner could hide between a guess and its target."""
     linked = distribution.linked
     return (
         len(linked.breakpoints) == 1

@@ -1,4 +1,8 @@
-"""The smallest region that holds a given probability."""
+"""The smallest region that holds a given probability: every point at which the density is above some cutoff.
+
+With one peak, Newton's method shares the probability that is left out between the two tails. With several, Brent's
+method lowers the cutoff. Counts are ranked by their probabilities.
+"""
 
 from itertools import pairwise
 
@@ -13,8 +17,8 @@ from conjugate_api.numerics.roots import bracketed_root, solve
 from conjugate_api.numerics.special.incomplete_beta import split_logit
 
 Region = list[tuple[Real, Real]]
-_FAR = 1e-30  # a tail that stands for the end of the support
-_LEVEL = 1e-10  # log densities this close are too alike to place an edge between them
+_FAR = 1e-30  # The quantile at this tail stands for the end of the support.
+_LEVEL = 1e-10  # Log densities this close are too alike to place an edge between them.
 
 
 def highest_density_region(distribution: Distribution, level: float) -> Region | None:
@@ -41,7 +45,7 @@ def highest_density_region(distribution: Distribution, level: float) -> Region |
 
 def _one_sided(distribution: Distribution, mode: Real, level: float) -> tuple[Real, Real]:
     low, high = distribution.support
-    if mode != mode and high < np.inf:  # flat
+    if mode != mode and high < np.inf:  # The density is flat.
         return distribution.interval(level)
     return (
         (distribution.inverse(1 - level, level), high)
@@ -64,7 +68,7 @@ def _about_one_peak(distribution: Distribution, uneven: Distribution, level: flo
             log_height_slope(uneven, u) * np.exp(np.log(tail_slope) - linked.log_density(u)) for u in (start, end)
         ]
         first, second = log_height(uneven, start), log_height(uneven, end)
-        return where(first == second, ZERO, first - second), climbs[0] - climbs[1]  # both ends may have overflowed
+        return where(first == second, ZERO, first - second), climbs[0] - climbs[1]  # Both may be infinite.
 
     start, end, _ = ends(solve(imbalance, np.float64(0), -600.0, 600.0))
     return link.inverse(start), link.inverse(end)
@@ -92,14 +96,15 @@ def _above_a_cutoff(linked: Linked, uneven: Distribution, knots: list[float], le
 
     line = bracketed_root(lambda line: surplus(edges_at(line)), min(heights) - 1, max(heights), tolerance=1e-14)
     if touched := [index for index in range(1, len(knots) - 1) if abs(heights[index] - line) < _LEVEL]:
-        # So near a turn, rounding hides the differences in height. The sliver there is centred on the turn.
-        sign = 1 if heights[touched[0]] < heights[touched[0] - 1] else -1  # a trough loses it, and a peak gains it
+        # The cutoff lies so near a turning point that rounding hides the differences in height there. The short
+        # stretch that is still missing, or in excess, is centred on that point.
+        sign = 1 if heights[touched[0]] < heights[touched[0] - 1] else -1  # It is 1 at a trough, and -1 at a peak.
         edges, turns = edges_at(heights[touched[0]] - sign * _LEVEL / 100), np.array(knots)[touched]
         if (reach := sign * surplus(edges) / (2 * np.sum(np.exp(linked.log_density(turns))))) > 0:
             edges = sorted([*edges, *(turns - reach), *(turns + reach)])
     else:
         edges = edges_at(line)
-    # A line cannot part a whole stretch that is level to the last digit.
+    # A cutoff cannot divide a stretch that is level to the last digit, so the region's probability is checked.
     verify_total(1 + surplus(edges), 1e-3 * (1 - level) + 1e-14)
     return list(zip(edges[::2], edges[1::2], strict=True))
 
@@ -118,7 +123,7 @@ def _likeliest_counts(counts: Distribution, level: float) -> Region | None:
     values = np.arange(float(first), float(last) + 1)
     logs, uneven = counts.log_density(values), counts.without_flat_parts
     heights = logs if uneven is counts else uneven.log_density(values)
-    if np.ptp(heights) < 1e-12:  # flat
+    if np.ptp(heights) < 1e-12:  # Every count is as likely as any other.
         return [counts.interval(level)]
     order = np.argsort(-heights, kind="stable")
     chosen = np.sort(values[order[: np.exp(logs)[order].cumsum().searchsorted(level * (1 - 1e-13)) + 1]])

@@ -1,4 +1,8 @@
-"""P(X - Y > gap) for many pairs of posteriors at once, each with a bound on its error."""
+"""P(X - Y > gap) for many pairs of conjugate mixtures at once, each with a bound on its error.
+
+For one pair of components it is ∫ p_X(x) · P(Y < x - gap) dx, by the trapezoid rule on fixed nodes. A caller whose
+decision rests on that error takes `Difference` instead.
+"""
 
 from typing import cast
 
@@ -7,15 +11,16 @@ import numpy as np
 from conjugate_api.distributions.mixtures.array_mixture import ArrayMixture, TwoParameter
 from conjugate_api.numerics.elementwise import Array, Real
 
-# The trapezoid rule in sds of a linked variable, stretched by a sinh to reach a skewed one's long tail.
+# The nodes are even in sds of the linked variable, and then stretched by a sinh to reach a skewed density's long tail.
 _STEP, _STRETCH = 0.28, 4.0
 _EVEN = _STEP * np.arange(-26, 27)
 _NODES, _WEIGHTS = _STRETCH * np.sinh(_EVEN / _STRETCH), _STEP * np.cosh(_EVEN / _STRETCH)
-# The rule's error is the integrand's spectrum at 2π a node. Just short of π it is far larger, and can be measured.
+# The rule's error is the integrand's spectrum at 2π radians a node. Just short of π the spectrum is far larger, and the
+# same nodes can measure it.
 _WAVE = np.exp(2.9j * np.arange(_EVEN.size))
 _SUMS = np.array([np.ones(_EVEN.size), _WAVE.real, _WAVE.imag]).T
-BLOCK = 4096  # pairs at a time, to bound the memory
-NEGLIGIBLE = 1e-15  # the weight of a pair of components that is left out
+BLOCK = 4096  # This many pairs are integrated at a time, to bound the memory.
+NEGLIGIBLE = 1e-15  # A pair of components with less weight than this is left out.
 
 
 def chances_above(x: ArrayMixture, y: ArrayMixture, gap: Real) -> tuple[Array, Array]:
@@ -32,7 +37,7 @@ def chances_above(x: ArrayMixture, y: ArrayMixture, gap: Real) -> tuple[Array, A
 
 
 def _pairs_above(kind: type[TwoParameter], x: Array, y: Array, gap: Real) -> Array:
-    """Averages the wider one's tail over the narrower one, so that the integrand has no sharp step."""
+    """Averages the wider variable's tail over the narrower one's density, so that the integrand has no sharp step."""
     over_x = kind(*x).sd < kind(*y).sd
     narrow, wide = (kind(*np.where(over_x, *order)[..., None]) for order in ((x, y), (y, x)))
     linked, over_x = narrow.linked, np.asarray(over_x)[:, None]

@@ -1,4 +1,8 @@
-"""Distributions with two given quantiles, or a given mean and sd: priors as people hold them."""
+"""Distributions with two given quantiles, or a given mean and sd: priors as people hold them.
+
+A gamma's ratio of two quantiles depends on its shape alone, so one root search finds it. A beta needs a search in both
+shapes: Powell's method where that converges, and otherwise one search inside another.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -19,7 +23,7 @@ from conjugate_api.numerics.roots import bracketed_root, solve
 from conjugate_api.numerics.special import incomplete_beta, incomplete_gamma
 from conjugate_api.numerics.special.saddle_point import log_gamma_ratio
 
-# (p, value), with both the p and the value of the first below those of the second.
+# A `Point` is (p, value). Of two points, the first has both the lower p and the lower value.
 Point = tuple[Real, Real]
 Shapes = tuple[Real, Real]
 _LOG_SHAPES = np.log([limits.SMALLEST_SHAPE, limits.LARGEST_SHAPE])
@@ -32,7 +36,7 @@ def match_normal(low: Point, high: Point) -> Normal:
 
 def match_gamma(low: Point, high: Point, power: Real = ONE, factor: Real = ONE) -> Gamma:
     """The gamma G for which factor · G^power has these quantiles."""
-    if type(power) is np.ndarray:  # one search for each different power
+    if type(power) is np.ndarray:  # Each different power needs a search of its own.
         powers, rows = np.unique(power, return_inverse=True)
         require(powers.size <= limits.POINTS, f"serve at most {limits.POINTS:,} different known shapes", "quantiles")
         shape: Real = np.array([match_gamma(low, high, each).shape for each in powers])[rows]
@@ -46,7 +50,7 @@ def match_gamma(low: Point, high: Point, power: Real = ONE, factor: Real = ONE) 
 
 
 def _log_quantile(shape: Real, point: Point, power: Real) -> Real:
-    """Of the standard gamma whose power is to pass through this point."""
+    """The log of the standard gamma's quantile that, raised to the power, is to be this point's value."""
     return incomplete_gamma.log_quantile(shape, *swap(power < 0, point[0], 1 - point[0]))
 
 
@@ -65,7 +69,7 @@ def gamma_with_mean(shape: Real, mean: Real, power: Real, factor: Real) -> Gamma
 
 
 def _shape_with_variation(variation: Real, power: Real) -> Real:
-    """The search is on the log of the shape's excess over -2 · power, below which there is no sd."""
+    """The shape at which G^power has this sd / mean. The search is on log(shape + 2 · power), where the sd exists."""
     wanted = np.log1p(variation**2)
 
     def miss(log_excess: Real) -> tuple[Real, Real]:
@@ -73,7 +77,9 @@ def _shape_with_variation(variation: Real, power: Real) -> Real:
         shape = excess - 2 * power
         spread = log_gamma_ratio(shape, 2 * power) - 2 * log_gamma_ratio(shape, power)
         exact = 2 * special.digamma(shape + power) - special.digamma(excess) - special.digamma(shape)
-        fall = where(excess < 1e4 * (1 - power), exact, (power / (shape + power)) ** 2)  # where `exact` cancels
+        fall = where(
+            excess < 1e4 * (1 - power), exact, (power / (shape + power)) ** 2
+        )  # For a large shape, `exact` cancels.
         return np.log(wanted / spread), excess * fall / spread
 
     # Nearer than this to its limit, a rounded shape no longer gives the sd to nine digits.
@@ -93,7 +99,7 @@ def _beta_miss(shapes: Shapes, point: Point) -> float:
 
 
 def _beta_from_guess(low: Point, high: Point) -> Shapes | None:
-    """Powell's method, from the beta nearest a normal on the log odds. It is quick, but fails for extreme beliefs."""
+    """Powell's method, from the beta nearest to a normal on the log odds. It declines an extreme belief, with None."""
     logits = match_normal((low[0], special.logit(low[1])), (high[0], special.logit(high[1])))
     guess = 0.5 + (1 + np.exp(np.array([1, -1]) * logits.mean)) / logits.variance
 
@@ -122,7 +128,7 @@ def _beta_by_bracketing(low: Point, high: Point) -> Shapes:
 
 def _shape_where(miss: Callable[[Real], Real], guess: Real) -> Real:
     """The root of a function that rises with the shape, bracketed outward from a guess."""
-    at = cache(lambda log_shape: miss(np.exp(log_shape)))  # the root finder starts with the bracket's ends again
+    at = cache(lambda log_shape: miss(np.exp(log_shape)))  # Brent's method asks for the bracket's ends again.
     near = far = float(np.log(clip(guess, limits.SMALLEST_SHAPE, limits.LARGEST_SHAPE)))
     step = -0.25 if at(near) > 0 else 0.25
     while at(far) * step < 0 and _LOG_SHAPES[0] <= far <= _LOG_SHAPES[1]:

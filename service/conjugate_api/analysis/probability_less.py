@@ -1,4 +1,9 @@
-"""The probability that one variable lies below another, independent one."""
+"""The probability that one variable lies below another, independent one.
+
+    P(X ≤ Y) = ∫ p_Y(t) · P(X ≤ t) dt
+
+Both densities are evaluated on shared adaptive Gauss-Legendre panels, and the cdf of X is a running integral on them.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +19,7 @@ from conjugate_api.numerics.integration.warps import Integrand, SinhWarp, sinh_w
 class IntegrandPair(NamedTuple):
     x: Integrand
     y: Integrand
-    log_jacobian: Callable[[Real], Real] = lambda _: 0.0  # of the contrast's own scale along the axis
+    log_jacobian: Callable[[Real], Real] = lambda _: 0.0  # This is the log of the contrast's slope along the axis.
 
 
 class TailsAndDensity(NamedTuple):
@@ -29,7 +34,7 @@ def _warped_jacobian(integrand: SinhWarp, log_jacobian: Callable[[Real], Real], 
 
 
 def probability_less(pair: IntegrandPair, power_tails: bool) -> TailsAndDensity:
-    """Integrates only where both have mass. Their exact tails account for the rest."""
+    """P(X ≤ Y), its complement, and the contrast's density. Outside the range that both share, exact tails serve."""
     x, y, log_jacobian = pair
     if power_tails:
         x, y = warps = sinh_warps([x, y])
@@ -61,7 +66,7 @@ def probability_less(pair: IntegrandPair, power_tails: bool) -> TailsAndDensity:
         below, above, density = panels.total(parts)
         below, above = max(below, ZERO) + y_end[1] * x_end[0], max(above, ZERO) + y_start[0] * x_start[1]
         error = panels.error(masses)
-        if 1e-15 < min(below, above) < 1e-3:  # an interval's end far out needs its tail to relative accuracy
+        if 1e-15 < min(below, above) < 1e-3:  # An interval's end far out needs its tail to relative accuracy.
             error = np.maximum(error, panels.error(parts[int(above < below)]) / min(below, above) / 100)
         return TailsAndDensity(below, above, density), error > TOLERANCE
 

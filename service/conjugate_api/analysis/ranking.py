@@ -1,4 +1,10 @@
-"""Which of several independent quantities is the best, and what choosing each would cost. No sampling."""
+"""Which of several independent quantities is the best, and what choosing each would cost. If the highest is best:
+
+    P(i is best) = ∫ p_i(x) · Π_j≠i F_j(x) dx
+    expected loss of i = ∫ F_i(x) · (1 - Π_j≠i F_j(x)) dx
+
+The method is adaptive Gauss-Legendre quadrature on the linked scale. It needs no sampling.
+"""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -25,8 +31,8 @@ from conjugate_api.numerics.integration.quadrature import (
 )
 from conjugate_api.numerics.integration.warps import Integrand, decay_rate, extended, narrowest_gap, sinh_warps
 
-MOST_CELLS = 400_000  # groups times panels: 77 MB an array
-SLOWEST_DECAY = 5e-7  # a rate is measured to about 1e-15, and a loss is inversely proportional to it
+MOST_CELLS = 400_000  # At this many groups times panels, each array takes 77 MB.
+SLOWEST_DECAY = 5e-7  # A tail's rate is measured to about 1e-15, and a loss is inversely proportional to it.
 
 
 class Ranking:
@@ -36,7 +42,7 @@ class Ranking:
         self.highest, self.link = highest, groups[0].link
         linked = [group.linked for group in groups]
         self.origin = 0.0
-        if self.link is not LOGIT:  # far from zero, a narrow density's nodes would be rounded
+        if self.link is not LOGIT:  # Far from zero, a narrow density's nodes would be rounded.
             self.origin, _ = narrowest_gap([points for each in linked for points in each.breakpoints])
             linked = [each.shifted(-self.origin) for each in linked]
         self.heavy = [index for index, group in enumerate(groups) if not group.sd < np.inf]
@@ -53,14 +59,14 @@ class Ranking:
             self.breakpoints[index] = self._breakpoints_for_loss(index)
 
     def _divergent_losses(self, groups: Sequence[Distribution]) -> list[int]:
-        """A mean of +infinity has an endless upper tail, and a mean of NaN has two."""
+        """The groups whose loss is infinite. A mean of +infinity marks too heavy an upper tail, and NaN marks two."""
         means = np.array([group.mean for group in groups])
         upper, both = ~(means < np.inf), np.isnan(means)
         rival, own = (upper, both) if self.highest else (both, upper)
         return [index for index in range(len(groups)) if own[index] or rival.sum() > rival[index]]
 
     def _breakpoints_for_loss(self, index: int) -> Breakpoints:
-        """A loss weighs each tail by the value, which slows its decay by a rate of 1."""
+        """A group's breakpoints, carried further. A loss weighs a tail by the value, which slows its decay by 1."""
         log_density, (low, high) = self.integrands[index].log_density, self.spans[index]
         left, right = decay_rate(log_density, low, -30) - 1, decay_rate(log_density, high, 30) - 1
         if min(left, right) < SLOWEST_DECAY:
@@ -83,7 +89,7 @@ class Ranking:
             raise NumericalError("too many panels")
         masses, edges = np.zeros((len(self.integrands), *panels.nodes.shape)), panels.edges.tolist()
         for index, (low, high) in enumerate(self.spans):
-            # Elsewhere it has no mass, which keeps the cost linear.
+            # Each group is evaluated only on the panels where it has mass, which keeps the cost linear in the groups.
             own = slice(max(bisect_left(edges, low) - 1, 0), bisect_left(edges, high))
             np.exp(self.integrands[index].log_density(panels.nodes[own]), masses[index, own])
         masses *= panels.half
@@ -92,7 +98,7 @@ class Ranking:
         weighted = self._tails_times_step(panels, below, above)
         behind, ahead = weighted[:: 1 if self.highest else -1]
 
-        # Leave each group out in turn, by working in from both ends of the list.
+        # A product over all the other groups is that of the groups before it times that of the groups after it.
         before, rivals_before = _running_products(beaten, ahead)
         after, rivals_after = _running_products(beaten[::-1], ahead[::-1])[:, ::-1]
         parts = np.array([masses * before * after, behind * (rivals_before + before * rivals_after) * panels.half])
@@ -100,7 +106,8 @@ class Ranking:
             parts[1, self.diverges] = 0
         wins, losses = panels.total(parts).tolist()
 
-        # These are only totalled, and Gauss's rule is far more exact for a total than for a running integral.
+        # These integrands are only totalled. Gauss's rule is far more exact for a total than for a running integral,
+        # so their errors count for a hundredth.
         totals = [parts[0].sum(axis=0), parts[1].sum(axis=0) / (sum(losses) + 1e-300)]
         for index, mean in self.positive_means.items():
             totals.append(shares := weighted[1][index] * panels.half / mean)
@@ -113,10 +120,13 @@ class Ranking:
         """A positive quantity's mean is the integral of its upper tail. This is the part past the last panel."""
         start = self.warps[0].to_base(panels.edges[0])[0] if self.warps else panels.edges[0]
         share = 1 - self.link.inverse(start + self.origin) / mean - panels.total(shares)
-        return float(share * mean) if share > 1e-12 else 0.0  # less is rounding, which would swamp a tiny loss
+        return float(share * mean) if share > 1e-12 else 0.0  # Less is rounding, and would swamp a tiny loss.
 
     def _tails_times_step(self, panels: Panels, below: Array, above: Array) -> tuple[Array, Array]:
-        """The tails, with the quantity's step given to the small one, so that huge steps meet tiny tails."""
+        """Both tails, with the smaller one multiplied by dx / dt, which a loss needs.
+
+        Far out, dx / dt is huge just where that tail is tiny, so a heavy tail's product is formed in logs.
+        """
         u, log_slope = self.warps[0].to_base(panels.nodes) if self.warps else (panels.nodes, 0.0)
         log_step = self.link.log_jacobian(u + self.origin) + log_slope
         if not self.heavy:
@@ -131,7 +141,7 @@ class Ranking:
 
 
 def _log_tails(integrand: Integrand, nodes: Array) -> Array:
-    """Where a tail underflows it is exponential, so it is the density over the rate. A mixture has several rates."""
+    """The logs of both tails. One that underflows is exponential by then, so it is the density over its rate."""
     if isinstance(integrand, LinkedMixture):
         return reduce(np.logaddexp, (np.log(weight) + _log_tails(part, nodes) for weight, part in integrand.parts))
     (low, high), log_density = span(integrand.breakpoints), integrand.log_density
@@ -141,7 +151,7 @@ def _log_tails(integrand: Integrand, nodes: Array) -> Array:
 
 
 def _running_products(beaten: Array, ahead: Array) -> Array:
-    """For each group, the chance that all before it are beaten, and the complement, summed with no cancellation."""
+    """For each group, the product of `beaten` over the groups before it, and 1 less that, with no cancellation."""
     products, complements = both = np.zeros((2, *beaten.shape))
     products[0] = 1.0
     for index in range(1, len(beaten)):

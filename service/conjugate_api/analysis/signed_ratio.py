@@ -13,12 +13,12 @@ from conjugate_api.numerics.integration.warps import narrowest_gap
 class SignedRatio(Contrast):
     """P(X / Y ≤ r) = ∫ p(y) · P(X ≤ r · y) dy, with the other tail of X where y is negative. Its gap is the ratio."""
 
-    scale = LOG  # which serves only while neither has mass below 0
+    scale = LOG  # The FFT works on the logs, so it serves only while neither has mass below 0.
     largest_gap = 1e150
 
     @property
     def mean(self) -> Real:
-        return NAN  # Y has a density at 0, however low
+        return NAN  # Y has some density at 0, however little, so the ratio has no mean.
 
     def _guesses(self, probits: list[float]) -> list[Real]:
         """Fieller's limits, at which X - r · Y lies z sds from 0 if both are normal."""
@@ -30,7 +30,7 @@ class SignedRatio(Contrast):
         ]
 
     def _bracket(self, below: Real, above: Real) -> tuple[Real, Real]:
-        """Together, X and Y leave their intervals less often than the smaller tail."""
+        """The least and greatest ratio within a box that X and Y leave with less probability than the smaller tail."""
         level = 1 - float(min(below, above)) / 2
         x, y = np.array(self.x.interval(level)), np.array(self.y.interval(level))
         ratios = np.divide.outer(x, y)
@@ -39,7 +39,7 @@ class SignedRatio(Contrast):
     def at(self, gap: Real) -> TailsAndDensity:
         x, y = self.x.linked, self.y.linked
         place, width = narrowest_gap(y.breakpoints)
-        origin = place if place > 1e4 * width else 0.0  # far from 0, a narrow density's nodes would be rounded
+        origin = place if place > 1e4 * width else 0.0  # Far from 0, a narrow density's nodes would be rounded.
         if origin:
             x, y = x.shifted(-gap * origin), y.shifted(-origin)
         x_marks = [sorted(point / float(gap) for point in points) for points in x.breakpoints] if gap else []
@@ -54,7 +54,9 @@ class SignedRatio(Contrast):
             # An interval's end far out needs its tail to relative accuracy.
             size = np.clip(100 * min(below, above), 1e-11, 1)
             error = np.maximum(panels.error(parts), panels.error(parts[int(above < below)]) / size)
-            return TailsAndDensity(below, above, density), error > 10 * TOLERANCE  # totals alone are far more exact
+            return TailsAndDensity(
+                below, above, density
+            ), error > 10 * TOLERANCE  # A total is more exact than its bound.
 
         below, above, density = refine(place_panels(y.breakpoints + x_marks, low, high, [-origin]), attempt)
         verify_total(total := below + above)

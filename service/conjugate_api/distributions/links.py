@@ -11,13 +11,13 @@ from conjugate_api.numerics.elementwise import Real, absolute, clip
 
 @dataclass(frozen=True)
 class Link:
-    forward: Callable[[Real], Real]  # x to u; outside the support, ±infinity
+    forward: Callable[[Real], Real]  # This maps x to u, and gives ±infinity outside the support.
     inverse: Callable[[Real], Real]
-    log_jacobian: Callable[[Real], Real]  # log(dx / du), at u
+    log_jacobian: Callable[[Real], Real]  # This is log(dx / du), at u.
     log_jacobian_slope: Callable[[Real], Real]
 
     def rough_moments(self, mean: Real, sd: Real) -> tuple[Real, Real]:
-        """Of the linked value, to first order, from those of the value itself."""
+        """The mean and sd of the linked value, to first order, from those of the value itself."""
         centre = self.forward(mean)
         return centre, sd / np.exp(self.log_jacobian(centre))
 

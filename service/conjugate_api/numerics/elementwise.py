@@ -13,17 +13,18 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[np.floating]
 Flags: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.intp]
-# One number or a column. The number is a NumPy float wherever it may overflow or be divided by 0.
+# A `Real` is one number or a column. The number is a NumPy float wherever it may overflow or be divided by 0.
 Real: TypeAlias = float | np.floating | Array
 Mask: TypeAlias = bool | np.bool_ | Flags
-# The probabilities (at or below, above). Holding both keeps each accurate where the other rounds to 1.
+# `Tails` are the probabilities (at or below, above). Holding both keeps each accurate where the other rounds to 1.
 Tails: TypeAlias = tuple[Real, Real]
 
 T = TypeVar("T")
 
-PIECE = 8192  # rows, so that a table with a few dozen numbers for each stays in the processor's cache
+PIECE = 8192  # With this many rows, a table of a few dozen numbers for each stays in the processor's cache.
 EPSILON, LARGEST = float(np.finfo(float).eps), float(np.finfo(float).max)
-# The built-in, which mypy would type as `object` for a `Real`. `np.abs` takes ten times as long on one number.
+# This is the built-in `abs`, which mypy would type as `object` for a `Real`. `np.abs` takes ten times as long on one
+# number.
 absolute = cast(Callable[[Real], Real], abs)
 ZERO, ONE, INFINITY, NAN = np.float64(0), np.float64(1), np.float64(np.inf), np.float64(np.nan)
 
@@ -62,7 +63,7 @@ def patch(value: Real, condition: Mask, remedy: Callable[..., Real], *args: Real
     if not np.count_nonzero(condition):
         return value
     value, condition, *columns = np.broadcast_arrays(value, condition, *args)
-    # Indices are several times quicker than a mask, and a table's are quicker to find by way of its flat ones.
+    # Indexing by position is several times quicker than by a mask. In a table, positions are found quickest flat.
     chosen = (
         condition.nonzero() if condition.ndim == 1 else np.unravel_index(np.flatnonzero(condition), condition.shape)
     )
@@ -91,7 +92,7 @@ def in_pieces(function: Callable[..., Real], *columns: Real) -> Real:
 
 
 def apply(function: Callable[[Real], T], points: Sequence[float]) -> Sequence[T]:
-    """The function at each point: one by one for a few, as an array for many."""
+    """The function at each point. A few points are taken one by one, and many as one array."""
     if len(points) < 12:
         return list(map(function, points))
     results: list[T] = np.array(function(np.array(points))).T.tolist()

@@ -1,4 +1,8 @@
-"""A smooth distribution from its spectrum. Its errors are absolute, so it declines questions about far tails."""
+"""A smooth distribution, from its characteristic function at evenly spaced frequencies.
+
+The density is a Fourier series over one period, and the cdf is that series integrated term by term. Its errors are
+absolute, so this accelerator declines questions about far tails by returning None.
+"""
 
 import numpy as np
 from scipy import special
@@ -7,12 +11,12 @@ from conjugate_api.numerics.elementwise import Array, Real, Tails, absolute, eve
 from conjugate_api.numerics.roots import solve
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI
 
-MOST_TERMS = 2048  # a longer series costs more than quadrature
-NEGLIGIBLE = 1e-14  # a term this small is rounding
-ERROR = 1e-10  # the most that aliasing, or mass outside the period, may add to a probability
-LEAST_TAIL = 1e-6  # a smaller one would keep few digits beside that error
-LEAST_QUANTILE_TAIL = 2e-3  # further out, the density is too low for that error to leave a quantile its digits
-LEAST_DENSITY = 0.05  # of its mean over the period. Any lower, that error would move a quantile or a peak
+MOST_TERMS = 2048  # A longer series costs more than quadrature does.
+NEGLIGIBLE = 1e-14  # A term this small is only rounding.
+ERROR = 1e-10  # Aliasing, and mass outside the period, may add at most this to a probability.
+LEAST_TAIL = 1e-6  # A smaller tail would keep few digits beside `ERROR`.
+LEAST_QUANTILE_TAIL = 2e-3  # Further out, the density is so low that `ERROR` would move a quantile.
+LEAST_DENSITY = 0.05  # Below this share of the mean density, `ERROR` would move a quantile or a peak.
 TURNS = 2j * np.pi * np.arange(MOST_TERMS + 1)
 
 
@@ -27,18 +31,18 @@ class FourierSeries:
         self.constant = self.cdf_terms.sum().real
 
     def _cdf_and_density(self, shares: Real) -> tuple[Array, Array]:
-        """At these shares of the period, which is the density's unit too."""
+        """The cdf and the density at these shares of the period. The density is per period."""
         waves = np.exp(np.multiply.outer(shares, self.turns))
         return waves.dot(self.cdf_terms).real + (shares - self.constant), waves.dot(self.density_terms).real + 1
 
     def tails(self, x: Real) -> Tails | None:
-        """None if one is too small to keep its digits."""
+        """Both tails at x, or None if one is too small to keep its digits."""
         share = (x - self.start) / self.period
         below, _ = self._cdf_and_density(share)
         return (below, 1 - below) if 0 < share < 1 and LEAST_TAIL < below < 1 - LEAST_TAIL else None
 
     def quantiles(self, levels: Real, guesses: Real) -> Real | None:
-        """By Newton's method on the probit, which is nearly straight. None if that does not settle."""
+        """The quantiles, by Newton's method on the probit of the cdf, or None if that does not settle."""
         if not every(absolute(levels - 0.5) <= 0.5 - LEAST_QUANTILE_TAIL):
             return None
         wanted, shares = special.ndtri(levels), (guesses - self.start) / self.period
@@ -53,14 +57,14 @@ class FourierSeries:
         return None
 
     def density(self, x: Array) -> Array:
-        """By Horner's rule, which for many points costs a fraction of what each term's exponential does."""
+        """The density at many points, as a polynomial in one complex exponential."""
         shares = (x - self.start) / self.period
         wave = np.exp(self.turns[0] * shares)
         heights = (wave * np.polyval(self.density_terms[::-1], wave)).real + 1
         return np.where((abs(shares - 0.5) < 0.5) & (heights > 0), heights / self.period, 0)
 
     def where_score_is(self, score: float, guess: Real) -> Real | None:
-        """The point at which the log density's slope falls through this value. None if the density is low there."""
+        """The point at which the log density's slope falls through this value. It is None in a low tail."""
         slope_terms = self.density_terms * self.turns
         terms = np.array([self.density_terms, slope_terms, slope_terms * self.turns])
 
@@ -69,5 +73,5 @@ class FourierSeries:
             own = slope / (height + 1)
             return score * self.period - own, own * own - bend / (height + 1)
 
-        share = solve(shortfall, (guess - self.start) / self.period, 1e-3, 1.0)  # bisection toward 0 would never end
+        share = solve(shortfall, (guess - self.start) / self.period, 1e-3, 1.0)  # Bisection toward 0 would never end.
         return self.start + self.period * share if self._cdf_and_density(share)[1] > LEAST_DENSITY else None

@@ -18,7 +18,7 @@ class Groups:
     """
 
     def __init__(self, sizes: Sequence[int] | Indices, repeats: Array | None = None) -> None:
-        self.sizes: Indices = np.asarray(sizes)  # in rows
+        self.sizes: Indices = np.asarray(sizes)  # These count rows, whatever their repeats.
         self.starts: Indices = self.sizes.cumsum() - self.sizes
         self.repeats = repeats
 
@@ -31,7 +31,7 @@ class Groups:
         return self.sum(1.0)
 
     def sum(self, column: Real | Flags) -> Array:
-        """A plain number counts once for every row."""
+        """Each group's total. A plain number counts once for every row."""
         if self.repeats is not None:
             column = np.where(self.repeats > 0, self.repeats * column, 0.0)
         return (
@@ -41,7 +41,7 @@ class Groups:
         )
 
     def max(self, column: Real) -> Array:
-        """Of numbers that are 0 or more."""
+        """Each group's largest value, for values that are 0 or more."""
         if self.repeats is not None:
             column = np.where(self.repeats > 0, column, 0.0)
         return np.maximum.reduceat(column, self.starts) if np.ndim(column) else np.full(self.sizes.shape, column)
@@ -51,7 +51,7 @@ class Groups:
         return per_group.repeat(self.sizes)
 
     def mean(self, column: Real, weights: Real = 1.0) -> Array:
-        """In two passes, so that values far from zero keep their digits. A group with no weight has mean 0."""
+        """Each group's mean, or 0 if it has no weight. A second pass keeps the digits of values far from zero."""
         total = np.maximum(self.sum(weights), np.finfo(float).tiny)
         rough = self.sum(weights * column) / total
         return rough + self.sum(weights * (column - self.spread(rough))) / total
@@ -63,6 +63,6 @@ class Groups:
 
 
 def pooled_mean(mu: Real, kappa: Real, mean: Real, n: Real) -> Real:
-    """Steps from whichever side is worth more, so that the other's size costs no digits."""
+    """(kappa · mu + n · mean) / (kappa + n). It steps from the heavier side, so a huge light value costs no digits."""
     total, gap = kappa + n, mean - mu
     return where(n > kappa, mean - gap * (kappa / total), mu + gap * where(n > 0, n / total, 0.0))

@@ -1,4 +1,8 @@
-"""Where functions with one peak are highest, and how far they reach, for a column of them at once."""
+"""The peaks of a column of log densities, each of which has only one.
+
+The method is successive parabolic interpolation: a parabola through three points gives the next place, and its
+curvature gives the next spacing. A bracket keeps the search from straying where a log density is far from a parabola.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,18 +12,18 @@ import numpy as np
 from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import Array, Indices, Real
 
-LogDensities = Callable[[Indices, Array], Array]  # some rows, and a line of points for each
-_LEVEL = 1e-9  # a smaller rise in a log density may be rounding
+LogDensities = Callable[[Indices, Array], Array]  # It takes some rows, and a line of points for each.
+_LEVEL = 1e-9  # A smaller rise in a log density may be only rounding.
 
 
 class Peaks(NamedTuple):
-    place: Array  # within about a width of the highest point
-    width: Array  # like an sd. Where the sides differ, that of the steeper
+    place: Array  # This is within about one width of the highest point.
+    width: Array  # This is like an sd. Where the two sides differ, it is that of the steeper.
     height: Array
 
 
 def find_peaks(log_density: LogDensities, start: Real, step: Real) -> Peaks:
-    """Parabolas through three points, kept inside a bracket. `start` is a column, or one number for one function."""
+    """`start` is a column of first guesses, or one number for one function. `step` is a guess at the width."""
     place = np.array(start, float, ndmin=1)
     width, height = step + np.zeros_like(place), np.empty_like(place)
     low, high, rows = place - np.inf, place + np.inf, np.arange(place.size)
@@ -27,7 +31,7 @@ def find_peaks(log_density: LogDensities, start: Real, step: Real) -> Peaks:
     for _ in range(200):
         x, h = place[rows], width[rows]
         left, middle, right = np.fmax(log_density(rows, x[:, None] + h[:, None] * [-1, 0, 1]), -1e300).T
-        height[rows], unit = middle, np.fmax(1, 1e-10 * abs(middle))  # in such huge logs, less than that is rounding
+        height[rows], unit = middle, np.fmax(1, 1e-10 * abs(middle))  # In a huge log, a smaller change is rounding.
         left, middle, right = left / unit, middle / unit, right / unit
         left, right = (np.where(abs(side - middle) < _LEVEL, middle, side) for side in (left, right))
         low[rows] = start = np.fmax(low[rows], np.where(right > middle, x, np.where(left < middle, x - h, -np.inf)))

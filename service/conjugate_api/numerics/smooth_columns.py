@@ -1,22 +1,23 @@
-"""A costly smooth function over a long column, from its values at a few Chebyshev nodes.
+"""An accelerator for a costly smooth function over a long column, by Chebyshev interpolation in one or two coordinates.
 
-For one probability, a standardised quantile is nearly a polynomial in shape^(-1/2): the Cornish-Fisher expansion.
+For one probability, a standardised quantile is nearly a polynomial in shape^(-1/2), by the Cornish-Fisher expansion. So
+24 quantiles, or 24 by 24, give those of a million rows. The reference method is one search for each row.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 from numpy.polynomial.chebyshev import cheb2poly, chebpts1, chebvander
+from numpy.polynomial.polynomial import polyval, polyvander
 
 from conjugate_api.numerics.elementwise import Array, Real, in_pieces
-from conjugate_api.numerics.polynomials import evaluate, horner
 
-LONG = 3000  # rows, from which the nodes cost less than they save
-TOLERANCE = 2e-12  # for the coefficients that are left out. Their sum stays a hundredth of the accuracy promised.
+LONG = 3000  # From this many rows, the nodes cost less than they save.
+TOLERANCE = 2e-12  # Smaller coefficients are left out. Their sum is a hundredth of the accuracy promised.
 NODES = chebpts1(24)
 _FIT = np.linalg.inv(chebvander(NODES, NODES.size - 1))
 _TO_POWERS = np.array([np.pad(cheb2poly(row), (0, NODES.size - 1 - k)) for k, row in enumerate(np.eye(NODES.size))])
-LEAST_REACH = 0.1  # of a coordinate, which keeps the nodes away from shapes too large to be solved accurately
+LEAST_REACH = 0.1  # The nodes span at least this, to keep away from shapes too large to be solved accurately.
 
 
 def is_long_column(shape: Real, probability: Real) -> bool:
@@ -24,7 +25,7 @@ def is_long_column(shape: Real, probability: Real) -> bool:
 
 
 def interpolated(function: Callable[..., Real], *coordinates: Array) -> Array:
-    """A function of one or two coordinates from 0 to 1. NaN outside that, or if the series does not converge."""
+    """The function, for coordinates from 0 to 1. It declines a row outside that, or a slow series, with NaN."""
     inside = np.logical_and.reduce([each <= 1 for each in coordinates])
     reaches = [each.max(where=inside, initial=LEAST_REACH) for each in coordinates]
     grid = np.meshgrid(*(reach * (NODES + 1) / 2 for reach in reaches), indexing="ij")
@@ -38,7 +39,7 @@ def interpolated(function: Callable[..., Real], *coordinates: Array) -> Array:
     in_powers = _TO_POWERS[:rows, :rows].T @ series[:rows, :columns] @ _TO_POWERS[:columns, :columns]
 
     def polynomial(first: Array, second: Real = 0.0) -> Real:
-        return horner(evaluate(in_powers.T, first), second)
+        return np.asarray(polyval(second, in_powers.T @ polyvander(first, rows - 1).T, tensor=False))
 
     points = (2 / reach * each - 1 for each, reach in zip(coordinates, reaches, strict=True))
     return np.where(inside, in_pieces(polynomial, *points), np.nan)

@@ -12,7 +12,11 @@ from conjugate_api.distributions.continuous.share import LogitOfShare, Share
 from conjugate_api.numerics.elementwise import INFINITY, Real, absolute
 from conjugate_api.numerics.tolerances import ROUGH_MARGIN, TABLE_DEPTH
 
-_DEPTHS = (TABLE_DEPTH, 100.0, 400.0)  # the moments of a tiny share come from far out in its tail
+_DEPTHS = (
+    TABLE_DEPTH,
+    100.0,
+    400.0,
+)  # The moments of a tiny share come from far out, so deeper tables are tried in turn.
 
 
 class IntegratedShare(Share):
@@ -21,7 +25,7 @@ class IntegratedShare(Share):
     def __init__(
         self, table: Callable[[float], Interpolated], logit: type[LogitOfShare], *, has_reciprocal_mean: bool
     ) -> None:
-        """`table` gives W to a depth."""
+        """`table` gives the density of W, followed to the depth that it is passed."""
         self._table, self._has_reciprocal_mean = cache(table), has_reciprocal_mean
         self._logit = logit(self._table(TABLE_DEPTH))
         self._heights = Integrated(self._table(TABLE_DEPTH), logit.own_link, INFINITY, INFINITY)
@@ -35,7 +39,7 @@ class IntegratedShare(Share):
         return self._heights.mode
 
     def _log_mean_of(self, log_function: Callable[[Real], Real]) -> tuple[Real, bool]:
-        """Of a function of the logit, and whether the table was deep enough to hold all of it."""
+        """log E[exp(log_function(logit of the share))], and whether a table was deep enough to hold all of it."""
         for depth in _DEPTHS:
             table = self._table(depth)
             (total,) = table.log_average(lambda row, w: log_function(self._logit.from_base(w + 0 * row)), 1)
@@ -45,7 +49,7 @@ class IntegratedShare(Share):
 
     @cached_property
     def _side(self) -> float:
-        """-1 where the share is near 1, so that its complement keeps the digits."""
+        """-1 if the share is near 1, so that the moments are worked out for its complement, which keeps its digits."""
         return -1.0 if self._logit.inverse(0.5, 0.5) > 0 else 1.0
 
     @cached_property

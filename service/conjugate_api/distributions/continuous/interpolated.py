@@ -29,7 +29,7 @@ from conjugate_api.numerics.integration.quadrature import (
     Panels,
     subdivided,
 )
-from conjugate_api.numerics.piecewise import with_straight_tails
+from conjugate_api.numerics.interpolation import with_straight_tails
 from conjugate_api.numerics.roots import invert_tails
 from conjugate_api.numerics.tolerances import ROUGH_MARGIN, TABLE_DEPTH
 

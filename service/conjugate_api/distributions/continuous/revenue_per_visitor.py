@@ -32,13 +32,13 @@ from conjugate_api.numerics.roots import bracketed_root
 from conjugate_api.numerics.special.saddle_point import log_gamma_spectrum
 from conjugate_api.numerics.tolerances import TABLE_DEPTH
 
-_FAR = 1e-6  # a smaller tail is read from a deeper table
-_DEEPEST = 260.0  # holds tails of 1e-100 to full accuracy
-_NARROWEST = 1e-4  # an sd of the log. The spectrum's rounding error is about 1e-16 over it
+_FAR = 1e-6  # A smaller tail is read from a deeper table.
+_DEEPEST = 260.0  # A table this deep holds tails of 1e-100 to full accuracy.
+_NARROWEST = 1e-4  # The series needs an sd of the log above this, since its rounding error is 1e-16 over that sd.
 
 
 class _ExponentialTailed(Interpolated):
-    """Past its panels the log density goes straight on in x. An expected loss can rest on that part."""
+    """A table whose log density goes straight on in x past its panels. An expected loss can rest on that part."""
 
     def log_density(self, x: Real) -> Real:
         inner = clip(x, *self.edges[[0, -1]])
@@ -74,7 +74,7 @@ class RevenuePerVisitor(Unlinked):
 
     @cached_property
     def _series(self) -> FourierSeries | None:
-        """Of the log, whose characteristic function is a product of gamma functions. None if that falls too slowly."""
+        """The log's distribution, from its characteristic function, a product of gamma functions. None if too slow."""
         a, b, k = self.conversion.alpha, self.conversion.beta, self.value.shape
         mean, sd = self._log_mean_and_sd
         if not sd > _NARROWEST:
@@ -107,14 +107,14 @@ class RevenuePerVisitor(Unlinked):
     def _table(self, depth: Real) -> Interpolated:
         a, b, k = self.conversion.alpha, self.conversion.beta, self.value.shape
         _, sd = self._log_mean_and_sd
-        bend = np.log(max(a, 1) / (max(a, 1) + b) / max(k, 1))  # a shape below 1 bends where 1 does
+        bend = np.log(max(a, 1) / (max(a, 1) + b) / max(k, 1))  # A shape below 1 bends where 1 does.
         table = _ExponentialTailed(self._log_density, bend, 2 * clip(sd, 0, 1), float(depth), 1e-15 * abs(bend) / sd)
         return table.shifted(np.log(self.value.rate))
 
     def _log_density(self, u: Array) -> Array:
-        """Of log(c / G), by an integral over logit c. The integrand's peak solves a quadratic."""
+        """The log density of log(c / G), by an integral over logit c. The integrand's peak solves a quadratic."""
         a, b, k = self.conversion.alpha, self.conversion.beta, self.value.shape
-        inner = np.clip(u, -300, 300)  # beyond this, both tails are exactly exponential
+        inner = np.clip(u, -300, 300)  # Beyond this, both tails are exactly exponential.
         slope = np.exp(-inner) + b - a - k
         root = np.hypot(slope, 2 * np.sqrt((a + k) * b))
         odds = np.where(slope > 0, 2 * (a + k) / (slope + root), (root - slope) / (2 * b))
@@ -175,7 +175,7 @@ class RevenuePerVisitor(Unlinked):
 
 
 def _log_expit(t: Array) -> Array:
-    """SciPy's own is slower."""
+    """log(1 / (1 + e^-t)). SciPy's own function is slower."""
     return np.minimum(t, 0) - np.log1p(np.exp(-abs(t)))
 
 

@@ -11,7 +11,7 @@ from conjugate_api.numerics.special.beta_comparison import beta_exceeds
 from conjugate_api.numerics.special.incomplete_beta import LogitKernel
 from conjugate_api.numerics.special.saddle_point import log_poisson_peak
 
-MOST_TABULATED = 50_000  # trials. Up to here, a table of every count is quicker than three searches for a quantile
+MOST_TABULATED = 50_000  # Up to this many trials, a table of every count is quicker than three searches.
 
 
 def log_outcome(successes: Real, failures: Real, alpha: Real, beta: Real) -> Real:
@@ -52,10 +52,12 @@ class BetaBinomial(Counts):
 
     @property
     def mode(self) -> Real:
-        """Of two equal ones, the lower."""
+        """The likeliest count, or the lower of two that are equally likely."""
         rise, fall = self.alpha - 1, self.beta - 1
         if rise + fall > 0:
-            return clip(np.ceil((self.trials + 1) * rise / (rise + fall) - 1), 0, self.trials) + 0.0  # never -0
+            return (
+                clip(np.ceil((self.trials + 1) * rise / (rise + fall) - 1), 0, self.trials) + 0.0
+            )  # Adding 0 turns -0 into 0.
         flat_or_u_shaped = self.flat or (rise < 0 and fall < 0 and self.trials > 1)
         return NAN if flat_or_u_shaped else self.trials * (rise > fall)
 
@@ -65,7 +67,7 @@ class BetaBinomial(Counts):
 
 
 class TabulatedBetaBinomial(BetaBinomial):
-    """For plain numbers. Each tail is summed from its own end, since SciPy's 1 - cdf gives 0 for 4e-23."""
+    """One beta-binomial, as a table. Each tail is summed from its own end, since 1 - cdf would lose a small one."""
 
     @cached_property
     def _log_probabilities(self) -> Array:
@@ -80,12 +82,12 @@ class TabulatedBetaBinomial(BetaBinomial):
 
     @property
     def probabilities(self) -> Array:
-        """Of each count from 0."""
+        """The probability of each count from 0."""
         return np.exp(self._log_probabilities)
 
     @cached_property
     def _tails(self) -> tuple[Array, Array]:
-        """For x from -1 to the number of trials."""
+        """Both tails, at each x from -1 to the number of trials."""
         masses = self.probabilities
         below, above = np.zeros((2, masses.size + 1))
         below[1:], above[:-1] = masses.cumsum(), masses[::-1].cumsum()[::-1]

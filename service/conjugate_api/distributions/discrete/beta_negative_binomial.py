@@ -1,3 +1,5 @@
+"""The failures before some further successes, whose probability is beta."""
+
 import numpy as np
 
 from conjugate_api.distributions.discrete.beta_binomial import log_outcome
@@ -6,7 +8,7 @@ from conjugate_api.numerics.elementwise import INFINITY, ONE, ZERO, Real, Tails,
 from conjugate_api.numerics.special.beta_comparison import beta_exceeds
 from conjugate_api.numerics.special.incomplete_gamma import extend_below_floor
 
-POWER_LAW = 1e60  # past this count, the upper tail falls as count^-alpha to the last digit
+POWER_LAW = 1e60  # Past this count, the upper tail falls as count^-alpha to the last digit.
 
 
 class BetaNegativeBinomial(Counts):

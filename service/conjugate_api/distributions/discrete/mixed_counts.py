@@ -16,7 +16,7 @@ from conjugate_api.distributions.univariate import Linked
 from conjugate_api.numerics.chunks import in_chunks
 from conjugate_api.numerics.elementwise import ONE, Array, Real, Tails, clip, patch, where
 
-_PANELS = 32  # about the most that one count's integral has at a time
+_PANELS = 32  # One count's integral has about this many panels at a time, at most.
 
 
 class MixedCounts(Counts):
@@ -25,14 +25,14 @@ class MixedCounts(Counts):
     A count passes k just when the parameter passes an independent threshold, so each tail is one integral too.
     """
 
-    most_ranked = 5_000  # each probability is an integral
+    most_ranked = 5_000  # Each probability is an integral.
 
     def __init__(self, parameter: Integrated, size: Real) -> None:
         self.parameter, self.size = parameter, size
 
     @abstractmethod
     def _threshold(self, k: Array) -> Linked:
-        """On the linked scale."""
+        """The distribution of the linked parameter at which the count first passes k."""
 
     @abstractmethod
     def _log_probability(self, k: Array, u: Array) -> Real: ...

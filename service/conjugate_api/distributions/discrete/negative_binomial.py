@@ -1,3 +1,5 @@
+"""The events in a further exposure, whose rate is gamma."""
+
 import numpy as np
 
 from conjugate_api.distributions.discrete.counts import Counts, is_count

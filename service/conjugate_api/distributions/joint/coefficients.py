@@ -19,9 +19,9 @@ INTERCEPT = "intercept"
 
 
 def stacked_root(*parts: Array) -> Array:
-    """The upper root of several sets of rows of [terms, y] together."""
+    """The upper-triangular R whose R'R is the cross-product of all these sets of rows of [terms, y]."""
     rows = np.vstack(parts)
-    # A prior far from the origin has one huge row. Householder's method keeps the small ones' digits if it leads.
+    # A prior far from the origin has one huge row. Householder's QR keeps the small rows' digits if that is first.
     return upper_root(rows[np.lexsort((-abs(rows[:, :-1]).max(axis=1), rows[:, 0] == 0))])
 
 
@@ -32,14 +32,14 @@ class Centred:
     A precision matrix for x near 1e9 cannot hold its own information in doubles. Its root about the data's mean can.
     """
 
-    x_origin: Array  # 0 for the intercept, and throughout if there is none
+    x_origin: Array  # This is 0 for the intercept, and for every term if there is no intercept.
     y_origin: float
     mu: Array
-    root: Array  # upper triangular; the precision is root' · root
+    root: Array  # This is upper triangular, and the precision is root' · root.
 
     @property
     def rows(self) -> Array:
-        """Rows of [terms, y] that say as much about the coefficients."""
+        """Made-up rows of [terms, y] that would say as much about the coefficients as this belief does."""
         return np.column_stack([self.root, self.root @ self.mu])
 
     def moved(self, x_origin: Array, y_origin: float) -> "Centred":
@@ -129,7 +129,7 @@ class Coefficients(Belief):
         return self.mean_value(x, noise=1)
 
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
-        """Coefficients, one row a term, and noise variances."""
+        """Joint draws of the coefficients, with one row for each term, and of the noise variance."""
         variances = self.variance.draw(rng, n)
         errors = solve_triangular(self.centred.root, rng.standard_normal((len(self.terms), n))) * np.sqrt(variances)
         errors[0] -= self.centred.x_origin @ errors

@@ -37,13 +37,13 @@ class VectorBelief(Belief):
         return True
 
     def places_in(self, toward: "VectorBelief") -> list[int]:
-        """Where the belief that this one fades toward has each of its variables."""
+        """The position of each of this belief's variables in the belief that it fades toward."""
         require(set(self.variables) == set(toward.variables), "must have the same variables as `prior`", "toward")
         return [toward.variables.index(name) for name in self.variables]
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, n: int) -> list[Array]:
-        """One row for each mean, and then one for each variance."""
+        """Joint draws, with one row for each mean and then one for each variance."""
 
 
 class MultivariateNormal(VectorBelief):
@@ -81,7 +81,7 @@ class InverseWishart(VectorBelief):
 
     def __init__(self, variables: list[str], df: Real, scale: Array) -> None:
         self.variables, self.df, self.scale = variables, df, scale
-        self.shape = (df - (len(variables) - 1)) / 2  # of each variance by itself
+        self.shape = (df - (len(variables) - 1)) / 2  # Each variance by itself is inverse-gamma with this shape.
 
     def faded(self, keep: Real, toward: Self) -> "InverseWishart":
         order = self.places_in(toward)
@@ -103,7 +103,7 @@ class InverseWishart(VectorBelief):
         return list(self.draw_with_deviations(rng, n)[1])
 
     def draw_with_deviations(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
-        """Covariances by Bartlett's decomposition. Gives one normal deviation under each, and each one's diagonal."""
+        """Draws covariances by Bartlett's decomposition, and gives a normal deviation under each, and its diagonal."""
         size, root = len(self.variables), np.linalg.cholesky(self.scale)
         deviations, variances = np.empty((2, n, size))
         block = 1 + 2**20 // size**2

@@ -56,6 +56,6 @@ class NormalInverseGamma(Belief):
         return by_row(of_row, self.mu, self.kappa, self.variance.shape, self.variance.scale)
 
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
-        """Means and variances."""
+        """Joint draws of the mean and the variance."""
         variances = self.variance.draw(rng, n)
         return self.mu + np.sqrt(variances / self.kappa) * rng.standard_normal(n), variances

@@ -26,7 +26,7 @@ class OrderTotals:
 
     @property
     def shape(self) -> Real:
-        """(mean / sd)², or NaN where the orders differ by no more than rounding."""
+        """The gamma shape, (mean / sd)², or NaN where the orders differ by no more than rounding."""
         variation = self.sum_squares / self.revenue * self.orders / self.revenue - 1
         # The divisor is n - 1. Discounted orders may add up to less than 2.
         return where(variation > 1e-9, clip(1 - 1 / self.orders, 0.5, 1) / variation, np.nan)
@@ -42,7 +42,7 @@ class ConversionAndSpend(Belief):
         self.conversion, self.spend, self.known_shape, self.shape_from = conversion, spend, known_shape, shape_from
 
     def faded(self, keep: Real, toward: Self) -> "ConversionAndSpend":
-        """Both were built for the same data, and so under the same shape."""
+        """Each part fades by itself. Both beliefs were built for the same data, and so under the same shape."""
         conversion, spend = self.conversion.faded(keep, toward.conversion), self.spend.faded(keep, toward.spend)
         return ConversionAndSpend(conversion, spend, self.known_shape, self.shape_from and self.shape_from.scaled(keep))
 

@@ -1,4 +1,8 @@
-"""Many integrals at once, each on its own adaptive panels, and all in logs so that none underflows."""
+"""Many integrals at once, each on its own adaptive Gauss-Legendre panels, and all in logs so that none underflows.
+
+A panel is quartered while the last terms of the Legendre series through its values, or that series' misses at the
+panel's two ends, are more than a small share of the whole integral.
+"""
 
 from collections.abc import Callable
 
@@ -12,13 +16,14 @@ from conjugate_api.numerics.integration.quadrature import NODES, ORDER, TO_SERIE
 # Both ends are evaluated too, or a narrow peak could hide between two panels.
 _PLACES = (1 + np.concatenate([NODES, [-1, 1]])) / 2
 _AT_ENDS = TO_SERIES @ legendre.legvander([-1, 1], ORDER - 1).T
-# From a panel's values: its mean height, its series' last two terms, and how far the series misses each end.
+# This matrix turns a panel's values into its mean height, its series' last two terms, and how far the series misses
+# each end.
 _SUMS = np.block([[WEIGHTS[:, None] / 2, TO_SERIES[:, -2:], _AT_ENDS / 4], [np.zeros((2, 3)), -np.eye(2) / 4]])
-_TOLERANCE = 3e-5  # on those terms, as a share of the integral. Gauss's rule errs by about the square of it
-_NOISE = 1e-10  # a huge log that varies by less than this share of itself shows only its rounding
-_ROUNDS = 22  # of quartering. A panel is then 1e-13 of what it was, and the nodes are rounded
-_MOST_PANELS = 200_000  # in one round. An integrand that needs more is noise
-_CHUNK = 600  # panels at a time, so that the temporaries stay in the processor's cache and the clock is read often
+_TOLERANCE = 3e-5  # Those terms and misses must be under this share. Gauss's rule errs by about its square.
+_NOISE = 1e-10  # A huge log that varies by less than this share of itself shows only its rounding.
+_ROUNDS = 22  # After this many quarterings a panel is 1e-13 of what it was, and its nodes are rounded.
+_MOST_PANELS = 200_000  # An integrand that needs more panels in one round is rounding noise.
+_CHUNK = 600  # This many panels are evaluated at a time, so that the temporaries stay in the processor's cache.
 _LOG_ZERO = -1e300
 
 LogIntegrand = Callable[[Indices, Array], Real]

@@ -1,4 +1,8 @@
-"""Adaptive Gauss-Legendre panels: the one quadrature rule behind every comparison and integral."""
+"""Adaptive Gauss-Legendre panels: the reference rule behind every comparison and integral.
+
+The values at a panel's 24 nodes fix a Legendre series. Integrating the series gives running integrals as well as the
+total, and the size of its last two terms bounds the error. A panel with too large an error is quartered.
+"""
 
 import math
 from bisect import bisect_right
@@ -12,14 +16,15 @@ from numpy.polynomial import legendre
 from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import Array, Flags, Real, absolute
 
-# For each peak of a density, ascending points about two of its local widths apart, out to tails of 1e-20.
+# `Breakpoints` has a list for each peak of a density: ascending points about two of its local widths apart, out to
+# tails of 1e-20.
 Breakpoints = list[list[float]]
-STEPS = (2.0, 4.0, 6.0, 8.0, 9.6)  # a normal's breakpoints on each side, in sds
-HORIZON = 1e30  # breakpoints stop this many widths out, where only a pure power law can be left
+STEPS = (2.0, 4.0, 6.0, 8.0, 9.6)  # A normal's breakpoints lie this many sds to each side.
+HORIZON = 1e30  # Breakpoints stop this many widths out, where only a pure power law can be left.
 
-ORDER = 24  # nodes a panel: enough to resolve four sds of a normal density to the tolerance
-TOLERANCE = 1e-9  # a tenth of the accuracy that comparisons promise
-MOST_PANELS = 20_000  # an integrand that needs more is noise, and more panels would only cost memory
+ORDER = 24  # This many nodes resolve four sds of a normal density to the tolerance.
+TOLERANCE = 1e-9  # This is a tenth of the accuracy that comparisons promise.
+MOST_PANELS = 20_000  # An integrand that needs more is rounding noise, and more would only cost memory.
 NODES, WEIGHTS = legendre.leggauss(ORDER)
 FROM_START = 1 + NODES
 TO_SERIES = np.linalg.inv(legendre.legvander(NODES, ORDER - 1)).T
@@ -40,7 +45,7 @@ class Panels:
         self.nodes = starts + self.half * FROM_START
 
     def total(self, masses: Array) -> Array:
-        """The integral. `masses` are values times `half`, here and below."""
+        """The integral. In every method, `masses` are the integrand's values times `half`, half the panel's width."""
         return np.asarray((masses @ WEIGHTS).sum(axis=-1))
 
     def up_to(self, masses: Array) -> Array:
@@ -75,7 +80,7 @@ def refine(panels: Panels, attempt: Callable[[Panels], tuple[T, Flags]]) -> T:
 
 
 def verify_total(probability: Real, tolerance: float = 1e-8) -> None:
-    """Probabilities that were integrated apart must sum to 1."""
+    """Fails unless this total, of probabilities that were integrated apart, is 1."""
     if not absolute(probability - 1) < tolerance:
         raise NumericalError("probabilities do not sum to 1")
 
@@ -85,7 +90,7 @@ def place_panels(breakpoints: Breakpoints, low: float, high: float, jumps: Itera
     if not low < high:
         raise NumericalError("a density is narrower than the gap between doubles")
     edges, stops = [low], sorted([high, *(float(jump) for jump in jumps if low < jump < high)])
-    # A panel may run a little past a peak's last breakpoint, or every peak would end one.
+    # A panel may run a little past a peak's last breakpoint. Otherwise every peak would cost one more panel.
     peaks = [[*points, 2 * points[-1] - points[-2]] for points in breakpoints]
     while (edge := edges[-1]) < high:
         reach = stops[bisect_right(stops, edge)]
@@ -105,7 +110,7 @@ def subdivided(points: Sequence[float], parts: int) -> Array:
 
 
 def doubled_until(offsets: Sequence[float], reach: Real) -> list[float]:
-    """Distances from a centre, doubled until they cover a slow tail."""
+    """These distances from a centre, and then the last one doubled again and again, until it passes `reach`."""
     longer, reach = list(offsets), float(reach)
     while longer[-1] < reach:
         longer.append(2 * longer[-1])

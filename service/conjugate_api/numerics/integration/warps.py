@@ -1,4 +1,7 @@
-"""Densities on a shared axis, warped so that quadrature meets no kink, pole or overflow."""
+"""Changes of variable for densities, so that quadrature meets no kink, pole or overflow.
+
+If u = g(t) for a rising g, then the density of t is p(g(t)) · g'(t), and its tails are those of u.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -13,7 +16,7 @@ from conjugate_api.numerics.integration.quadrature import Breakpoints, around, d
 from conjugate_api.numerics.special.incomplete_gamma import extend_below_floor
 from conjugate_api.numerics.tolerances import BREAKPOINT_DEPTH
 
-_BEND = (2, 5, 10, 20, 40)  # breakpoints about a cut: by 40, log(e^t + offset) is straight to the last digit
+_BEND = (2, 5, 10, 20, 40)  # A cut gets breakpoints this far away. By 40, log(e^t + offset) is straight.
 
 
 class Integrand(Protocol):
@@ -35,7 +38,7 @@ class Warp(ABC):
 
     @abstractmethod
     def to_base(self, t: Real) -> tuple[Real, Real]:
-        """The base's point, and the log of its slope in t."""
+        """u = g(t), and the log of g'(t)."""
 
     @abstractmethod
     def from_base(self, u: Real) -> Real: ...
@@ -70,7 +73,7 @@ class CutWarp(Warp):
     def breakpoints(self) -> Breakpoints:
         marks = super().breakpoints
         low, high = span(marks)
-        if high - low > 100:  # the cut runs through the mass, or a slow tail's panels could step over the bend
+        if high - low > 100:  # Over so long a range, a slow tail's panels could step over the bend at the cut.
             marks += around(self.sign * self.log_offset, _BEND, _BEND)
         return marks
 
@@ -87,7 +90,7 @@ class CutWarp(Warp):
 
 
 class SinhWarp(Warp):
-    """u = centre + scale · sinh(t), for power-law tails. Past `EDGE` they go on as exponentials, where u cannot."""
+    """u = centre + scale · sinh(t), for power-law tails. Past `EDGE`, near overflow, they go on as exponentials."""
 
     EDGE = 200.0
 
@@ -124,7 +127,7 @@ class SinhWarp(Warp):
 
 
 def decay_rate(log_density: Callable[[Real], Real], start: float, step: float) -> float:
-    """How fast a tail falls. It is exact for an exponential one."""
+    """The rate at which a log density falls over one step. It is exact for an exponential tail."""
     rate = (log_density(np.float64(start)) - log_density(np.float64(start + step))) / abs(step)
     return np.float64(float(rate) if 0 < rate < 1e100 else 1e100)
 
@@ -138,7 +141,7 @@ def extended(points: list[float], left_rate: Real, right_rate: Real) -> list[flo
 
 
 def narrowest_gap(breakpoints: Breakpoints) -> tuple[float, float]:
-    """The place and the width of the narrowest feature."""
+    """The start and the length of the shortest stretch between neighbouring breakpoints."""
     gaps = ((b - a, a) for points in breakpoints for a, b in pairwise(points))
     width, place = min((gap for gap in gaps if gap[0] > 0), default=(1.0, breakpoints[0][0]))
     return place, width

@@ -6,26 +6,23 @@ centre with large shapes. There it would be slow, and the characteristic functio
 """
 
 from functools import partial
-from math import factorial
 from typing import cast
 
 import numpy as np
 
-from conjugate_api.numerics.elementwise import ZERO, Array, Real, branch, clip, in_pieces, swap, where
-from conjugate_api.numerics.polynomials import horner
+from conjugate_api.numerics.elementwise import ZERO, Real, branch, clip, in_pieces, swap, where
 from conjugate_api.numerics.special.saddle_point import log_beta_peak, log_table_fit
 
-CENTRE = 3.0  # in z. After n terms the fraction's error is about exp(-2 · z · sqrt(n)).
-LARGE = 400.0  # from this shape on, nine cumulants give 1e-11
-SHALLOW = 16  # levels of the fraction. Rows that need no more are worked out apart from those that do
-SMALL_TOTAL = 12  # with shapes that sum to less, the fraction's error falls only as a low power of its depth
+CENTRE = 3.0  # The centre reaches to this z. After n terms the fraction's error is about exp(-2 · z · sqrt(n)).
+LARGE = 400.0  # From this shape on, nine cumulants give an error of 1e-11.
+SHALLOW = 16  # Rows whose fraction needs no more levels than this are worked out apart from the others.
+SMALL_TOTAL = 12  # If the shapes sum to less, the fraction's error falls only as a low power of its depth.
 # The midpoint rule with this step, in 1 / sd, confuses only points 11 sd apart. It stops where terms are 1e-12.
 SPACING = 0.56
 NODES = SPACING * (np.arange(13) + 0.5)
 ORDERS = range(2, 11)
 _POWERS = (1j * NODES[:, None]) ** np.arange(1, ORDERS.stop)
 _ODD_POWERS, _EVEN_POWERS = _POWERS[:, ::2].imag, _POWERS[:, 1::2].real
-_SINE_SERIES = [(-1) ** k / factorial(2 * k + 1) for k in range(13)]
 
 
 def beta_exceeds(a: Real, c: Real, d: Real, b: Real) -> tuple[Real, Real, Real]:
@@ -50,7 +47,7 @@ def _by_fraction(a: Real, b: Real, c: Real, d: Real, term: Real, z: Real) -> Rea
 
 
 def _with_larger_shapes(a: Real, b: Real, c: Real, d: Real, term: Real, _: Real) -> Real:
-    """Raising c by 1 takes term / c from T. The same holds for d, so they take turns."""
+    """T from a table with larger shapes. Raising c by 1 takes term / c from T, as for d, so they take turns."""
     taken: Real = ZERO
     for _turn in range(SMALL_TOTAL):
         taken, term = taken + term / c, term / c * (a + c) * (b + c) / (a + b + c + d)
@@ -67,7 +64,7 @@ def _depth(a: Real, c: Real, z: Real) -> Real:
     """The levels that bring the fraction within 1e-11: a bound fitted to random shapes of every size."""
     central, far = 5 + 2.4 * np.sqrt(np.minimum(a, c)), np.maximum(z, 1)
     depth = 3 + central / (1 + central * np.maximum(z, 0) / 90) + 44 / (np.maximum(a, 1) * far * far)
-    return where(a == np.floor(a), np.minimum(depth, a), depth)  # a whole a ends the series
+    return where(a == np.floor(a), np.minimum(depth, a), depth)  # If a is a whole number, the series ends there.
 
 
 def _fraction(a: Real, b: Real, c: Real, d: Real, depth: Real) -> Real:
@@ -77,7 +74,7 @@ def _fraction(a: Real, b: Real, c: Real, d: Real, depth: Real) -> Real:
     of those polynomials' recurrence. As b and d grow, it becomes the usual fraction for the incomplete beta function.
     """
     ac, bc, ad = a + c, b + c, a + d - 1
-    levels = int(np.fmax.reduce(depth, None, initial=1))  # as many as any row needs
+    levels = int(np.fmax.reduce(depth, None, initial=1))  # Every row gets as many as the neediest one.
     rest = (c + levels) * (levels + 1 - a) * (bc + levels) / (c + (2 * levels + 1)) + ad * (c + 2 * levels)
     for n in range(levels - 1, 0, -1):
         # In one expression, NumPy reuses its temporary arrays.
@@ -100,10 +97,4 @@ def _by_inversion(a: Real, b: Real, c: Real, d: Real, *_: Real) -> Real:
         zetas = powers * (1 / (order - 1) - order * squares)
         coefficients.append((zetas[2:].sum(0) + (-1) ** order * zetas[:2].sum(0)) / order)
     even, odd = _EVEN_POWERS @ coefficients[1::2], _ODD_POWERS @ coefficients[::2]
-    return cast(Real, 0.5 + SPACING / np.pi * (1 / NODES) @ (np.exp(even) * _sine(odd)))
-
-
-def _sine(x: Array) -> Real:
-    """By its Taylor series, to 2e-15. On angles of mixed sizes, NumPy's takes 2.5 times as long."""
-    angle: Real = x - 2 * np.pi * np.rint(x / (2 * np.pi))
-    return angle * horner(_SINE_SERIES, angle * angle)
+    return cast(Real, 0.5 + SPACING / np.pi * (1 / NODES) @ (np.exp(even) * np.sin(odd)))

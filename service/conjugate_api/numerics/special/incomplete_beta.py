@@ -39,10 +39,10 @@ def tails(a: Real, b: Real, x: Real, y: Real) -> Tails:
     upper = b * x > a * y
     a, b = swap(upper, a, b)
     x, y = swap(upper, x, y)
-    if np.size(upper) >= LONG:  # wherever the expansion converges, it is several times quicker than SciPy
+    if np.size(upper) >= LONG:  # Wherever the expansion converges, it is several times quicker than SciPy.
         tail = _expansion(a, b, x, y)
         tail = patch(tail, tail != tail, _lower_tail, a, b, x, y)
-    else:  # with both shapes large, SciPy is slow, and from 5e10 up to 1e-3 off
+    else:  # With both shapes large SciPy is slow, and from shapes of 5e10 it is up to 1e-3 off.
         tail = branch((a > LARGE_SHAPE) & (b > LARGE_SHAPE), _expansion, _lower_tail, a, b, x, y)
     return swap(upper, tail, patch(1 - tail, tail > 0.99, _lower_tail, b, a, y, x))
 
@@ -65,7 +65,7 @@ def _from_point(a: Real, b: Real, x: Real, _: Real) -> Real:
 
 def _from_complement(a: Real, b: Real, _: Real, y: Real) -> Real:
     tail = 1 - special.betainc(b, a, y)
-    return patch(tail, tail < 0.01, special.betaincc, b, a, y)  # several times slower, so only when needed
+    return patch(tail, tail < 0.01, special.betaincc, b, a, y)  # `betaincc` is several times slower.
 
 
 def log_kernel(a: Real, b: Real, x: Real, y: Real) -> Real:
@@ -83,7 +83,7 @@ def logit_tails(a: Real, b: Real, u: Real) -> Tails:
 
 
 class LogitKernel:
-    """`log_kernel` as a function of the logit. From the peak, with the smaller shape first, nothing large cancels."""
+    """`log_kernel` as a function of the logit. It is measured from the peak, so that nothing large cancels."""
 
     def __init__(self, a: Real, b: Real) -> None:
         self.peak, self.sign, self.total = np.log(a / b), where(a > b, -1.0, 1.0), a + b
@@ -106,7 +106,7 @@ def split_logit(u: Real) -> tuple[Real, Real]:
 
 
 def checked_quantile(a: Real, b: Real, p: Real) -> Real | None:
-    """For one number SciPy's inverse is the quickest, but at a shape of exactly 1000, for one, it is far off."""
+    """SciPy's quantile of one beta, or None unless the cdf confirms it. At a shape of exactly 1000 it is far off."""
     if type(a) is ndarray or type(b) is ndarray or type(p) is ndarray:
         return None
     a, b, p = float(a), float(b), float(p)
@@ -152,7 +152,7 @@ def _first_guess(a: Real, b: Real, p: Real) -> Real:
 
 
 def _normal_guess(a: Real, b: Real, p: Real) -> Real:
-    """Abramowitz and Stegun 26.5.22."""
+    """The logit of the quantile, by a normal approximation (Abramowitz and Stegun, 26.5.22)."""
     z = special.ndtri(p)
     r, s = 1 / (2 * a - 1), 1 / (2 * b - 1)
     h, k = 2 / (r + s), (z * z - 3) / 6
@@ -171,7 +171,7 @@ def _bounds(a: Real, b: Real, p: Real) -> tuple[Real, Real]:
 
 
 def _refine(a: Real, b: Real, p: Real, u: Real, tries: int) -> Real:
-    """Step along the inverse cdf's Taylor series to fourth order. One step is enough for most rows."""
+    """Step along the inverse cdf's Taylor series to fourth order. Rows that stay unsettled take `_search`."""
     x, y = split_logit(u)
     h = (p - tails(a, b, x, y)[0]) * np.exp(-log_beta_peak(a, b) - LogitKernel(a, b).log(u))
     slope, bend = h * (a * y - b * x), h * h * (a + b) * x * y
@@ -182,7 +182,8 @@ def _refine(a: Real, b: Real, p: Real, u: Real, tries: int) -> Real:
         - (slope * (6 * slope * slope + 7 * bend) - h * bend * (y - x)) / 24
     )
     reach = slope * slope + bend + bend * h * h
-    short = np.logical_not(reach * reach * absolute(h) < 1e-11)  # about five times the first term left out
+    # This product is about five times the first term that the step leaves out.
+    short = np.logical_not(reach * reach * absolute(h) < 1e-11)
     hopeless = np.logical_not(reach < 1) | (tries == 1)
     u = u + where(hopeless, 0.0, step)
     u = patch(u, short & ~hopeless, partial(_refine, tries=tries - 1), a, b, p, u)
@@ -191,7 +192,10 @@ def _refine(a: Real, b: Real, p: Real, u: Real, tries: int) -> Real:
 
 def _search(a: Real, b: Real, p: Real, start: Real) -> Real:
     low, high = _bounds(a, b, p)
-    low, high = low - 1 - 0.01 * absolute(low), high + 1 + 0.01 * absolute(high)  # room for the rounding in `betaln`
+    low, high = (
+        low - 1 - 0.01 * absolute(low),
+        high + 1 + 0.01 * absolute(high),
+    )  # This allows for rounding in `betaln`.
     peak, kernel = log_beta_peak(a, b), LogitKernel(a, b)
     start = where(start == start, start, low)
     return invert_tails(lambda u: logit_tails(a, b, u), lambda u: peak + kernel.log(u), (p, 1.0), start, low, high)

@@ -32,7 +32,7 @@ def tails(a: Real, x: Real) -> Tails:
 
 
 def _expansion(a: Real, x: Real) -> Real:
-    return small_tail(a, np.inf, clip(x - a, -a, a))  # x may be infinite, and beyond 2 · a the tail is 0
+    return small_tail(a, np.inf, clip(x - a, -a, a))  # x may be infinite, and beyond 2 · a the tail is 0.
 
 
 def _scipy_tail(a: Real, x: Real) -> Real:
@@ -82,8 +82,8 @@ def _searched_quantile(a: Real, below: Real, start: Real) -> Real:
 
 def log_quantile(a: Real, below: Real, above: Real) -> Real:
     if type(a) is not ndarray and type(below) is not ndarray and (x := quantile(a, below, above)) > _FLOOR_VALUE:
-        return np.log(x)  # the usual request needs no power law
-    # 1 + a rounds away the digits of a tiny shape.
+        return np.log(x)  # The usual request needs no power law.
+    # For a tiny shape, log Γ(1 + a) takes its series, since 1 + a would round away the shape's digits.
     log_factorial = where(a < 1e-6, a * (a * np.pi**2 / 12 - np.euler_gamma), special.gammaln(1 + a))
     power_law = (where(above < below, np.log1p(-above), np.log(below)) + log_factorial) / a
     return patch(power_law, power_law > -FLOOR, lambda *args: np.log(quantile(*args)), a, below, above)

@@ -1,16 +1,15 @@
 """Densities for large shapes, where differences of log-gammas lose every digit: Loader's (2000) saddle-point form."""
 
 import math
-from functools import partial
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 from scipy import special
 
 from conjugate_api.numerics.elementwise import Array, Real, absolute, branch, patch, where
-from conjugate_api.numerics.polynomials import horner
 
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
-_DEFICIT_SERIES = [(-1) ** k / (k + 2) for k in range(10)]  # to 1e-16, for |t| below 0.03
+_DEFICIT_SERIES = [(-1) ** k / (k + 2) for k in range(10)]  # This is right to 1e-16 for |t| below 0.03.
 
 
 def deviance(observed: Real, expected: Real) -> Real:
@@ -49,7 +48,7 @@ def log_table_fit(a: Real, b: Real, c: Real, d: Real) -> Real:
 def stirling_error(x: Real) -> Real:
     """log Γ(x) less Stirling's approximation to it."""
     if type(x) is np.ndarray:
-        if x.min(initial=np.inf) > 200:  # the third term is below 3e-15
+        if x.min(initial=np.inf) > 200:  # The third term of the series is then below 3e-15.
             return (1 / 12 - 1 / 360 / (x * x)) / x
         # The series for every element costs less than picking out the large ones.
         return patch(_stirling_series(x), x <= 15, _stirling_difference, x)
@@ -98,4 +97,4 @@ def log_gamma_spectrum(shape: Real, steps: Array) -> Array:
 
 def log1p_deficit(t: Real) -> Real:
     """(t - log(1 + t)) / t², which is 1/2 at 0."""
-    return branch(absolute(t) < 0.03, partial(horner, _DEFICIT_SERIES), lambda t: (t - np.log1p(t)) / t / t, t)
+    return branch(absolute(t) < 0.03, lambda t: polyval(t, _DEFICIT_SERIES), lambda t: (t - np.log1p(t)) / t / t, t)

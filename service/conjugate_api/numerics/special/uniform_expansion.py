@@ -8,19 +8,19 @@ import math
 from functools import partial
 
 import numpy as np
+from numpy.polynomial.polynomial import polyvander
 from scipy import special
 
 from conjugate_api.numerics.elementwise import NAN, ZERO, Array, Real, clip, in_pieces, patch, where
-from conjugate_api.numerics.polynomials import evaluate
 from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI, log1p_deficit
 
-LARGE_SHAPE = 1e5  # up to which SciPy's tails and quantiles are accurate
-ORDER = 24  # the highest, which serves from shapes of about 8
-# The radius of convergence of f. Term k is below (reach / RADIUS)^k, where reach = ε · sqrt(z² + ORDER / 2).
+LARGE_SHAPE = 1e5  # SciPy's tails and quantiles are accurate up to this shape.
+ORDER = 24  # The series goes up to this order, which serves from shapes of about 8.
+# This is the radius of convergence of f. Term k is below (reach / RADIUS)^k, where reach = ε · sqrt(z² + ORDER / 2).
 RADIUS = 3.5
-TRUNCATION = 22.8  # a term whose bound is e^-TRUNCATION is in fact under 3e-12 of the tail
+TRUNCATION = 22.8  # A term whose bound is e^-TRUNCATION is in fact under 3e-12 of the tail.
 MOST_REACH = RADIUS * math.exp(-TRUNCATION / ORDER)
-UNDERFLOW = 39  # in z. A tail is at most exp(-z² / 2), by Chernoff's bound
+UNDERFLOW = 39  # Beyond this z a tail underflows, since it is at most exp(-z² / 2) by Chernoff's bound.
 
 
 def _series_of_f() -> Array:
@@ -33,7 +33,7 @@ def _series_of_f() -> Array:
     def times(first: Array, second: Array) -> Array:
         return np.convolve(first, second)[:size]
 
-    v, square, f = np.zeros((3, size, size))  # a row for each power of η, and a column for each power of δ
+    v, square, f = np.zeros((3, size, size))  # Rows are powers of η, and columns are powers of δ.
     v[1, 0] = square[2, 0] = f[0, 0] = 1
     for n in range(2, ORDER + 2):
         square[n + 1] = (2 * np.roll(v[n - 1], 1) + (np.roll(square[n - 1], 2) - square[n - 1]) / 2) / (n + 1)
@@ -56,7 +56,7 @@ def small_tail(a: Real, b: Real, excess: Real) -> Real:
     z = np.sqrt(2 * excess * (over_a * log1p_deficit(over_a) - over_b * log1p_deficit(over_b)))
     epsilon = np.sqrt(1 / a + 1 / b)
     converges = (z < UNDERFLOW) & (_reach(epsilon, z) < MOST_REACH)
-    asymmetry = np.copysign(1, excess) * (2 / (1 + a / b) - 1)  # a lower tail is the upper one of the mirror image
+    asymmetry = np.copysign(1, excess) * (2 / (1 + a / b) - 1)  # A lower tail is the mirror image's upper one.
     return patch(where(z >= UNDERFLOW, ZERO, NAN), converges, partial(in_pieces, _upper_tail), asymmetry, epsilon, z)
 
 
@@ -65,8 +65,9 @@ def _reach(epsilon: Real, z: Real) -> Real:
 
 
 def _upper_tail(delta: Real, epsilon: Real, z: Real) -> Real:
-    pairs = min(math.ceil(TRUNCATION / 2 / math.log(RADIUS / np.max(_reach(epsilon, z)))), ORDER // 2)  # of terms
-    coefficients = evaluate(_SERIES[: 2 * pairs + 1, : pairs + 1], delta * delta)
+    pairs = min(math.ceil(TRUNCATION / 2 / math.log(RADIUS / np.max(_reach(epsilon, z)))), ORDER // 2)
+    powers = polyvander(delta * delta, pairs).T.reshape(pairs + 1, *np.shape(delta))
+    coefficients = _SERIES[: 2 * pairs + 1, : pairs + 1] @ powers
     # By parts, the integral of t^k · φ(t) from z is z^(k - 1) · φ(z), plus k - 1 times that of t^(k - 2) · φ(t).
     variance, eta = epsilon * epsilon, epsilon * z
     even, odd, total = coefficients[-1], ZERO, ZERO
