@@ -102,10 +102,11 @@ def test_each_operation_serves_the_families_that_the_manual_says():
 
     several = {name for name in FAMILIES if name.startswith("multivariate")}
     integrated = {name for name in FAMILIES if name.startswith("hierarchical")} | {"weibull"}
-    assert served("update") == served("plot") == served("compare") == FAMILIES.keys()
+    assert served("update") == served("plot") == FAMILIES.keys()
+    assert served("compare") == FAMILIES.keys() - {"lift"}
     assert served("table") == FAMILIES.keys() - several - {"dirichlet-multinomial"}
     assert served("batch") == served("table") - integrated - {"linear-regression"}
-    assert served("series") == served("batch") - {"revenue"}
+    assert served("series") == served("batch") - {"revenue", "lift"}
     assert served("compare/plan") == {"beta-binomial", "gamma-poisson", "normal-known-variance"}
     assert served("plan") == served("compare/plan") | {"gamma-exponential"}
 

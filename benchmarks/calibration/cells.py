@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.calibration import arms
 from benchmarks.calibration.sweep import Cell
 
 JEFFREYS, REFERENCE = {"prior": {"name": "jeffreys"}}, {"prior": {"name": "reference"}}
@@ -74,6 +75,13 @@ def weibull(rng, b10, n, failing=0.999, shape=2.0, known=False):
 def visitors(rng, revenue, n, conversion=0.1):
     values = (rng.random(n) < conversion) * rng.gamma(2, revenue / conversion / 2, n)
     return {"values": values}, values.mean()
+
+
+def experiment(rng, log_ratio, users, metric=arms.conversions, control=1, **options):
+    """`control` is the control's size over the treatment's."""
+    data = arms.experiments(rng, metric, np.exp(log_ratio), users, control * users, 1, **options)
+    data = {name: column[0] for name, column in data.items()}
+    return data, arms.plain_log_ratio(data)
 
 
 def line(rng, slope, n, unit=1.0, outlier=False):
@@ -201,6 +209,20 @@ CELLS = [
             "15 orders": (1, (1500, 1500), {"conversion": 0.01}),
             "15 against 500 orders": (1, (150, 5000)),
             "in units of 1e-9": (1e9, (500, 500)),
+        },
+    ),
+    *cells(
+        "lift",
+        experiment,
+        JEFFREYS | {"quantity": "log_ratio"},
+        {
+            "25 conversions an arm": (0.1, (500, 500)),
+            "25 against 225 conversions": (0.1, (500, 500), {"control": 9}),
+            "skewed revenue, 150 orders an arm": (0.1, (1500, 1500), {"metric": arms.revenue}),
+            "skewed revenue, 9 to 1": (0.1, (2000, 2000), {"metric": arms.revenue, "control": 9}),
+            "in units of 1e-9": (0.1, (1500, 1500), {"metric": arms.revenue, "unit": 1e9}),
+            "CUPED": (0.1, (300, 300), {"metric": arms.with_covariate}),
+            "clicks per view": (0.1, (500, 500), {"metric": arms.clicks_per_view}),
         },
     ),
     *cells(

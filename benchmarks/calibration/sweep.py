@@ -55,6 +55,12 @@ def _compare(cell, fields):
     return Comparison.of(request.view_of(family), request)
 
 
+def _warnings(cell, fields):
+    """The operation is run directly, since `lift` has no route for it."""
+    family = FAMILIES[cell.family]
+    return COMPARE.run(family, COMPARE.validate(family, fields), "json")["warnings"]
+
+
 @np.errstate(all="ignore")
 def measure(cell, most_runs):
     rng, runs = np.random.default_rng(zlib.crc32(f"{cell.family} {cell.setting}".encode())), cell.runs(most_runs)
@@ -75,6 +81,6 @@ def measure(cell, most_runs):
             misses.append([unwarned and truth < lower, unwarned and truth > upper])
             distances.append(abs(marginal.quantile(0.5) - own) / (upper - lower))
         if max(comparison.chances.values()) > SURE:
-            winners += not conjugate_api.compare(cell.family, **fields)["warnings"]
+            winners += not _warnings(cell, fields)
     answered = runs - refused
     return Result(len(misses), *np.mean(misses, axis=0), winners / answered, refused / runs, np.nanmedian(distances))

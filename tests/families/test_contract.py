@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from conjugate_api.families import FAMILIES
+from conjugate_api import families
 from conjugate_api.operations.batch.request import takes_rows
 from tests.calls import ask, close_to, leaves, mixture, refused, send, upload
 from tests.families.models import MODELS, part_of, sample
 
+# `lift` has no raw values for a model to be written of, so it has tests of its own.
+FAMILIES = {name: family for name, family in families.FAMILIES.items() if name != "lift"}
 every_family = pytest.mark.parametrize("name", FAMILIES)
 scalar_families = pytest.mark.parametrize(
     "name", [name for name, family in FAMILIES.items() if not family.several_parameters]

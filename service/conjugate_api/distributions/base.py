@@ -10,7 +10,7 @@ from conjugate_api import limits
 from conjugate_api.distributions.links import IDENTITY, Link
 from conjugate_api.distributions.univariate import Linked, Univariate
 from conjugate_api.errors import Refusal
-from conjugate_api.numerics.elementwise import NAN, Array, Mask, Real, absolute
+from conjugate_api.numerics.elementwise import INFINITY, NAN, Array, Mask, Real, absolute
 
 Tree: TypeAlias = "Real | str | Sequence[Tree] | Mapping[str, Tree]"  # JSON, where a list of numbers may be an array
 Params: TypeAlias = Mapping[str, Tree]
@@ -87,6 +87,11 @@ class Distribution(Univariate):
     def reciprocal_mean(self) -> Real:
         """The mean of 1 / X, for a positive quantity."""
         return NAN
+
+    @property
+    def expm1_moments(self) -> tuple[Real, Real]:
+        """The mean and sd of e^X - 1, for a log ratio. They diverge unless the upper tail is light."""
+        return INFINITY, INFINITY
 
     def turning_points(self) -> list[float] | None:
         """The linked values, in ascending order, at which the density turns. None means that it has no `hdi`."""

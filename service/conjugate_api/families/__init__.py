@@ -15,6 +15,7 @@ from conjugate_api.families.hierarchical_binomial import HierarchicalBinomialFam
 from conjugate_api.families.hierarchical_normal import HierarchicalNormalFamily
 from conjugate_api.families.hierarchical_poisson import HierarchicalPoissonFamily
 from conjugate_api.families.inverse_gamma_known_shape import InverseGammaKnownShapeFamily
+from conjugate_api.families.lift import LiftFamily
 from conjugate_api.families.linear_regression import LinearRegressionFamily
 from conjugate_api.families.lognormal import LognormalFamily
 from conjugate_api.families.multivariate_normal import MultivariateNormalFamily
@@ -47,6 +48,7 @@ BY_MEASUREMENT = {
         ParetoKnownMinimumFamily,
         UniformFamily,
     ),
+    "Experiments, from each arm's sums": _instances(LiftFamily),
     "Units that differ": _instances(HierarchicalBinomialFamily, HierarchicalPoissonFamily, HierarchicalNormalFamily),
     "Lifetimes and waiting times": _instances(GammaExponentialFamily, WeibullFamily, WeibullKnownShapeFamily),
     "Several variables at once": _instances(

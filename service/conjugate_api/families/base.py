@@ -48,6 +48,7 @@ class Family(ABC, Generic[B, D]):
     # Where the first quantity is not what people rank: how to choose one. A comparison then requires `quantity`.
     ranking_advice: ClassVar[str] = ""
     lives: ClassVar[Collection[str]] = ()  # the quantities that are lifetimes, and so can lie beyond `longest_time`
+    has_compare: ClassVar[bool] = True
     has_series: ClassVar[bool] = True  # where it has a batch
     study: ClassVar[Study | None] = None  # for `plan`
     rows_as_units: ClassVar[type[Units] | None] = None  # where a batch's rows can be one population: `empirical`

@@ -13,6 +13,7 @@ KnownFamily: TypeAlias = Literal[
     "hierarchical-normal",
     "hierarchical-poisson",
     "inverse-gamma-known-shape",
+    "lift",
     "linear-regression",
     "lognormal",
     "multivariate-normal",

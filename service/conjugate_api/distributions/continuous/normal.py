@@ -74,6 +74,11 @@ class Normal(Conjugate, Linked):
 
     rough_mean, rough_sd = mean, sd
 
+    @property
+    def expm1_moments(self) -> tuple[Real, Real]:
+        log_mean = self.location + self.variance / 2
+        return np.expm1(log_mean), np.exp(log_mean) * np.sqrt(np.expm1(self.variance))
+
     def take(self, rows: Flags) -> "Normal":
         return Normal(take(self.location, rows), take(self.scale, rows))
 

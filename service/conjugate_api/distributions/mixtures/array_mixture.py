@@ -74,6 +74,10 @@ class ArrayMixture(Distribution):
     def sd(self) -> Real:
         return self._moments[1]
 
+    @property
+    def expm1_moments(self) -> tuple[Real, Real]:
+        return mixed_moments(self.weights, *self.components.expm1_moments)
+
     def tails(self, x: Real) -> Tails:
         below, above = self.components.tails(x)
         return (self.weights * below).sum(axis=0), (self.weights * above).sum(axis=0)

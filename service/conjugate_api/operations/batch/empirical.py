@@ -1,6 +1,7 @@
 """`empirical`: the rows are units of the matching hierarchical family, with heavier tails if some rows need them."""
 
 from dataclasses import dataclass, fields
+from typing import cast
 
 import numpy as np
 
@@ -24,7 +25,8 @@ class _RowsInference(Inference):
     exact: Distribution
 
     def marginal(self, quantity: str, belief: Belief | None = None) -> Distribution:
-        return self.exact if belief is None else Inference.marginal(self, quantity, belief)
+        # A family with `empirical` has one parameter, and its quantities need only that parameter's distribution.
+        return self.family.marginal(belief or cast(Belief, self.exact), quantity, self.data)
 
 
 class Empirical:

@@ -34,6 +34,7 @@ COMPARE = Operation(
     formats={"json": compare},
     answer=lambda family: generic(CompareAnswer, family.prior_form),
     examples=_examples,
+    serves=lambda family: family.has_compare,
 )
 
 

@@ -24,6 +24,7 @@ def compared(
 ) -> T:
     """Runs a comparison or its chart. An option that `compare` leaves out is the table's own."""
     assert request.compare
+    require(family.has_compare, "does not apply in this family, where each row is a comparison already", "compare")
     names = _distinct(request.ids or grouped.names)
     require(request.forget is None, "does not go with `forget`", "compare")
     fitted = "needs independent groups, which a prior that is fitted to all of them rules out: use another prior"
