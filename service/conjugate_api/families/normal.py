@@ -1,7 +1,9 @@
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
+from pydantic import model_validator
 from scipy import special
 
 from conjugate_api.distributions.base import Belief, Distribution
@@ -13,14 +15,21 @@ from conjugate_api.families.population import OF_SIGNED_VALUES
 from conjugate_api.likelihoods import checks
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.normal_sample import NormalSample, squares
+from conjugate_api.likelihoods.sums import IMPOSSIBLE_SQUARES, MARGIN, Sums
 from conjugate_api.models import normal_population
 from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Array, Real, clip, where
 from conjugate_api.numerics.groups import Groups
-from conjugate_api.schemas.base import optional
-from conjugate_api.schemas.numbers import Count, Finite, Maybe, Positive, SampleSd, Shape, Values
+from conjugate_api.schemas.base import Form, optional
+from conjugate_api.schemas.numbers import FINITE, Count, Finite, Maybe, NonNegative, Positive, SampleSd, Shape, Values
 from conjugate_api.schemas.prediction import FurtherValues
 from conjugate_api.schemas.prior import NamedPrior
 from conjugate_api.schemas.tabular import Columns, TabularData
+
+SampleMean: TypeAlias = Annotated[Real, replace(FINITE, blanks=True)]  # An idle row has none.
+NO_DIGITS = (
+    "has too few digits to show the spread of values that lie so close together. Send `mean` and `sd` instead, "
+    "as a database's AVG and STDDEV_SAMP give them"
+)
 
 
 class NormalInverseGammaPrior(NamedPrior[NormalSample]):
@@ -53,27 +62,38 @@ class MeanAndSd(TabularData[NormalSample]):
     def normal_values(self) -> Array:
         return self.values
 
+    @model_validator(mode="before")
+    @classmethod
+    def _idle_mean(cls, sent: object) -> object:
+        """A database gives a null mean for no values, which would otherwise count as a field that was left out."""
+        if type(sent) is not dict or type(n := sent.get("n")) not in (int, float) or n != 0:
+            return sent
+        filled = {name for name, value in sent.items() if value is not None} - cls.side_fields()
+        return sent | {cls.forms[0][1]: 0} if filled == {"n"} else sent
+
     def each_value(self) -> Columns:
         return dict(zip(self.forms[0], (1, self.normal_values, 0), strict=True))
 
     def check_summary(self) -> None:
-        sd = self.sent().get(name := self.forms[0][2], NAN)
-        require((self.n <= 1) | (sd >= 0), "is required when n is above 1", name)
+        (_, mean, sd), sent = self.forms[0], self.sent()
+        spread = "variance" if "variance" in sent else sd
+        require((self.n == 0) | (sent[mean] == sent[mean]), "must be a finite number, unless n is 0", mean)
+        require((self.n <= 1) | (sent.get(spread, NAN) >= 0), "is required when n is above 1", spread)
 
-    def _statistics(self, rows: Columns) -> list[Real]:
-        """One value has no sd, so that may be left out."""
+    def statistics(self, rows: Columns) -> list[Real]:
+        """The count, the mean and the sd. No values have no mean, and one has no sd, so those may be blank."""
         n, mean, sd = self.forms[0]
-        return [rows[n], rows[mean], where(rows[n] > 1, rows.get(sd, ZERO), ZERO)]
+        return [rows[n], where(rows[n] > 0, rows[mean], ZERO), where(rows[n] > 1, rows.get(sd, ZERO), ZERO)]
 
     def pool(self, rows: Columns, groups: Groups) -> Mapping[str, Array]:
-        n, mean, sd = self._statistics(rows)
+        n, mean, sd = self.statistics(rows)
         total = groups.sum(n)
         deviations = groups.sum(np.maximum(n - 1, 0) * sd**2 + n * groups.centre(mean, n) ** 2)
         pooled_sd = np.sqrt(deviations / np.where(total > 1, total - 1, 1))
         return dict(zip(self.forms[0], (total, groups.mean(mean, n), pooled_sd), strict=True))
 
     def likelihood(self) -> NormalSample:
-        n, mean, sd = self._statistics(self.sent())
+        n, mean, sd = self.statistics(self.sent())
         return NormalSample(n, mean, clip(n - 1, 0, np.inf) * sd * sd)
 
     def log_constant(self) -> Real:
@@ -83,11 +103,43 @@ class MeanAndSd(TabularData[NormalSample]):
 class NormalData(MeanAndSd):
     """Measurements whose mean and spread are both unknown."""
 
-    forms = ("n", "mean", "sd"), ("n", "mean"), ("values",)
+    forms = ("n", "mean", "sd"), ("n", "mean", "variance"), ("n", "sum", "sum_squares"), ("n", "mean"), ("values",)
 
-    mean: Maybe[Finite] = optional("Their mean.")
+    mean: Maybe[SampleMean] = optional("Their mean. It may be null when n is 0.")
     sd: Maybe[SampleSd] = optional("Their standard deviation, with divisor n - 1. It may be left out when n is 1.")
+    variance: Maybe[SampleSd] = optional("sd², in place of `sd`.")
+    sum: Maybe[Finite] = optional("Their sum, with `sum_squares`, in place of `mean` and `sd`.")
+    sum_squares: Maybe[NonNegative] = optional("The sum of each value squared, with every digit that it has.")
     values: Maybe[Values] = optional("The measurements.")
+
+    def check_summary(self) -> None:
+        if self.sum is None:
+            super().check_summary()
+        else:
+            require(Sums(self.n, self.sum, self.sum_squares).possible, IMPOSSIBLE_SQUARES, "sum_squares")
+
+    def reduced(self, prior: Form) -> Self:
+        data = super().reduced(prior)
+        if data.sum is not None:
+            # Rounding does no harm where it is small beside the squares that the prior brings.
+            sums, scale = Sums(data.n, data.sum, data.sum_squares), prior.sent().get("scale", ZERO)
+            require((data.n <= 1) | (sums.deviations + 2 * scale >= MARGIN * sums.rounding), NO_DIGITS, "sum_squares")
+        return data
+
+    def statistics(self, rows: Columns) -> list[Real]:
+        if "sum" in rows:
+            sums = Sums(rows["n"], rows["sum"], rows["sum_squares"])
+            rows = {"n": sums.n, "mean": sums.mean, "variance": sums.deviations / (sums.n - 1)}
+        return super().statistics({**rows, "sd": np.sqrt(rows["variance"])} if "variance" in rows else rows)
+
+    def pool(self, rows: Columns, groups: Groups) -> Mapping[str, Array]:
+        """Each form pools into itself."""
+        if "sum" in rows:
+            return TabularData.pool(self, rows, groups)
+        pooled = dict(super().pool(rows, groups))
+        if "variance" in rows:
+            pooled["variance"] = pooled.pop("sd") ** 2
+        return pooled
 
     def model_checks(self, groups: Groups) -> Iterable[checks.Check]:
         advice = (
@@ -132,8 +184,9 @@ class NormalFamily(Family[NormalInverseGamma, NormalData]):
         return belief.variance if quantity == "variance" else belief.variance.raised(ONE / 2)
 
     def estimate(self, quantity: str, data: NormalData) -> Real:
-        sd = where(data.n > 1, data.sd, NAN)
-        return {"mean": data.mean, "variance": sd * sd, "sd": sd}.get(quantity, NAN)
+        n, mean, sd = data.statistics(data.sent())
+        sd = where(n > 1, sd, NAN)
+        return {"mean": mean, "variance": sd * sd, "sd": sd}.get(quantity, NAN)
 
     def part_behind(
         self, quantity: str, likelihood: Likelihood, prior: NormalInverseGamma

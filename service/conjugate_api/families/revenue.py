@@ -17,6 +17,7 @@ from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.exact_test import Events
 from conjugate_api.likelihoods.gamma import GammaRate
 from conjugate_api.likelihoods.orders import Orders
+from conjugate_api.likelihoods.sums import SHORT_ROUNDING
 from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Array, Real, clip, where
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.schemas.base import Form, optional
@@ -31,7 +32,11 @@ SPEND = Domain(
     closed="[",
     advice="Subtract a refund from that visitor's order, and send 0 if nothing is left",
 )
-SQUARES_ROUNDING = 1e-6  # a reported sum of squares may have few digits
+REPEAT_ORDERS = (
+    "Count each visitor who ordered once, with their total spend as the order. Or send each arm's sums over its "
+    "visitors to lift"
+)
+FIXED_PRICE = "For one fixed price, use beta-binomial"
 
 
 class RevenueData(TabularData[Orders]):
@@ -57,16 +62,17 @@ class RevenueData(TabularData[Orders]):
         return {"visitors": 1, "orders": np.sign(self.values), "revenue": self.values, **squares}
 
     def check_summary(self) -> None:
-        require(self.orders <= self.visitors, "must not be more than visitors", "orders")
+        require(self.orders <= self.visitors, f"must not be more than visitors. {REPEAT_ORDERS}", "orders")
         require((self.orders > 0) == (self.revenue > 0), "must be above 0 just when there are orders", "revenue")
         if self.sum_squares is not None:
-            most = self.revenue**2 / clip(self.orders, 1e-300, 1) * (1 + SQUARES_ROUNDING)
-            least = self.revenue**2 / clip(self.orders, 1, np.inf) * (1 - SQUARES_ROUNDING)
+            most = self.revenue**2 / clip(self.orders, 1e-300, 1) * (1 + SHORT_ROUNDING)
+            least = self.revenue**2 / clip(self.orders, 1, np.inf) * (1 - SHORT_ROUNDING)
             possible = (least <= self.sum_squares) & (self.sum_squares <= most)
-            require(possible, "must be from revenue² / orders to revenue²: square each order, then add", "sum_squares")
+            advice = "must be from revenue² / orders to revenue²: square each order, then add"
+            require(possible, f"{advice}. {FIXED_PRICE}", "sum_squares")
         elif self.known_shape is None:
             advice = "is required, to give the spread of order values. Or send `values`, or known_shape"
-            require(self.orders <= 1, advice, "sum_squares")
+            require(self.orders <= 1, f"{advice}. {FIXED_PRICE}", "sum_squares")
 
     def reduced(self, prior: Form) -> Self:
         assert isinstance(prior, RevenuePrior)
@@ -91,11 +97,7 @@ class RevenueData(TabularData[Orders]):
         # With no order, a named prior is refused later, and for a better reason.
         needed = (self.orders if prior.spend and prior.spend.name else self.visitors) > 0
         cause = "is required when the orders are all equal, or fewer than two, and so have no spread to give it"
-        require(
-            np.logical_or(shape > 0, np.logical_not(needed)),
-            f"{cause}. For one fixed price, use beta-binomial",
-            "known_shape",
-        )
+        require(np.logical_or(shape > 0, np.logical_not(needed)), f"{cause}. {FIXED_PRICE}", "known_shape")
         return shape
 
     def events_behind(self, quantity: str) -> Events | None:
