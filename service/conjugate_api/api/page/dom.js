@@ -36,7 +36,7 @@ export function patch(parent, blocks) {
 /** A button that copies a text, and says so. */
 export function copyButton(label, text) {
   const element = button(label, async () => {
-    await copy(text());
+    await copy(text);
     element.textContent = "Copied";
     element.focus();
     setTimeout(() => fill(element, label), 1500);

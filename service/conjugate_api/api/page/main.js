@@ -68,6 +68,7 @@ function show() {
   workspace = null;
   const questions = job ? QUESTIONS.map(({ id, title, jobs }) => link(jobs[0], title, id === job.question)) : [];
   fill(document.querySelector("header nav"), questions);
+  document.querySelector("header [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   if (!job) return showQuestions();
   if (known) history.replaceState(null, "", sessions.get(job).fragment);
   showJob(sessions.get(job));

@@ -3,14 +3,22 @@ import { capitalised } from "./estimates.js";
 import {
   cell,
   chance,
-  change,
   estimateCells,
   estimateHeaders,
   exactPercent,
   formatOf,
   plain,
   points,
+  signedPercent,
 } from "./numbers.js";
+
+/** A ratio, as the change that it stands for. */
+function changeCells({ median, interval }) {
+  const [centre, lower, upper] = [median, interval.lower, interval.upper].map((ratio) =>
+    ratio === null ? null : ratio - 1,
+  );
+  return estimateCells({ median: centre, interval: { lower, upper } }, signedPercent);
+}
 
 export function comparison({ job, answer, request }) {
   const compared = answer.comparison ?? answer;
@@ -23,12 +31,12 @@ export function comparison({ job, answer, request }) {
     other[1].probability_best > one[1].probability_best ? other : one,
   );
   const undecided = compared.warnings.some(({ code }) => code === "prior-decides");
-  const [gap, gapUnit] = job.percent ? [points, " percentage points"] : [plain, ""];
+  const gap = job.percent ? points : plain;
 
   function difference([name, { difference }]) {
     const [centre, lower, upper] = estimateCells(difference, gap).map(({ text }) => text);
     const level = exactPercent(difference.interval.level);
-    return `${name} minus ${control} is about ${centre}${gapUnit} (${level} interval ${lower} to ${upper}).`;
+    return `${name} minus ${control} is about ${centre} (${level} interval ${lower.replace(" points", "")} to ${upper}).`;
   }
 
   const groupRows = groups.map(([name, group]) => [
@@ -38,22 +46,17 @@ export function comparison({ job, answer, request }) {
     cell(group.expected_loss, gap),
   ]);
   const contrastRows = contrasts.flatMap(([name, contrast]) => [
-    [
-      `${name} − ${control}${job.percent ? ", in points" : ""}`,
-      ...estimateCells(contrast.difference, gap),
-      cell(contrast.probability_better, chance),
-    ],
-    ...(contrast.ratio ? [[`${name} relative to ${control}`, ...estimateCells(contrast.ratio, change), ""]] : []),
+    [`${name} − ${control}`, ...estimateCells(contrast.difference, gap), cell(contrast.probability_better, chance)],
+    ...(contrast.ratio ? [[`Change from ${control} to ${name}`, ...changeCells(contrast.ratio), ""]] : []),
   ]);
   const headers = estimateHeaders(leading.posterior);
-  const loss = `Expected loss${job.percent ? ", in points" : ""}`;
   return {
     headline: undecided
       ? [`These data do not say which group has the ${best} ${job.noun}.`]
       : ["The chance that ", leader, ` has the ${best} ${job.noun} is `, chance(leading.probability_best), "."],
     sentences: undecided ? [] : contrasts.slice(0, 3).map(difference),
     tables: [
-      { caption: "Groups", headers: ["Group", ...headers, "Chance best", loss], rows: groupRows },
+      { caption: "Groups", headers: ["Group", ...headers, "Chance best", "Expected loss"], rows: groupRows },
       { caption: "Against the control", headers: ["Contrast", ...headers, "Chance better"], rows: contrastRows },
     ],
     warnings: answer.comparison ? [...answer.warnings, ...compared.warnings] : answer.warnings,

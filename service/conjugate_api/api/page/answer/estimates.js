@@ -1,7 +1,8 @@
 // Readings of `update`, and of a table with one result.
 //
 // A reading has a `headline`, in which every other item is stressed, and further `sentences`. Its `tables` each have a
-// caption, headers and rows. `posterior` is what may be carried on as a prior, and `figure` labels the picture.
+// caption, headers and rows. `posterior` is what may be carried on as a prior, and `figure` labels the picture of each view.
+// The picture is of the same request as the answer, unless `pictured` gives another.
 import { changed } from "../request.js";
 import * as numbers from "./numbers.js";
 

@@ -2,26 +2,31 @@
 
 const withSign = (text) => text.replace(/^-/, "−");
 
-/** Three digits, or as many more as it takes to tell apart the ends of an interval of this width. */
-export function plain(value, width) {
-  if (!Number.isFinite(value)) return "—";
-  const needed = width > 0 && value ? Math.floor(Math.log10(Math.abs(value))) - Math.floor(Math.log10(width)) + 2 : 0;
-  const digits = Math.min(Math.max(needed, 3), 15);
-  const extreme = value !== 0 && (Math.abs(value) < 1e-5 || Math.abs(value) >= 1e12);
-  const style = { minimumSignificantDigits: value ? digits : 1, maximumSignificantDigits: digits };
-  return withSign(
-    value.toLocaleString("en", { ...style, notation: extreme ? "scientific" : "standard" }).toLowerCase(),
-  );
+const magnitude = (value) => Math.floor(Math.log10(Math.abs(value)));
+
+/** Three digits, or more if it takes more to tell the interval's ends apart, or fewer for what is nearly 0 in it. */
+function digitsFor(value, lower, upper) {
+  if (!(upper > lower)) return 3;
+  const beyondWidth = magnitude(value) - magnitude(upper - lower);
+  return lower < 0 && upper > 0 ? Math.max(beyondWidth + 3, 1) : Math.min(Math.max(beyondWidth + 2, 3), 15);
 }
 
-const hundredths = (suffix) => (value, width) =>
-  Number.isFinite(value) ? plain(value * 100, width * 100) + suffix : "—";
+export function plain(value, lower, upper) {
+  if (!Number.isFinite(value)) return "—";
+  if (value === 0) return "0";
+  const digits = digitsFor(value, lower ?? NaN, upper ?? NaN);
+  const notation = Math.abs(value) < 1e-5 || Math.abs(value) >= 1e12 ? "scientific" : "standard";
+  const style = { minimumSignificantDigits: digits, maximumSignificantDigits: digits, notation };
+  return withSign(value.toLocaleString("en", style).toLowerCase());
+}
+
+function hundredths(suffix) {
+  return (...figures) => (figures[0] === null ? "—" : plain(...figures.map((each) => (each ?? NaN) * 100)) + suffix);
+}
 
 export const percent = hundredths("%");
-export const points = hundredths("");
-
-/** A ratio, as the change that it stands for. */
-export const change = (ratio, width) => (ratio === null ? "—" : (ratio > 1 ? "+" : "") + percent(ratio - 1, width));
+export const points = hundredths(" points");
+export const signedPercent = (value, ...ends) => (value > 0 ? "+" : "") + percent(value, ...ends);
 
 /** A number that the user typed, or a size. */
 export const exact = (value) =>
@@ -35,17 +40,17 @@ export function chance(probability) {
   return probability < 0.001 ? "under 0.1%" : `${(probability * 100).toFixed(1)}%`;
 }
 
-export const formatOf = (job) => (job.percent ? percent : plain);
+export const formatOf = (job) => job.format ?? (job.percent ? percent : plain);
 export const typedFormatOf = (job) => (job.percent ? exactPercent : exact);
 
 /** A table's cell: the value to save, and the text to show. */
-export const cell = (value, format, width) => ({ value, text: format(value, width) });
+export const cell = (value, format, ...ends) => ({ value, text: format(value, ...ends) });
 
 /** The cells of an estimate and its interval. */
 export function estimateCells({ median, mean, quantiles, interval }, format) {
   const { lower, upper } = interval;
   const centre = median === undefined ? (quantiles?.[0]?.value ?? mean) : median;
-  return [centre, lower, upper].map((value) => cell(value, format, upper - lower));
+  return [centre, lower, upper].map((value) => cell(value, format, lower, upper));
 }
 
 export function estimateHeaders({ interval }, centre = "Estimate") {

@@ -6,6 +6,7 @@ import { Picture } from "./picture.js";
 import { asCurl, asPython } from "./snippets.js";
 import { drawTable } from "./tables.js";
 
+const SHORT_TABLE = 6; // rows; a first table this short stands above the picture
 const WARNING_TITLES = {
   "prior-data-conflict": "The data are at odds with what was assumed",
   "prior-decides": "This result comes from the prior",
@@ -20,10 +21,10 @@ export const withCode = (message) =>
 
 export class Panel {
   #summary = h("div", { class: "summary", role: "status" });
-  #warnings = h("div");
+  #abovePicture = h("div");
   #picture = new Picture();
-  #rest = h("div");
-  #details = h("div", { hidden: true }, this.#warnings, this.#picture.element, this.#rest);
+  #belowPicture = h("div");
+  #details = h("div", { hidden: true }, this.#abovePicture, this.#picture.element, this.#belowPicture);
   // On a narrow screen the answer is below the form, so its first sentence also stands at the foot of the screen.
   #peek = button("", () => this.element.scrollIntoView(), { class: "peek", tabindex: -1, "aria-hidden": "true" });
   element = h(
@@ -44,14 +45,8 @@ export class Panel {
   }
 
   buttons(steps) {
-    return (
-      steps.length > 0 &&
-      h(
-        "div",
-        { class: "buttons" },
-        steps.map((step) => button(step.label, () => this.take(step))),
-      )
-    );
+    const drawn = steps.map((step) => button(step.label, () => this.take(step)));
+    return drawn.length > 0 && h("div", { class: "buttons" }, drawn);
   }
 
   showMessage(message, ...others) {
@@ -81,72 +76,48 @@ export class Panel {
   }
 
   showReading(reading, request, answer) {
-    const { job, source, file, isExample } = this.session;
+    const { job, source, isExample } = this.session;
     const headline = () => reading.headline.map((part, index) => (index % 2 ? h("strong", null, part) : part));
-    const stem =
-      request.body.figure?.title ?? (source.table && file ? `${file.name.replace(/\..*/, "")} ${job.id}` : job.id);
-    const fileName = (words, ending) =>
-      `${
-        `${stem} ${words}`
-          .toLowerCase()
-          .match(/[\p{L}\p{N}]+/gu)
-          ?.join("-") ?? job.id
-      }.${ending}`;
     fill(
       this.#summary,
       h("h2", null, "Answer", isExample && h("span", { class: "badge" }, "for the example")),
       h("p", { class: "headline" }, headline()),
       reading.sentences.length > 0 && h("p", null, reading.sentences.join(" ")),
     );
-    fill(this.#peek, headline());
-    fill(
-      this.#warnings,
-      reading.warnings.map((warning) => this.#warning(warning)),
-      skippedRows(answer),
-    );
-    const next = this.buttons(carryOn(reading, this.session));
-    const open = [...this.#rest.querySelectorAll("details[open] > summary")].map((each) => each.textContent);
-    const folded = (title, ...content) =>
-      h("details", { open: open.includes(title) }, h("summary", null, title), content);
-    const copyable = (title, text, tag) =>
-      folded(
-        title,
-        h(tag, { tabindex: 0 }, text),
-        copyButton("Copy", () => text),
-      );
-    fill(
-      this.#rest,
-      reading.tables.filter(({ rows }) => rows.length).map((table) => drawTable(table, fileName)),
-      next && h("section", null, h("h3", null, "Carry this result on as the prior"), next),
-      h(
-        "section",
-        { class: "sharing" },
-        h(
-          "div",
-          { class: "bar" },
-          h("h3", null, "Share or repeat"),
-          copyButton("Copy link", () => location.href),
-        ),
-        h(
-          "p",
-          { class: "hint" },
-          this.session.linkHoldsData
-            ? "The link holds the form and its data."
-            : "The link holds the form, but not the table.",
-        ),
-        reading.explanation && copyable("In words, for a report", reading.explanation, "p"),
-        copyable("As curl", asCurl(request), "pre"),
-        copyable("As Python", asPython(request), "pre"),
-      ),
-    );
+    fill(this.#peek, headline(), reading.warnings.length > 0 && h("em", null, " Read the warning."));
+
+    const fileName = fileNamer(this.session);
+    const tables = reading.tables.filter(({ rows }) => rows.length);
+    const drawn = tables.map((table) => drawTable(table, fileName));
+    const first = tables[0]?.rows.length <= SHORT_TABLE && drawn.shift();
+    const warnings = reading.warnings.map((warning) => this.#warning(warning));
+    fill(this.#abovePicture, warnings, skippedRows(answer), first);
+    const steps = this.buttons(carryOn(reading, this.session));
+    const next = steps && h("section", null, h("h3", null, "Carry this result on as the prior"), steps);
+    fill(this.#belowPicture, drawn, next, this.#sharing(reading, request));
     this.#details.hidden = false;
+
     const views = source.views ?? job.views ?? { posterior: "" };
-    return this.#picture.show(
-      request,
-      views,
-      reading.figure,
-      `A picture of the answer. ${reading.headline.join("")}`,
-      fileName,
+    const alt = `A picture of the answer. ${reading.headline.join("")}`;
+    this.#picture.show(reading.pictured ?? request, views, reading.figure, alt, fileName);
+  }
+
+  #sharing({ explanation }, request) {
+    const open = [...this.element.querySelectorAll("details[open] > summary")].map((each) => each.textContent);
+    function folded(title, text, tag) {
+      const content = [h(tag, { tabindex: 0 }, text), copyButton("Copy", text)];
+      return h("details", { open: open.includes(title) }, h("summary", null, title), content);
+    }
+    const { fragment, linkHoldsData } = this.session;
+    const link = copyButton("Copy link", new URL(fragment, location.href).href);
+    return h(
+      "section",
+      { class: "sharing" },
+      h("div", { class: "bar" }, h("h3", null, "Share or repeat"), link),
+      h("p", { class: "hint" }, `The link holds the form${linkHoldsData ? " and its data" : ", but not the table"}.`),
+      explanation && folded("In words, for a report", explanation, "p"),
+      folded("As curl", asCurl(request), "pre"),
+      folded("As Python", asPython(request), "pre"),
     );
   }
 
@@ -155,6 +126,16 @@ export class Panel {
     const advice = this.buttons(adviceFor(warning, this.session));
     return h("div", { class: "warning" }, h("h3", null, title), h("p", null, withCode(warning.message)), advice);
   }
+}
+
+/** Makes a saved file's name from its last words, after the picture's title or else the upload's name and the job. */
+function fileNamer({ job, source, file, state }) {
+  const upload = source.table && file ? file.name.replace(/\..*/, "") : "";
+  const stem = state["figure/title"]?.trim() || `${upload} ${job.id}`;
+  return (lastWords, ending) => {
+    const words = `${stem} ${lastWords}`.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [job.id];
+    return `${words.join("-")}.${ending}`;
+  };
 }
 
 function skippedRows({ rows_read: read, rows_skipped: skipped = [], rows_skipped_omitted: more }) {

@@ -63,6 +63,7 @@ function cellsBox(session, { change, edit }) {
     spellcheck: "false",
     "aria-describedby": "error-text",
     oninput,
+    onfocus: ({ target }) => session.isExample && target.select(), // so that pasted cells replace the example
   };
   const cells = session.file
     ? h("p", { class: "stored" }, session.file.name)

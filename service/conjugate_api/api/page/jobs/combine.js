@@ -20,7 +20,7 @@ const COMBINE = {
 export default {
   id: "combine",
   title: "Combine studies",
-  asks: "What do they say together? A meta-analysis.",
+  asks: "A meta-analysis: what do they say together?",
   icon: "M6 6h22M16 4v4M16 15h26M30 13v4M10 24h18M20 22v4M14 34l9-4 9 4-9 4z",
   jobs: [
     {

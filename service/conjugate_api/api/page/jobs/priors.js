@@ -64,6 +64,19 @@ function shapeRange(part, subject) {
   return { ...range(amount, subject, `prior/${part}`), label: "A likely range for the shape", quantity: part };
 }
 
+const WEIBULL_SHAPE = shapeRange("shape", "the shape (1 is a constant hazard, and more is wear)");
+const WEIBULL_SHAPE_AND_LIFE = {
+  ...WEIBULL_SHAPE,
+  id: "range-and-life",
+  label: "That, and a guess at the life",
+  about: `${WEIBULL_SHAPE.about} With a guess at the life too, no unit need have failed.`,
+  fields: [
+    ...WEIBULL_SHAPE.fields,
+    amount("prior/life/guess", "Characteristic life", { hint: "By which 63% fail" }),
+    amount("prior/life/failures", "Worth", { unit: "failures" }),
+  ],
+};
+
 const REVENUE = { ...JEFFREYS, sets: { "prior/conversion/name": "jeffreys", "prior/spend/name": "jeffreys" } };
 
 export const PRIORS = {
@@ -97,7 +110,7 @@ export const PRIORS = {
     },
   ],
   "linear-regression": [REFERENCE, CARRIED],
-  weibull: [REFERENCE, shapeRange("shape", "the shape (1 is a constant hazard, and more is wear)")],
+  weibull: [REFERENCE, WEIBULL_SHAPE, WEIBULL_SHAPE_AND_LIFE],
   "hierarchical-normal": [REFERENCE, spread("the standard deviation of the true effects")],
   "hierarchical-binomial": [REFERENCE, spread("their standard deviation over √(mean · (1 − mean))")],
   "hierarchical-poisson": [REFERENCE, spread("their standard deviation as a share of the mean")],

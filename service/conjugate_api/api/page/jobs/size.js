@@ -12,7 +12,7 @@ function rule(largest) {
     branch("bar", "Standard of proof", bar, { wide: true }),
     percent("rule/false_success", "False successes", {
       start: "5",
-      hint: "One-sided, if the claim is just false",
+      hint: "The one-sided error rate",
       when: (values) => values.bar !== "probability",
     }),
     percent("rule/probability", "How sure", {
@@ -60,7 +60,7 @@ function twoArmJob(box, control, treatment, ...others) {
 function oneArmJob(box, threshold, truth, largest, ...others) {
   const fields = [
     box("rule/threshold", "Benchmark", { example: threshold }),
-    box("true_value", "What you expect", { example: truth }),
+    box("true_value", "Your group", { example: truth }),
     ...others,
   ];
   return {
