@@ -1,4 +1,7 @@
-"""Swagger UI in Chromium, beside that of another checkout: `python -m benchmarks.swagger CHECKOUT [ROUNDS]`."""
+"""Both pages in Chromium: `python -m benchmarks.swagger [CHECKOUT [ROUNDS]]`.
+
+It times the page of forms beside Swagger UI, and then Swagger UI beside that of any other checkout.
+"""
 
 import shutil
 import sys
@@ -6,10 +9,9 @@ import time
 from pathlib import Path
 from statistics import median
 
-from playwright.sync_api import sync_playwright
-
 from benchmarks.load import duration, table
-from tests.servers import CHROMIUM_OFFLINE, ROOT, serve
+from tests.browsers import chromium
+from tests.servers import ROOT, serve
 
 LOADS = ["First load (new server, empty cache)", "Another reader (empty cache)", "Later load"]
 MOMENTS = ["families listed", "Swagger UI drawn", "ready for a click"]
@@ -35,10 +37,23 @@ window.ready = async (drawnAt) => {
   }
   return Math.max(drawnAt, busyUntil);
 };
-const listed = drawn(() => document.body?.innerText.includes("gamma-poisson"));
-const swagger = drawn(() => document.querySelector(".opblock-tag"));
-window.loaded = Promise.all([listed, swagger, swagger.then(ready)]);
+window.timesTo = (selector) => {
+  const shown = drawn(() => document.querySelector(selector));
+  return [shown, shown.then(ready)];
+};
 """
+WATCH_SWAGGER = """
+const listed = drawn(() => document.body?.innerText.includes("gamma-poisson"));
+window.loaded = Promise.all([listed, ...timesTo(".opblock-tag")]);
+"""
+# For each page: its address, and the element that shows that it is drawn.
+FIRST_DRAWINGS = {
+    "Swagger UI": ("/docs", ".opblock-tag"),
+    "The page: its questions": ("/", ".questions"),
+    "The page: a link's form": ("/#compare-proportions", "form input"),
+    "The page: a link's answer": ("/#compare-proportions", ".headline"),
+    "The page: a link's picture": ("/#compare-proportions", ".picture img"),
+}
 OPEN = """async (block) => {
   const started = performance.now();
   block.querySelector(".opblock-summary-control").click();
@@ -47,12 +62,12 @@ OPEN = """async (block) => {
 }"""
 
 
-def load(context, server):
+def load(context, server, path="/docs", watch=WATCH_SWAGGER):
     """A new tab, and the seconds until each of the moments."""
     page = context.new_page()
-    page.add_init_script(WATCH)
+    page.add_init_script(WATCH + watch)
     time.sleep(SETTLE)
-    page.goto(f"{server.url}/docs", wait_until="commit")
+    page.goto(f"{server.url}{path}", wait_until="commit")
     return page, [ms / 1000 for ms in page.evaluate("loaded")]
 
 
@@ -74,15 +89,33 @@ def one_round(browser, checkout):
             return *first, *another, *load(context, server)[1], opening
 
 
-def main(other, rounds=7):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_OFFLINE)
-        times = [[one_round(browser, checkout) for checkout in (ROOT, other)] for _ in range(int(rounds))]
+def first_drawing(browser, server, path, selector):
+    with browser.new_context() as context:
+        return load(context, server, path, f"window.loaded = Promise.all(timesTo({selector!r}));")[1]
+
+
+def compare_pages(browser, rounds):
+    with serve() as server:
+        times = [[first_drawing(browser, server, *each) for each in FIRST_DRAWINGS.values()] for _ in range(rounds)]
+    medians = (map(median, zip(*loads, strict=True)) for loads in zip(*times, strict=True))
+    rows = [(name, *map(duration, pair)) for name, pair in zip(FIRST_DRAWINGS, medians, strict=True)]
+    table(["With an empty cache", "Drawn", "Ready"], rows)
+
+
+def compare_checkouts(browser, other, rounds):
+    times = [[one_round(browser, checkout) for checkout in (ROOT, other)] for _ in range(rounds)]
     ours, theirs = (map(median, zip(*side, strict=True)) for side in zip(*times, strict=True))
     table(
         ["Step", "This checkout", "The other", "Ratio"],
         [(step, duration(a), duration(b), f"{a / b:.2f}") for step, a, b in zip(STEPS, ours, theirs, strict=True)],
     )
+
+
+def main(other=None, rounds=7):
+    with chromium(shutil.which("chromium")) as browser:
+        compare_pages(browser, int(rounds))
+        if other:
+            compare_checkouts(browser, other, int(rounds))
 
 
 if __name__ == "__main__":

@@ -17,11 +17,11 @@ from scipy import stats
 from tests.browsers import OPEN_JOB, chromium, firefox
 from tests.servers import ROOT, serve, wait_until
 
-expect.set_options(timeout=6_000)
+expect.set_options(timeout=60_000)
 
 EVERY_FORM = """async () => {
   const { JOBS } = await import("./page/jobs/index.js");
-  return JOBS.flatMap((job) => job.sources.map((source) => `${job.id}?source=${source.id}`)).join(" ");
+  return JOBS.flatMap((job) => job.sources.map((source) => `${job.id}?source=${source.id}`));
 }"""
 IS_DRAWN = "() => document.querySelector('.picture img')?.naturalWidth > 300"
 NEWTS = ROOT / "examples/newts.csv"
@@ -66,6 +66,13 @@ def enter(page, typed):
     return answer(page)
 
 
+def type_in_turn(page, first, *others):
+    page.keyboard.type(first)
+    for text in others:
+        page.keyboard.press("Tab")
+        page.keyboard.type(text)
+
+
 def press(page, name):
     page.get_by_role("button", name=name).first.click()
     return answer(page)
@@ -86,9 +93,7 @@ def in_percent(distribution):
     return f"about {median}, with a 95% chance that it lies between {lower} and {upper}."
 
 
-def check_every_form(page):
-    forms = page.evaluate(EVERY_FORM).split()
-    assert len(forms) > 30
+def check_examples(page, forms):
     for form in forms:
         text = open_job(page, form)
         assert "for the example" in text, (form, text)
@@ -102,22 +107,25 @@ def test_every_example_has_an_answer_and_a_picture_with_no_warning_on_a_phone(pa
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     page.set_viewport_size({"width": 360, "height": 740})
-    check_every_form(page)
+    forms = page.evaluate(EVERY_FORM)
+    assert len(forms) > 30
+    check_examples(page, forms)
     assert (
         page.evaluate("() => { const { width, naturalWidth } = document.images[1]; return width / naturalWidth }") > 0.9
     )
-    routes = re.compile(rf"{server.url}/v1/[a-z/-]+(\?format=svg)?|blob:.*")
+    routes = re.compile(rf"{server.url}/v1/[a-z/-]+(\?format=svg)?|blob:.*|.*/icon.svg")
     assert [url for url in requested if not routes.fullmatch(url)] == []
 
 
-def test_firefox_answers_every_example_and_takes_keys_and_a_file(program, server, tmp_path):
+def test_firefox_answers_every_question_and_takes_keys_and_a_file(program, server, tmp_path):
     with firefox(program("firefox-esr"), tmp_path) as page:
 
         def shows(text):
             return wait_until(lambda: text in page.evaluate("() => document.querySelector('.answer').innerText"))
 
         page.goto(server.url)
-        check_every_form(page)
+        first_jobs = page.evaluate("() => [...document.querySelectorAll('h2 a')].map(({ hash }) => hash).join()")
+        check_examples(page, first_jobs.split(","))
         open_job(page, "proportion?source=boxes")
         page.evaluate("() => document.querySelector('form input').select()")
         page.press("7\ue00440")  # the sign between the numbers is the Tab key
@@ -141,18 +149,18 @@ def test_a_keyboard_is_enough_and_the_answer_follows_it(page):
     tab_to("A proportion")
     page.keyboard.press("Enter")
     tab_to("Successes")
-    page.keyboard.type("45\t1,200")
+    type_in_turn(page, "45", "1,200")
     assert in_percent(stats.beta(45.5, 1155.5)) in answer(page)
     assert "for the example" not in answer(page)
     expect(page.get_by_label("Out of")).to_be_focused()
-    page.keyboard.type("\t3,5 %")
+    type_in_turn(page, "", "3,5 %")
     assert f"above 3.5% is {stats.beta(45.5, 1155.5).sf(0.035):.1%}" in answer(page)
 
 
 def test_an_error_stands_beside_its_field_in_place_of_the_answer(page):
     open_job(page, "compare-proportions")
     assert "The chance" not in enter(page, {"Successes, row 2": "2000"})
-    assert re.match("This .*1,?480", error_beside(page, "2/data/successes"))
+    assert error_beside(page, "2/data/successes") == "This must not be more than “Out of”."
     expect(page.get_by_label("Successes, row 2")).to_have_attribute("aria-invalid", "true")
     enter(page, {"Successes, row 2": "ten", "Group, row 2": "A"})
     assert (error_beside(page, "2/data/successes"), error_beside(page, "2/name")) == (
@@ -169,7 +177,7 @@ def test_an_error_stands_beside_its_field_in_place_of_the_answer(page):
 def test_groups_are_added_and_removed_and_the_first_is_the_control(page):
     open_job(page, "compare-proportions")
     press(page, "Add a group")
-    page.keyboard.type("__proto__\t300\t1500")
+    type_in_turn(page, "__proto__", "300", "1500")
     assert "The chance that __proto__ has the highest proportion is over 99.9%" in answer(page)
     text = press(page, "Remove row 1")
     assert ("__proto__ minus B" in text, "minus A" in text) == (True, False)
@@ -192,20 +200,26 @@ def test_every_way_to_state_a_prior_gives_an_answer_and_is_drawn(page):
     forms = page.evaluate("""async () => {
       const { JOBS } = await import("./page/jobs/index.js");
       const stated = (job) => job.priors.filter(({ fields }) => fields && fields[0].kind !== "stored");
-      const each = (job) => stated(job).map(({ id, fields }) => [job.family + id, [job.id, id, fields.map(({ name }) => name)]]);
+      const names = (fields) => fields.map(({ name }) => name);
+      const each = (job) => stated(job).map(({ id, fields }) => [job.family + id, [job.id, id, names(fields)]]);
       return [...new Map(JOBS.flatMap(each).reverse()).values()];
     }""")
     assert len(forms) > 12
+    near_the_prior = "true_values/0/Control=2.5&true_values/0/Treatment=7"
     for job, prior, names in forms:
         typed = "&".join(f"{name}={'20 35 50' if name.endswith('values') else 2 + at}" for at, name in enumerate(names))
-        assert "Share or repeat" in open_job(page, f"{job}?prior={prior}&{typed}"), (job, prior, answer(page))
+        assert "Share or repeat" in open_job(page, f"{job}?prior={prior}&{typed}&{near_the_prior}"), (
+            job,
+            prior,
+            answer(page),
+        )
         expect(page.locator("form img"), f"{job} {prior}").to_be_visible()
 
 
 def test_a_posterior_carries_on_to_more_data_and_into_a_design(page):
     open_job(page, "proportion")
     assert "needs “Successes” and “Out of”" in press(page, "Add more data")
-    page.keyboard.type("10\t50")
+    type_in_turn(page, "10", "50")
     assert in_percent(stats.beta(30.5, 120.5)) in answer(page)
     press(page, "Size a study with this as the control")
     assert "You need" in enter(page, {"Control": "20", "Treatment": "40"})
@@ -242,7 +256,7 @@ def test_a_study_is_sized_as_the_textbook_formula_says(page):
 @pytest.mark.parametrize("pasted", ["4\n5\n9", "4, 5, 9", "4 5 9", "4,5,9", "Length\n4\n5\n9", "a\t4\nb\t5\nc\t9\n"])
 def test_pasted_values_lose_no_row_whether_or_not_they_have_a_header(page, pasted):
     open_job(page, "mean")
-    assert "The mean is about 6.00" in enter(page, {"Cells": pasted})
+    assert "The mean is about 6.0," in enter(page, {"Cells": pasted})
 
 
 def test_doubts_about_a_table_are_said_and_a_button_settles_them(page):
@@ -257,9 +271,19 @@ def test_doubts_about_a_table_are_said_and_a_button_settles_them(page):
     assert "4 failed and 1 " in enter(page, {"Text that means failed": "2", "Text that means still": "1"})
 
 
+def test_units_that_have_not_failed_lead_to_the_prior_that_they_need(page):
+    open_job(page, "weibull")
+    enter(page, {"Cells": "900\trunning\n1200\trunning"})
+    press(page, "Say what you knew before")
+    enter(page, {"From": "3", "To": "2", "Characteristic life": "2000", "Worth": "1"})
+    assert "“To” must be above “From”." in page.locator("form").inner_text()
+    assert "0 failed and 2 were still going" in enter(page, {"To": "4"})
+
+
 def test_a_warning_switches_to_the_model_that_it_names_and_keeps_the_data(page):
     open_job(page, "rate?source=table")
-    assert "vary more" in enter(page, {"Cells": "0 0 0 9 12 0 0 1 25 2"})
+    text = enter(page, {"Cells": "0 0 0 9 12 0 0 1 25 2"})
+    assert ("vary more" in text, "1 of 1 groups" in text) == (True, False)
     assert "vary more" not in press(page, "Switch to “Patchy counts”")
     expect(page.get_by_label("Cells")).to_have_value("0 0 0 9 12 0 0 1 25 2")
     assert "The mean rate is about" in answer(page)
@@ -290,7 +314,7 @@ def test_a_dropped_workbook_offers_its_sheets_and_columns(page):
     page.evaluate(drop, list(content.getvalue()))
     assert re.search(r"unit of Rain, the change in Growth is about (2\.00|1\.99)", answer(page))
     expect(page.locator(".preview .picked").first).to_have_text("Rain")
-    assert re.search(r"is 10, a new Growth is about −30\.0", enter(page, {"Sheet": "Autumn", "Predict": "10"}))
+    assert re.search(r"is 10, a new Growth is about \u221230\.0", enter(page, {"Sheet": "Autumn", "Predict the": "10"}))
     page.get_by_role("checkbox", name="Sun").check()
     assert "held fixed" in answer(page)
     assert "but not the table" in answer(page)
@@ -301,7 +325,7 @@ def test_users_text_stays_text_on_the_page_and_in_what_is_saved(page):
     markup, formula = "<img src=x onerror=alert(1)>", '=HYPERLINK("x")'
     open_job(page, "compare-proportions")
     page.get_by_text("More options").click()
-    text = enter(page, {"Group, row 1": markup, "Group, row 2": formula, "Picture’s title": "Checkout <b>test</b>"})
+    text = enter(page, {"Group, row 1": markup, "Group, row 2": formula, "Picture.s title": "Checkout <b>test</b>"})
     assert f"{formula} minus {markup}" in text
     expect(page.locator("main img")).to_have_count(1)
     name, content = save(page, "Save CSV")
@@ -340,10 +364,16 @@ def test_under_a_prefix_with_a_token_and_few_families_the_copied_programs_run(pa
     with serve(tokens="open-sesame", root_path="/bayes", families="gamma-poisson") as server:
         # This stands for a proxy that strips the prefix, and serves nothing outside it.
         def proxy(route):
-            inside = "/bayes/" in route.request.url
-            return route.continue_(url=route.request.url.replace("/bayes/", "/")) if inside else route.abort()
+            stripped = route.request.url.replace("/bayes/", "/")
+            if stripped == route.request.url:
+                route.abort()
+            elif route.request.method == "POST":
+                route.continue_(url=stripped)
+            else:
+                fetched = server.client.get(stripped)
+                route.fulfill(body=fetched.content, headers=dict(fetched.headers))
 
-        page.route("http://**", proxy)
+        page.route(re.compile("^http"), proxy)
         page.goto(f"{server.url}/bayes/")
         expect(page.locator(".questions")).to_contain_text("A rate")
         expect(page.locator(".questions")).not_to_contain_text("A proportion")

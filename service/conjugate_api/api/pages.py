@@ -39,7 +39,9 @@ async def home(request: Request) -> Response:
 async def page_file(name: str) -> Response:
     if name not in _page_files():
         raise HTTPException(404)
-    return Response(_page_files()[name], media_type=_MEDIA_TYPES[Path(name).suffix], headers=_PAGE_HEADERS)
+    # Chromium asks for the icon whenever the URL's fragment changes, unless it may keep it.
+    headers = _PAGE_HEADERS | {"Cache-Control": "max-age=86400"} if name == "icon.svg" else _PAGE_HEADERS
+    return Response(_page_files()[name], media_type=_MEDIA_TYPES[Path(name).suffix], headers=headers)
 
 
 @pages.get("/docs")

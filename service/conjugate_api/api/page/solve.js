@@ -36,9 +36,10 @@ async function statedPrior({ job }, { prior, earlier }, signal) {
 /** A request with no data, whose picture shows the prior. */
 export async function priorRequest(session, body, signal) {
   const { job, priorForm } = session;
-  const quantity = priorForm.quantity ?? (job.family === "gamma-exponential" ? "mean_time" : undefined);
+  const quantity = job.family === "gamma-exponential" ? "mean_time" : undefined;
   const prior = await statedPrior(session, body, signal);
-  return prior && { route: `${job.family}/update`, body: { prior, quantity } };
+  const [family, seen] = priorForm.seen?.(prior) ?? [job.family, { prior, quantity }];
+  return prior && { route: `${family}/update`, body: seen };
 }
 
 /** The request for a form that was read in full. */

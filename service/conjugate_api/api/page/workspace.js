@@ -1,6 +1,7 @@
 // A job's form and its answer, which follows the form as it changes.
 import { adviceFor } from "./answer/advice.js";
-import { Panel, withCode } from "./answer/panel.js";
+import { worded } from "./answer/messages.js";
+import { Panel } from "./answer/panel.js";
 import { showPicture } from "./answer/picture.js";
 import { ask, draw, Problem } from "./client.js";
 import { fill, h } from "./dom.js";
@@ -94,18 +95,13 @@ export class Workspace {
 
   /** A prior that the user stated is drawn by itself. If it is at fault, the answer's own request says so. */
   async #showPrior(body, signal) {
-    const { job, priorForm } = this.session;
+    const { priorForm } = this.session;
     const box = this.form.priorPicture;
     try {
       const request = body && priorForm.fields && (await priorRequest(this.session, body, signal));
       if (!request) return fill(box);
-      const figure = { title: "", curves: ["prior"], width: Math.max(box.clientWidth, 320), height: 230 };
-      await showPicture(
-        box,
-        await draw(request, figure, "svg", signal),
-        `The prior of the ${priorForm.quantity ?? job.noun}`,
-        signal,
-      );
+      const figure = { title: "", curves: ["prior"], width: Math.max(box.clientWidth, 320), height: 300 };
+      await showPicture(box, await draw(request, figure, "svg", signal), "A picture of the prior", signal);
     } catch {
       if (!signal.aborted) fill(box);
     }
@@ -128,12 +124,13 @@ export class Workspace {
       field?.name ?? (steps.includes("prior") ? "prior" : session.source.table && "text");
     const shown = (error) => ({
       name: placeOf(error),
-      content: [withCode(error.message), panel.buttons(adviceFor(error, session))],
+      content: [worded(error.message), panel.buttons(adviceFor(error, session))],
       opens: /`(codes|encoding)`/.test(error.message),
     });
     form.showErrors(errors.filter(placeOf).map(shown));
     const unplaced = errors.find((error) => !placeOf(error));
     const [{ field, message }] = errors;
-    panel.showMessage(unplaced?.message ?? (field ? `Check “${field.label}”. ${message}` : message));
+    const own = field && message.startsWith("This ");
+    panel.showMessage(unplaced?.message ?? (own ? message.replace("This", `“${field.label}”`) : message));
   }
 }

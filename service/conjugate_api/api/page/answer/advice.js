@@ -22,6 +22,11 @@ function otherModels({ message }, session) {
 
 const ADVICE = [
   otherModels,
+  ({ message }, { job, priorForm }) => {
+    const fullest = job.priors.findLast(({ fields }) => fields && fields[0].kind !== "stored");
+    const lacking = message.includes("prior is improper") && priorForm === job.priors[0];
+    return lacking && fullest && { label: "Say what you knew before", changes: { prior: fullest.id } };
+  },
   ({ message }) =>
     suggestedPrior(message) && {
       label: "Use that prior",

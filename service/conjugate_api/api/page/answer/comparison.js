@@ -30,7 +30,8 @@ export function comparison({ job, answer, request }) {
   const [leader, leading] = groups.reduce((one, other) =>
     other[1].probability_best > one[1].probability_best ? other : one,
   );
-  const undecided = compared.warnings.some(({ code }) => code === "prior-decides");
+  const codes = compared.warnings.map(({ code }) => code);
+  const undecided = codes.includes("prior-decides");
   const gap = job.percent ? points : plain;
 
   function difference([name, { difference }]) {
@@ -59,7 +60,7 @@ export function comparison({ job, answer, request }) {
       { caption: "Groups", headers: ["Group", ...headers, "Chance best", "Expected loss"], rows: groupRows },
       { caption: "Against the control", headers: ["Contrast", ...headers, "Chance better"], rows: contrastRows },
     ],
-    warnings: answer.comparison ? [...answer.warnings, ...compared.warnings] : answer.warnings,
+    warnings: [...compared.warnings, ...answer.warnings.filter(({ code }) => !codes.includes(code))],
     explanation: compared.explanation,
     posterior: compared.groups[control]?.posterior.params,
     posteriors: !answer.comparison && Object.fromEntries(groups.map(([name, group]) => [name, group.posterior.params])),

@@ -2,22 +2,12 @@
 import { setToken, token } from "../client.js";
 import { button, copyButton, fill, h } from "../dom.js";
 import { adviceFor, carryOn } from "./advice.js";
+import { warningTitle, worded } from "./messages.js";
 import { Picture } from "./picture.js";
 import { asCurl, asPython } from "./snippets.js";
 import { drawTable } from "./tables.js";
 
 const SHORT_TABLE = 6; // rows; a first table this short stands above the picture
-const WARNING_TITLES = {
-  "prior-data-conflict": "The data are at odds with what was assumed",
-  "prior-decides": "This result comes from the prior",
-  overdispersion: "The data vary more than this model allows",
-  "poor-fit": "The model fits poorly",
-  extrapolated: "This reaches far beyond the data",
-};
-
-/** The service's messages put the names of fields between backticks. */
-export const withCode = (message) =>
-  message.split("`").map((part, index) => (index % 2 ? h("code", null, part) : part));
 
 export class Panel {
   #summary = h("div", { class: "summary", role: "status" });
@@ -25,7 +15,7 @@ export class Panel {
   #picture = new Picture();
   #belowPicture = h("div");
   #details = h("div", { hidden: true }, this.#abovePicture, this.#picture.element, this.#belowPicture);
-  // On a narrow screen the answer is below the form, so its first sentence also stands at the foot of the screen.
+  // While the answer is out of sight of the form, its first sentence also stands at the foot of the screen.
   #peek = button("", () => this.element.scrollIntoView(), { class: "peek", tabindex: -1, "aria-hidden": "true" });
   element = h(
     "section",
@@ -39,7 +29,8 @@ export class Panel {
   constructor(session, take, retry) {
     Object.assign(this, { session, take, retry });
     const watch = new IntersectionObserver(([{ boundingClientRect, isIntersecting }]) => {
-      this.#peek.hidden = isIntersecting || boundingClientRect.top < 0;
+      this.#peek.hidden = isIntersecting;
+      this.#peek.classList.toggle("ahead", boundingClientRect.top > 0);
     });
     watch.observe(this.#summary);
   }
@@ -50,8 +41,8 @@ export class Panel {
   }
 
   showMessage(message, ...others) {
-    fill(this.#summary, h("p", { class: "waiting" }, withCode(message)), others);
-    fill(this.#peek, message);
+    fill(this.#summary, h("p", { class: "waiting" }, worded(message)), others);
+    fill(this.#peek, worded(message));
     this.#details.hidden = true;
   }
 
@@ -122,9 +113,9 @@ export class Panel {
   }
 
   #warning(warning) {
-    const title = WARNING_TITLES[warning.code] ?? warning.code.replaceAll("-", " ");
+    const title = warningTitle(warning.code);
     const advice = this.buttons(adviceFor(warning, this.session));
-    return h("div", { class: "warning" }, h("h3", null, title), h("p", null, withCode(warning.message)), advice);
+    return h("div", { class: "warning" }, h("h3", null, title), h("p", null, worded(warning.message)), advice);
   }
 }
 

@@ -27,13 +27,12 @@ export function pickColumns(fields, state, { headers, rows }) {
     const cells = rows.map((row) => row[headers.indexOf(header)]).filter(Boolean);
     return cells.filter(looksNumeric).length > cells.length / 2;
   };
-  const yesOrNo = (header) => /^(yes|no|true|false)$/i.test(rows[0]?.[headers.indexOf(header)]);
   const isIndex = (header) => /(^|[ _])(id|no\.?|#|row|index|\[\d+\])$/i.test(header);
-  const suits = (field, header) =>
-    !isIndex(header) && ((field.outcomes && yesOrNo(header)) || numeric(header) !== !!field.words);
+  const suits = (field, header) => !isIndex(header) && numeric(header) !== !!field.words;
   const ways = [
     (field) => [...headers, field.optional && ""].find((header) => header === state[field.name]),
-    (field) => free().find((header) => field.like?.test(header) && (field.words || field.outcomes || numeric(header))),
+    (field) => free().find((header) => field.like?.test(header) && (field.words || field.holds || numeric(header))),
+    (field) => free().find((header) => field.holds?.test(rows[0]?.[headers.indexOf(header)])),
     (field) => (field.optional ? "" : free().find((header) => suits(field, header))),
     () => (headers.length === 1 && free()[0]) || "",
   ];

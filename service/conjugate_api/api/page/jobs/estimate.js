@@ -29,7 +29,7 @@ export default {
             "Patient|Responded",
             ..."yes no no yes yes no no no yes no".split(" ").map((each, n) => `P${n + 1}|${each}`),
           ],
-          [column("columns/values", "Yes or no", { like: SUCCESSES, outcomes: true })],
+          [column("columns/values", "Yes or no", { like: SUCCESSES, holds: measured.YES_OR_NO_CELL })],
           { ...WITH_MEDIAN, codes: measured.YES_OR_NO },
         ),
       ],

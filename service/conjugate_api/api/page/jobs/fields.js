@@ -7,7 +7,7 @@
 //   more            it stands under "More options"
 //   when            a test of the other fields' text, if it does not always apply
 //   like, words     for a column: what its header may look like, and whether it holds words and not numbers
-//   outcomes        for a column: it may hold yes and no
+//   holds           for a column: what its cells may look like
 //   after           for several columns: the field whose column comes first in the list
 
 const field = (kind) => (path, label, details) => ({ kind, name: path, path, label, ...details });

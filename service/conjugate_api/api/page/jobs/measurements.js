@@ -12,6 +12,7 @@ export const SUCCESSES = /succe|conver|click|respon|event|error|defect|cured|out
 export const TRIALS = /trial|total|visit|view|patients|request|sown|^n$|size/i;
 export const EXPOSURE = /expos|hour|minute|night|area|effort|years|km|miles/i;
 
+export const YES_OR_NO_CELL = /^(yes|no|true|false)$/i;
 export const YES_OR_NO = codes("values", "Text that means yes", "Text that means no");
 export const STATUS = codes("observed", "Text that means failed", "Text that means still going");
 
@@ -27,7 +28,7 @@ export const OUTCOME_COLUMNS = [
   column((values) => [values["columns/trials"] ? "columns/successes" : "columns/values"], "Successes", {
     name: "columns/successes",
     like: SUCCESSES,
-    outcomes: true,
+    holds: YES_OR_NO_CELL,
     hint: "A count, or yes and no",
   }),
   column("columns/trials", "Out of", { optional: true, like: TRIALS, hint: "None, for yes and no" }),
@@ -39,6 +40,7 @@ export const LIFETIME_COLUMNS = [
     optional: true,
     words: true,
     like: /status|state|fail|event|cens|cnsr|observed|dead|died|outcome/i,
+    holds: /^(fail|run|cens|susp|dead|alive|[fs]$)/i,
     hint: "None, if all failed",
   }),
 ];

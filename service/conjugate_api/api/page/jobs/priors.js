@@ -1,6 +1,7 @@
 // The ways to state each family's prior. The first is the default.
 //
 // A form's fields have paths under `prior`. Those under `earlier` are data, whose posterior becomes the prior.
+// Where a form states only a part of the prior, `seen` gives the family and the request whose picture shows that part.
 import { amount, amounts, count, percent, stored } from "./fields.js";
 
 const named = (name, about) => ({ id: "default", label: "The default", sets: { "prior/name": name }, about });
@@ -56,19 +57,21 @@ function spread(meaning) {
     label: "How much they may differ",
     about: `With under five or so, the data say little of their spread: ${meaning}. It is unlikely to exceed twice this.`,
     fields: [amount("prior/spread/half_normal", "Likely spread")],
-    quantity: "spread",
+    // The mean's prior is any proper one, since the spread's does not depend on it.
+    seen: ({ spread }) => ["hierarchical-normal", { prior: { mean: { mean: 0, sd: 1 }, spread }, quantity: "spread" }],
   };
 }
 
 function shapeRange(part, subject) {
-  return { ...range(amount, subject, `prior/${part}`), label: "A likely range for the shape", quantity: part };
+  const seen = (prior) => ["gamma-poisson", { prior: prior[part], figure: { x_label: "Shape" } }];
+  return { ...range(amount, subject, `prior/${part}`), label: "A likely range for the shape", seen };
 }
 
 const WEIBULL_SHAPE = shapeRange("shape", "the shape (1 is a constant hazard, and more is wear)");
 const WEIBULL_SHAPE_AND_LIFE = {
   ...WEIBULL_SHAPE,
   id: "range-and-life",
-  label: "That, and a guess at the life",
+  label: "The shape, and a guess at the life",
   about: `${WEIBULL_SHAPE.about} With a guess at the life too, no unit need have failed.`,
   fields: [
     ...WEIBULL_SHAPE.fields,
@@ -106,7 +109,7 @@ export const PRIORS = {
     {
       ...range(percent, "the share of visitors who order", "prior/conversion", { "prior/spend/name": "jeffreys" }),
       label: "A likely range for conversion",
-      quantity: "conversion",
+      seen: ({ conversion }) => ["beta-binomial", { prior: conversion, figure: { x_label: "Conversion" } }],
     },
   ],
   "linear-regression": [REFERENCE, CARRIED],
