@@ -4,7 +4,7 @@ BIN := .venv/bin
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test test-builds bench bench-experiments bench-mcmc openapi pictures pin
+.PHONY: run test lint-page test-builds bench bench-experiments bench-mcmc openapi pictures pin
 
 run: .venv/service.installed
 	$(BIN)/conjugate-api serve
@@ -15,6 +15,9 @@ test: .venv/dev.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(PYTEST) -m "not builds"
+
+lint-page:
+	npx --yes @biomejs/biome@2.4.10 ci --error-on-warnings
 
 test-builds: .venv/dev.installed
 	$(PYTEST) -m builds

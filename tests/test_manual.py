@@ -10,7 +10,7 @@ import pytest
 from conjugate_api.api.settings import Settings
 from conjugate_api.families import FAMILIES
 from tests.calls import ROUTES, ask, codes, leaves, upload
-from tests.manual import EXAMPLE, PAGES, run
+from tests.manual import EXAMPLE, PAGES, SCREENSHOT, run
 from tests.servers import ROOT
 
 EXAMPLES = {
@@ -115,7 +115,8 @@ def test_links_lead_somewhere_and_each_picture_has_a_command():
     for page in PAGES:
         for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / link).exists(), link
-            assert not link.endswith(".png") or f"-o {link.rpartition('/')[2]}" in page.read_text()
+            if link.endswith(".png") and not link.endswith(SCREENSHOT):
+                assert f"-o {link.rpartition('/')[2]}" in page.read_text()
 
 
 def test_links_to_sections_lead_to_a_heading():
