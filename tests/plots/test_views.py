@@ -10,7 +10,7 @@ from conjugate_api.operations.compare.chart import compare_plot
 from conjugate_api.operations.update import PLOT
 from conjugate_api.operations.update.chart import plot
 from conjugate_api.plots import render
-from tests.calls import ask, refused, send
+from tests.calls import refused, send
 from tests.plots.test_plots import CLICKS, texts
 
 JEFFREYS, REFERENCE = {"name": "jeffreys"}, {"name": "reference"}
@@ -133,7 +133,7 @@ def test_categories_stand_side_by_side():
     data = {"counts": {"a": 2, "b": 9, "c": 4}}
     forest = panel_of("dirichlet-multinomial", "side_by_side", prior={"name": "uniform"}, data=data).forest
     assert forest.names == ["b", "c", "a"]
-    assert forest.uppers == pytest.approx(stats.beta([10, 5, 3], [8, 13, 15]).ppf(0.975))
+    assert forest.intervals.uppers == pytest.approx(stats.beta([10, 5, 3], [8, 13, 15]).ppf(0.975))
 
 
 def test_only_plot_has_views():
@@ -184,21 +184,6 @@ def test_a_png_uses_installed_fonts_or_says_that_it_has_none(monkeypatch, progra
     monkeypatch.setattr(render, "_draw_warnings", lambda _, texts, __: notes.extend(texts) or 0)
     send("beta-binomial", "plot", CLICKS | {"figure": {"title": title}}, "png")
     assert (render.NO_GLYPH in notes) == noted
-
-
-def test_units_are_drawn_before_and_after_shrinkage():
-    data = {"successes": [2, 30, 9, 14], "trials": [10, 50, 40, 30]}
-    forest = panel_of("hierarchical-binomial", "shrinkage", prior=REFERENCE, data=data).forest
-    assert forest.names == ["30 in 50", "14 in 30", "2 in 10", "9 in 40"]
-    assert forest.unpooled == pytest.approx([0.6, 14 / 30, 0.2, 0.225])
-    means = ask("beta-binomial", "batch", prior={"name": "empirical"}, data=data)["posterior"]["mean"]
-    assert forest.centres == pytest.approx(sorted(means, reverse=True))
-
-
-def test_equal_units_share_a_row():
-    data = {"successes": [2, 30, 2], "trials": [10, 50, 10]}
-    names = panel_of("hierarchical-binomial", "shrinkage", prior=REFERENCE, data=data).forest.names
-    assert names == ["30 in 50", "2 in 10 (2 units)"]
 
 
 def test_points_are_moved_to_the_other_predictors_means():

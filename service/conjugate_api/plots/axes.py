@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.plots import styles
 from conjugate_api.plots.canvas import Box, Canvas
-from conjugate_api.plots.chart import Forest, Panel
-from conjugate_api.plots.ticks import ticks
+from conjugate_api.plots.chart import Panel
+from conjugate_api.plots.ticks import log_ticks, ticks
 
 
 def to_pixels(values: ArrayLike, span: Sequence[float], start: float, end: float) -> Array:
@@ -19,20 +19,10 @@ def to_pixels(values: ArrayLike, span: Sequence[float], start: float, end: float
     return np.asarray(start + (end - start) * share.clip(-2, 3))
 
 
-def row_heights(forest: Forest, box: Box) -> Array:
-    return to_pixels(np.arange(len(forest.names)), (-0.7, len(forest.names) - 0.3), box.top, box.bottom)
-
-
-def draw_names(canvas: Canvas, forest: Forest, box: Box) -> Box:
-    """Gives what is left of the box. Where the rows are too close for every name, every few are named."""
-    zoom, rows = canvas.zoom, row_heights(forest, box)
-    every = int(np.ceil(12.5 * zoom * len(rows) / (box.bottom - box.top)))
-    names = [canvas.fit(name, styles.SMALL, 0.3 * (box.right - box.left)) for name in forest.names[::every]]
-    box = box._replace(left=box.left + max(width for _, width in names) + 8 * zoom)
-    for (name, width), y in zip(names, rows[::every], strict=True):
-        canvas.write(name, box.left - 8 * zoom - width, y + 4 * zoom, styles.SMALL)
-    canvas.segments((box.left, rows[::every], box.right, rows[::every]), styles.GRID)
-    return box
+def x_to_pixels(values: ArrayLike, panel: Panel, box: Box) -> Array:
+    if panel.log_x:
+        return to_pixels(np.log(np.maximum(values, 0)), np.log(panel.x_range).tolist(), box.left, box.right)
+    return to_pixels(values, panel.x_range, box.left, box.right)
 
 
 def y_ticks_width(canvas: Canvas, panel: Panel) -> float:
@@ -61,10 +51,12 @@ def draw_x_axis(canvas: Canvas, panel: Panel, box: Box) -> None:
     zoom, length = canvas.zoom, box.right - box.left
     if panel.x_labels:
         marks = _named_ticks(canvas, panel, length)
+    elif panel.log_x:
+        marks = log_ticks(panel.x_range, length / (42 * zoom))
     else:
         longest = max((len(text) for _, text in ticks(panel.x_range, 8)), default=1)
-        marks = ticks(panel.x_range, length / (max(75, 8 * longest + 30) * zoom))
-    places = to_pixels([value for value, _ in marks], panel.x_range, box.left, box.right)
+        marks = ticks(panel.x_range, length / (max(45 if panel.forest else 75, 8 * longest + 30) * zoom))
+    places = x_to_pixels([value for value, _ in marks], panel, box)
     for (_, text), x in zip(marks, places, strict=True):
         width = canvas.measure(text, styles.SMALL)
         canvas.write(text, min(max(x - width / 2, 2), canvas.width - width - 2), box.bottom + 18 * zoom, styles.SMALL)

@@ -41,15 +41,40 @@ class Mark(NamedTuple):
     horizontal: bool = False
 
 
-class Forest(NamedTuple):
-    """A point and an interval for each name, from the top down."""
+class Intervals(NamedTuple):
+    """A point and an interval for each row of a forest plot."""
 
     label: str
-    names: Sequence[str]
     centres: Array
     lowers: Array
     uppers: Array
-    unpooled: Array | None = None  # each row's estimate from its own data alone
+
+
+class SummaryRow(NamedTuple):
+    """A row at the foot of a forest plot."""
+
+    name: str
+    shape: Literal["diamond", "bar"]  # By custom, these are an overall estimate and a prediction.
+    centre: float
+    lower: float
+    upper: float
+
+
+class TextColumn(NamedTuple):
+    heading: str
+    cells: Sequence[str]  # There is one for each row, and then one for each summary.
+    beside_names: bool = False  # Otherwise it stands to the right of the plot.
+
+
+class Forest(NamedTuple):
+    """Named rows, from the top down."""
+
+    names: Sequence[str]
+    intervals: Intervals
+    own: Intervals | None = None  # These are from each row's own data alone.
+    summaries: Sequence[SummaryRow] = ()
+    columns: Sequence[TextColumn] = ()  # The most needed comes first, since a narrow picture leaves some out.
+    no_effect: float | None = None  # A vertical line marks this value.
 
 
 @dataclass
@@ -63,6 +88,7 @@ class Panel:
     marks: list[Mark] = field(default_factory=list)
     forest: Forest | None = None
     points: list[Points] = field(default_factory=list)
+    log_x: bool = False
     x_labels: Sequence[str] = ()  # names for the places 0, 1, 2, … on the x axis, in place of numbers
 
 

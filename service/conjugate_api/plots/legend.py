@@ -20,11 +20,9 @@ def draw_legend(canvas: Canvas, panel: Panel, box: Box) -> float:
     for mark in panel.marks:
         shown = mark.horizontal or low <= mark.value <= high
         keys[mark.label + " (off scale)" * (not shown)] = partial(_line if mark.horizontal else _mark, mark.style)
-    if panel.forest:
-        unpooled: dict[str, Key] = (
-            {} if panel.forest.unpooled is None else {"Its own data alone": partial(_dot, "prior")}
-        )
-        keys = {panel.forest.label: _interval, **unpooled, **keys}
+    if forest := panel.forest:
+        own: dict[str, Key] = {forest.own.label: partial(_interval, "data")} if forest.own else {}
+        keys = {**own, forest.intervals.label: partial(_interval, "posterior"), **keys}
     keys.pop("", None)
     x, y, row = box.left, box.top + 9 * zoom, 19 * zoom
     for index, (label, draw_key) in enumerate(keys.items()):
@@ -59,9 +57,9 @@ def _mark(style: Style, canvas: Canvas, left: float, right: float, y: float) -> 
     canvas.stroke([x, x], [y - 8 * canvas.zoom, y + 8 * canvas.zoom], styles.mark_pen(style))
 
 
-def _interval(canvas: Canvas, left: float, right: float, y: float) -> None:
-    _line("posterior", canvas, left, right, y)
-    _dot("posterior", canvas, left, right, y)
+def _interval(style: Style, canvas: Canvas, left: float, right: float, y: float) -> None:
+    _line(style, canvas, left, right, y)
+    _dot(style, canvas, left, right, y)
 
 
 def _dot(style: Style, canvas: Canvas, left: float, right: float, y: float) -> None:

@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 
 from conjugate_api import limits
 from conjugate_api.numerics.elementwise import Array
-from conjugate_api.plots import lettering, styles
-from conjugate_api.plots.axes import draw_names, draw_x_axis, draw_y_axis, row_heights, to_pixels, y_ticks_width
+from conjugate_api.plots import forest, lettering, styles
+from conjugate_api.plots.axes import draw_x_axis, draw_y_axis, to_pixels, x_to_pixels, y_ticks_width
 from conjugate_api.plots.canvas import Box, Canvas
 from conjugate_api.plots.chart import Chart, Panel
 from conjugate_api.plots.legend import draw_legend
 
-WIDTH, HEIGHT, FOREST_ROW = 800, 500, 18  # pixels; a row holds one line of small text
+WIDTH, HEIGHT = 800, 500  # pixels
+TABLE_WIDTH = 1100  # pixels; up to here, a wider forest plot has more room for its columns, and no larger text
 PHONE_WIDTH = 320  # pixels; from here up to WIDTH, text keeps its size so that it can be read
 # What the renderers read of Matplotlib's global settings, which a matplotlibrc or a host program may have changed.
 SETTINGS: dict[RcKeyType, object] = {
@@ -46,7 +47,8 @@ def _draw(chart: Chart, image_format: str) -> Canvas:
     shared = len(chart.panels) > 1
     needs = [_height_needed(panel, shared) for panel in chart.panels]
     width = chart.width or WIDTH
-    scale = width / min(max(width, PHONE_WIDTH), WIDTH)
+    has_columns = any(panel.forest and panel.forest.columns for panel in chart.panels)
+    scale = width / min(max(width, PHONE_WIDTH), TABLE_WIDTH if has_columns else WIDTH)
     height = chart.height or int(np.clip(sum(needs) * scale, 100, limits.FIGURE_SIDE))
     zoom = max(0.5, min(scale, max(height / sum(needs), min(height / 350, 1))))
     canvas = Canvas(width, height, zoom, image_format)
@@ -95,18 +97,22 @@ def _draw_warnings(canvas: Canvas, notes: Sequence[str], margin: float) -> float
 
 def _height_needed(panel: Panel, shared: bool) -> int:
     if panel.forest:
-        return max(140 + FOREST_ROW * len(panel.forest.names), 300)
+        return forest.height_needed(panel.forest)
     return 350 if shared else HEIGHT
 
 
 def _draw_panel(canvas: Canvas, panel: Panel, outer: Box, ticks_width: float) -> None:
     top = outer.top + draw_legend(canvas, panel, outer)
     box = outer._replace(top=top, bottom=max(outer.bottom - 48 * canvas.zoom, top + 10))
-    box = draw_names(canvas, panel.forest, box) if panel.forest else draw_y_axis(canvas, panel, box, ticks_width)
+    if panel.forest:
+        layout = forest.draw_text(canvas, panel.forest, panel.y_label, box)
+        box = layout.box
+    else:
+        box = draw_y_axis(canvas, panel, box, ticks_width)
     draw_x_axis(canvas, panel, box)
 
     def across(values: ArrayLike) -> Array:
-        return to_pixels(values, panel.x_range, box.left, box.right)
+        return x_to_pixels(values, panel, box)
 
     def up(values: ArrayLike) -> Array:
         return to_pixels(values, panel.y_range, box.bottom, box.top)
@@ -130,10 +136,5 @@ def _draw_panel(canvas: Canvas, panel: Panel, outer: Box, ticks_width: float) ->
         if len(line.x) == 1:
             canvas.dots(across(line.x), up(line.y), 4, styles.pen(line.style).colour)
         canvas.stroke(across(line.x), up(line.y), styles.pen(line.style), box._replace(bottom=box.bottom + 2))
-    if forest := panel.forest:
-        rows, pen = row_heights(forest, box), styles.pen("posterior")
-        size = min(1, (box.bottom - box.top) / len(rows) / (12 * canvas.zoom) + 0.2)
-        canvas.segments((across(forest.lowers), rows, across(forest.uppers), rows), pen._replace(width=2 * size), box)
-        if forest.unpooled is not None:
-            canvas.dots(across(forest.unpooled), rows, 3 * size, styles.pen("prior").colour, box)
-        canvas.dots(across(forest.centres), rows, 4 * size, pen.colour, box)
+    if panel.forest:
+        forest.draw_intervals(canvas, panel.forest, layout, across)

@@ -29,3 +29,22 @@ def ticks(span: Sequence[float], most: float) -> list[tuple[float, str]]:
 
     slack = 1e-6 * step
     return [(value, label(value)) for value in values if low - slack <= value <= high + slack]
+
+
+def log_ticks(span: Sequence[float], most: float) -> list[tuple[float, str]]:
+    """Round values for a log axis: 1, 2 and 5 in each decade, or fewer if those would be too many."""
+    if not 1e-300 < span[0] < span[1] < 1e300:
+        raise NumericalError("the axis is beyond what a picture can show")
+    low, high = map(math.log10, span)
+    if high - low < 0.8:  # So short an axis is nearly linear.
+        return ticks(span, 0.7 * most)
+    room = most / (high - low)  # This many ticks fit in a decade.
+    digits = (1, 2, 5) if room >= 3 else (1, 3) if room >= 2 else (1,)
+    stride = math.ceil((1 if max(-low, high) < 4 else 1.4) / room)
+    powers = [power for power in range(math.floor(low), math.ceil(high) + 1) if power % stride == 0]
+    marks = [
+        (digit * 10.0**power, f"{digit * 10.0**power:g}" if abs(power) < 4 else f"{digit}e{power}")
+        for power in powers
+        for digit in digits
+    ]
+    return [(value, text.replace("-", "\N{MINUS SIGN}")) for value, text in marks if span[0] <= value <= span[1]]

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from conjugate_api.numerics.elementwise import Array
-from conjugate_api.plots.chart import Forest, Mark, Panel
+from conjugate_api.plots.chart import Forest, Intervals, Mark, Panel
 
 
 def forest_panel(x_label: str, legend: str, names: Sequence[str], columns: Array, marks: list[Mark]) -> Panel:
-    """`columns` holds the estimates, the lower ends, the upper ends and perhaps the unpooled estimates."""
+    """`columns` holds the estimates, the lower ends and the upper ends."""
     order = np.argsort(-columns[0], kind="stable")  # the highest estimate comes first
     columns = columns[:, order]
     drawable = np.where(abs(columns) < 1e280, columns, np.nan)
@@ -21,10 +21,9 @@ def forest_panel(x_label: str, legend: str, names: Sequence[str], columns: Array
         reach = 4 * np.quantile(widths, 0.75, method="lower")
         usual = drawable[0][drawable[2] - drawable[1] <= 30 * reach]
         low, high = max(low, usual.min() - reach), min(high, usual.max() + reach)
-    low, high = np.nanmin(drawable[3:], initial=low), np.nanmax(drawable[3:], initial=high)
     for mark in marks:
         if low - (high - low) <= mark.value <= high + (high - low):
             low, high = min(low, mark.value), max(high, mark.value)
     margin = 0.04 * (high - low) + 1e-13 * abs(low) + 1e-290
-    forest = Forest(legend, [names[index] for index in order], *columns)
+    forest = Forest([names[index] for index in order], Intervals(legend, *columns))
     return Panel(x_label, "", (float(low - margin), float(high + margin)), marks=marks, forest=forest)
