@@ -46,6 +46,7 @@ class Terms(NamedTuple):
 
     node: Indices  # This is the node that each term belongs to.
     logs: Callable[[Array], Array]  # For some x, this gives a row of the terms' logs for each.
+    least_points: int = 1  # `logs` is slow unless it is given at least this many x at a time.
 
 
 class Conditional(ABC):
@@ -55,9 +56,13 @@ class Conditional(ABC):
     # nearer a hundredth of it where a faint, sharp feature lies on a broad one.
     tolerance = 1e-5
     most_halvings = 8
-    # A sum that lies this far below the depth of the table is accepted unchecked. The margin is wide by default, since
-    # a conditional that moves fast with v can hide a narrow peak between two nodes.
-    unchecked_margin = 300.0
+
+    def unchecked_margin(self, narrowing: Real) -> Real:
+        """A sum that lies this far below the depth of the table is accepted unchecked.
+
+        The faster the conditional moves with v, the narrower the peak that could hide between two nodes.
+        """
+        return 1000 * (1 - narrowing)
 
     @abstractmethod
     def rough_moments(self, v: Array) -> tuple[Real, Real]:
@@ -103,6 +108,7 @@ class Unknown:
         self.noise = rounding_noise(log_density, peak) if noise is None else noise
         self.table = Interpolated(log_density, *peak, depth, self.noise)
         self.small_spread = small_spread
+        self._rules: dict[tuple[float, int], Rule] = {}
 
     @property
     def log_evidence(self) -> float:
@@ -116,10 +122,15 @@ class Unknown:
     def step(self, narrowing: Real = 1.0) -> float:
         """The first step to try, for an integrand whose sd is this share of the sd of v."""
         sd = narrowing * np.ptp(self.typical) / 2
-        return float(1 / np.hypot(1 / (_STEP_IN_SDS * sd), 1 / _LONGEST_STEP))
+        step = 1 / np.hypot(1 / (_STEP_IN_SDS * sd), 1 / _LONGEST_STEP)
+        return float(2 ** (np.floor(8 * np.log2(step)) / 8))  # Rounding lets quantities share a rule.
 
     def rule(self, step: float, halvings: int = 0) -> Rule:
-        return trapezoid_rule(self.table, step / 2**halvings, self.small_spread / 2**halvings)
+        if (step, halvings) not in self._rules:
+            self._rules[step, halvings] = trapezoid_rule(
+                self.table, step / 2**halvings, self.small_spread / 2**halvings
+            )
+        return self._rules[step, halvings]
 
     def _is_short(self, step: float) -> bool:
         """Whether a rule with this step has few enough nodes. Those at small spreads are merged, and cost little."""
@@ -138,7 +149,8 @@ class Unknown:
         means, sds, _ = np.broadcast_arrays(*conditional.rough_moments(self.typical), self.typical)
         centre, width = means[1], np.hypot(sds[1], np.ptp(means) / 2)
         # The integrand is narrower than p(v) by as much as the conditional is narrower than the marginal.
-        step = self.step(sds[1] / width)
+        narrowing = sds[1] / width
+        step, unchecked = self.step(narrowing), depth + conditional.unchecked_margin(narrowing)
         allowed_halvings = [n for n in range(conditional.most_halvings + 1) if self._is_short(step / 2**n)]
         sums = cache(lambda halvings: self._checked_sums(conditional, self.rule(step, halvings)))
 
@@ -151,7 +163,7 @@ class Unknown:
                 fall = -found - np.log(np.hypot(width, x[unsettled] - centre))
                 tolerance = conditional.tolerance * np.exp(np.fmax(fall - (depth - ROUGH_MARGIN - _LEAD), 0) / 2)
                 rough = measure > np.fmin(tolerance, _WORST_MEASURE) + self.noise
-                if not (unsettled := unsettled[rough & (fall < depth + conditional.unchecked_margin)]).size:
+                if not (unsettled := unsettled[rough & (fall < unchecked)]).size:
                     return logs
             logs[unsettled] = conditional.adaptive_log_density(x[unsettled], self.table)
             return logs
@@ -159,9 +171,11 @@ class Unknown:
         return Interpolated(log_density, centre, width, depth, self.noise)
 
     def _checked_sums(self, conditional: Conditional, rule: Rule) -> Callable[[Array], Array]:
-        node, logs = conditional.terms(rule, self.table)
+        node, logs, least_points = conditional.terms(rule, self.table)
         log_weights, checks = rule.log_weights[node], rule.checks[node]
-        return lambda x: in_chunks(lambda some: checked_log_sums(logs(some) + log_weights, checks), node.size, x)
+        return lambda x: in_chunks(
+            lambda some: checked_log_sums(logs(some) + log_weights, checks), node.size, x, least=least_points
+        )
 
 
 def highest_peak(log_density: LogDensity, scan: Array, rough_logs: Array | None = None) -> Peak:

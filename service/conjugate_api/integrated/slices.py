@@ -5,6 +5,7 @@ A slice has one peak. It is integrated by the trapezoid rule about that peak, ou
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,10 +22,17 @@ from conjugate_api.numerics.tolerances import INTEGRAND_DEPTH
 _SPACING_IN_SDS, _LONGEST_SPACING = 0.8, 0.4
 _TOTAL_DEPTH = 22.0  # A slice that is followed this far below its peak leaves out under 1e-9 of its integral.
 _MOST_EVEN_NODES = 5_000  # A slice that needs more is integrated afresh for each point, which is then cheaper.
-# A feature is measured at these shares of a slice's reach to the left and to the right. At the very ends there is so
-# little mass that only the slice itself need be resolved.
-_PROBES = np.array([[0, -1, -0.5, -0.25, -0.1, 0, 0, 0], [0, 0, 0, 0, 0, 0.25, 0.5, 1]])
+# A feature is measured at these shares of a slice's reach to the left and to the right.
+_PROBES = np.array([[0, -1, -0.5, -0.2, 0, 0, 0], [0, 0, 0, 0, 0.2, 0.5, 1]])
+_LONG_TAIL = 200  # Even nodes follow a tail for at most this many of the longest spacing.
 _FAR_BELOW = 300.0  # Laplace's approximation serves for a slice whose log is this far below the highest one's.
+
+
+class DenseNodes(NamedTuple):
+    nodes: Nodes  # Each has its log probability given v.
+    # Each slice has a row with the least and the greatest u at which its nodes resolve the feature. A slice that would
+    # have needed too many nodes has only enough for itself, and a row of NaN.
+    covered: Array
 
 
 class Model(ABC):
@@ -104,17 +112,17 @@ class Slices:
         """Nodes, with their log probabilities given v, that serve to average a slowly varying function of u."""
         return self._normalised(self._sparse_nodes())
 
-    def dense_nodes(self, log_weights: Array, feature: Callable[[Array], Real]) -> tuple[Nodes, Flags]:
-        """Nodes, with their log probabilities, that also resolve a peak whose sd is `feature(u)`, wherever it lies.
-
-        A slice with a low log weight need not be followed far. A slice that would need too many nodes gets enough for
-        itself alone, and is flagged False.
-        """
+    def dense_nodes(self, log_weights: Array, feature: Callable[[Array], Real]) -> DenseNodes:
+        """Nodes that also resolve a peak whose sd is `feature(u)`. A light slice is not followed far."""
         (place, width, _), rows = self.peaks, np.arange(self.v.size)
         distances = reach(self.log_density, self.peaks, np.fmax(INTEGRAND_DEPTH + log_weights, 8))
+        # A weak prior leaves one very long tail. The nodes stop short in it, and the last one takes all the rest.
+        limit = np.reshape(_LONG_TAIL * self.model.longest_spacing(self.v), (-1, 1))
+        is_cut = (distances > limit) & (distances[:, ::-1] < limit)
+        distances = np.where(is_cut, limit, distances)
         longest, length = self.model.longest_spacing(self.v), distances.sum(axis=1)
         offsets = distances @ _PROBES
-        features = np.where(abs(_PROBES).sum(axis=0) < 1, feature(place[:, None] + offsets), np.inf)
+        features = feature(place[:, None] + offsets) + 0 * offsets
         needed = np.fmin(
             _SPACING_IN_SDS * (1.5 * width[:, None] ** -2 + features**-2) ** -0.5, np.reshape(longest, (-1, 1))
         )
@@ -128,7 +136,15 @@ class Slices:
         spacing = np.where(resolved, spacing, np.fmax(spacing, np.fmin(width / 50, longest)))
         bend = np.where(resolved, bend, 8 * np.fmin(width, 2.5 * longest))
         nodes = trapezoid_nodes(self.log_density, place + shift, distances + shift[:, None] * [1, -1], spacing, bend)
-        return self._normalised(nodes), resolved
+        log_totals, (cut_rows, sides) = self._log_sums(nodes), is_cut.nonzero()
+        log_kept = log_totals[cut_rows]
+        if cut_rows.size:
+            log_totals[cut_rows] = np.fmax(self.take(cut_rows).log_totals(), log_kept)
+        log_masses = nodes.log_mass - log_totals[nodes.row]
+        ends = nodes.row.searchsorted(cut_rows + sides) - sides
+        log_masses[ends] = np.logaddexp(log_masses[ends], np.log(-np.expm1(log_kept - log_totals[cut_rows])))
+        covered = np.where(is_cut, place[:, None] + 0.8 * limit * [-1, 1], [-np.inf, np.inf])
+        return DenseNodes(nodes._replace(log_mass=log_masses), np.where(resolved[:, None], covered, np.nan))
 
     def interpolated(self, row: int, noise: float) -> Interpolated:
         """The distribution of u in one slice."""

@@ -10,7 +10,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -29,8 +29,8 @@ from conjugate_api.integrated.one_parameter import (
     rounding_noise,
 )
 from conjugate_api.integrated.rules import Rule, checked_log_sums, even_checks
-from conjugate_api.integrated.slices import Model, Slices, evaluate
-from conjugate_api.numerics.elementwise import Array, Flags, Indices, Real
+from conjugate_api.integrated.slices import DenseNodes, Model, Slices, evaluate
+from conjugate_api.numerics.elementwise import Array, Indices, Real
 from conjugate_api.numerics.integration.trapezoid import Bend, Nodes, nodes_about_two_bends
 from conjugate_api.numerics.tolerances import INTEGRAND_DEPTH, TABLE_DEPTH
 
@@ -43,6 +43,7 @@ Population: TypeAlias = Callable[[Array, Array], Linked]  # For some u and v, th
 # Beyond the scan, a slice whose log is this far below the highest is not searched, since rounding would hide its peak.
 _HOPELESS = 1e7
 _FAR_BELOW = 200.0  # A log density this far below 0 needs no accuracy.
+_POINTS_AT_A_TIME = 48  # Each integral in a slice is for this many x at once, to share its overhead.
 _SLICE_TOLERANCE = 5e-4  # The error of an integral over u is under the square of its measure.
 _NEGLIGIBLE_SLICE = np.log(1e-11)  # A slice that needs adaptive integrals is left out if its log probability is less.
 
@@ -124,7 +125,7 @@ class JointPosterior:
 
     def dense_nodes(self, rule: Rule, population: Population) -> Nodes:
         """Nodes in u for each of the rule's slices, close enough to average the population's density or cdf over."""
-        return _population_nodes(self.slices(rule.nodes), rule, population)[0]
+        return _population_nodes(self.slices(rule.nodes), rule, population).nodes
 
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
         """Joint draws of u and v. The quantiles of u are interpolated between closely spaced slices."""
@@ -193,7 +194,7 @@ class _OfScale(_ChangeOfVariable):
         return np.asarray(logs + log_slope + location.log_slope(t) - self.posterior.log_evidence)
 
 
-def _population_nodes(slices: Slices, rule: Rule, population: Population) -> tuple[Nodes, Flags]:
+def _population_nodes(slices: Slices, rule: Rule, population: Population) -> DenseNodes:
     """As a function of u, a new value's density is a peak as wide as the population, which the nodes must resolve."""
     return slices.dense_nodes(rule.log_weights, lambda u: population(u, slices.v[:, None]).rough_sd)
 
@@ -201,7 +202,11 @@ def _population_nodes(slices: Slices, rule: Rule, population: Population) -> tup
 class _Predictive(Conditional):
     # Given x, the integrand is a nearly normal peak in v, whose error is under the cube of the measure. Finer rules are
     # costly here, so the check asks no more than that needs.
-    tolerance, most_halvings, unchecked_margin = 3e-3, 3, -12.0
+    tolerance, most_halvings = 3e-3, 3
+
+    def unchecked_margin(self, narrowing: Real) -> Real:
+        """A new value's tails are promised only to 1e-10, absolute, so those beyond 2e-9 need no check."""
+        return -12.0
 
     def __init__(self, posterior: JointPosterior, population: Population, location_for: LocationFor) -> None:
         self.posterior, self.population, self.location_for = posterior, population, location_for
@@ -212,19 +217,27 @@ class _Predictive(Conditional):
         return place, np.hypot(width, np.fmin(self.population(place, v).rough_sd, 5 * longest))
 
     def terms(self, rule: Rule, unknown: Interpolated) -> Terms:
-        """A slice has a term for each of its nodes or, if they cannot resolve the population, one integral."""
+        """A slice has a term for each of its nodes. For an x that they do not cover, it has one integral instead."""
         slices = self.posterior.slices(rule.nodes)
-        (row, u, log_mass), resolved = _population_nodes(slices, rule, self.population)
-        kept = resolved[row] & (log_mass + rule.log_weights[row] > -INTEGRAND_DEPTH)
-        at_nodes, log_mass = self.population(u[kept], rule.nodes[row[kept]]), log_mass[kept]
-        (others,) = (~resolved & (rule.log_weights > _NEGLIGIBLE_SLICE)).nonzero()
-        integrals = [self._integral_in_slice(slices, other) for other in others.tolist()]
+        (row, u, log_mass), covered = _population_nodes(slices, rule, self.population)
+        kept = ~np.isnan(covered[row, 0]) & (log_mass + rule.log_weights[row] > -INTEGRAND_DEPTH)
+        row, log_mass, at_nodes = row[kept], log_mass[kept], self.population(u[kept], rule.nodes[row[kept]])
+        (partial,) = (~np.isinf(covered).all(axis=1) & (rule.log_weights > _NEGLIGIBLE_SLICE)).nonzero()
+        integral = cache(lambda index: self._integral_in_slice(slices, index))
 
         def logs(x: Array) -> Array:
-            table = at_nodes.log_density_table(x) + log_mass if log_mass.size else np.empty((x.size, 0))
-            return np.column_stack([table, *(integral(x) for integral in integrals)]) if integrals else table
+            table = at_nodes.log_density_table(x) + log_mass if row.size else np.empty((x.size, 0))
+            if not partial.size:
+                return table
+            places = self.location_for(x[:, None], rule.nodes[partial]) + 0 * partial
+            missed = ~((covered[partial, 0] < places) & (places < covered[partial, 1]))
+            integrals = np.full(missed.shape, -np.inf)
+            for column in missed.any(axis=0).nonzero()[0]:
+                points, own = missed[:, column], slice(*row.searchsorted(partial[column] + np.arange(2)))
+                table[points, own], integrals[points, column] = -np.inf, integral(int(partial[column]))(x[points])
+            return np.hstack([table, integrals])
 
-        return Terms(np.append(row[kept], others), logs)
+        return Terms(np.append(row, partial), logs, _POINTS_AT_A_TIME if partial.size else 1)
 
     def _integral_in_slice(self, slices: Slices, row: int) -> Callable[[Array], Array]:
         """Each x gets nodes that crowd both about the slice's sharpest bend and about the population's.

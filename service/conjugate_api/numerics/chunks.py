@@ -9,8 +9,11 @@ from conjugate_api.numerics.elementwise import Array, Indices, Real
 _CELLS = 32_768
 
 
-def in_chunks(function: Callable[..., Real], terms: int, *columns: Array | Indices) -> Array:
-    """`function(*columns)`, for arrays with one length along their first axis, where each row takes this many terms."""
-    step = 1 + _CELLS // max(terms, 1)
+def in_chunks(function: Callable[..., Real], terms: int, *columns: Array | Indices, least: int = 1) -> Array:
+    """`function(*columns)`, for arrays with one length along their first axis, where each row takes this many terms.
+
+    Each call gets at least `least` rows.
+    """
+    step = least + _CELLS // max(terms, 1)
     starts = range(0, max(len(columns[0]), 1), step)
     return np.concatenate([function(*(column[start : start + step] for column in columns)) for start in starts])

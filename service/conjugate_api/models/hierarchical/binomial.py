@@ -57,7 +57,9 @@ def _log_shapes(u: Real, log_shape: Real) -> tuple[Real, Real]:
 
 
 def _beta(u: Real, log_omega: Real) -> Beta:
-    return Beta(*(np.exp(clip(each, *_LOG_SHAPES)) for each in _log_shapes(u, -2 * log_omega)))
+    # The least shape is added, and not clipped to, since quadrature would stumble at a corner.
+    least, most = _LOG_SHAPES
+    return Beta(*(np.exp(np.fmin(each, most)) + np.exp(least) for each in _log_shapes(u, -2 * log_omega)))
 
 
 class BinomialUnits(CountUnits):
@@ -193,7 +195,8 @@ class SpreadModel(BinomialModel):
     def location_for(self, x: Array, v: Real) -> Real:
         # Where the lesser shape, m / ω², is under 1, the logit has an exponential tail with that rate. Its density at x
         # is then highest where the rate is 1 / |x|.
-        return np.sign(x) * np.fmax(-np.logaddexp(-abs(x), 2 * v - np.log1p(abs(x))), 0)
+        log_rate = np.fmax(-np.log1p(abs(x)), _LOG_SHAPES[0])
+        return np.sign(x) * np.fmax(-np.logaddexp(-abs(x), 2 * v + log_rate), 0)
 
     def log_density(self, u: Array, v: Array) -> Array:
         assert self.half_normal
