@@ -146,8 +146,10 @@ def test_the_fit_check_raises_about_one_false_alarm_in_a_hundred():
     for size, censored_at in [(8, np.inf), (30, np.inf), (100, 0.5)]:
         times = np.random.default_rng(size).weibull(2, size * 3000)
         with np.errstate(all="ignore"):
-            check = weibull_fit(np.minimum(times, censored_at), 1.0 * (times < censored_at), Groups([size] * 3000))
-        assert 0.002 < (check.p_value < 0.01).mean() < 0.016
+            _, p_values = weibull_fit(
+                np.minimum(times, censored_at), 1.0 * (times < censored_at), Groups([size] * 3000)
+            )
+        assert 0.002 < (p_values < 0.01).mean() < 0.016
 
 
 @pytest.mark.parametrize(

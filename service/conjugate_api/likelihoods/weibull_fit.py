@@ -3,13 +3,12 @@
 import numpy as np
 from scipy import special
 
-from conjugate_api.likelihoods.checks import Check
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.numerics.roots import solve
 
-BEND = 0.5  # the power of the cumulative hazard that the test looks for. It keeps the score nearly symmetric
-FEWEST_FAILURES = 5  # with fewer, two fitted parameters leave nothing to test
+BEND = 0.5  # The test looks for this power of the cumulative hazard, which keeps the score nearly symmetric.
+FEWEST_FAILURES = 5  # With fewer, two fitted parameters leave nothing to test.
 
 
 def _fitted_hazards(times: Array, observed: Real, groups: Groups) -> Array:
@@ -30,8 +29,8 @@ def _fitted_hazards(times: Array, observed: Real, groups: Groups) -> Array:
     return np.asarray(powers * groups.spread(failures / groups.sum(powers)))
 
 
-def weibull_fit(times: Array, observed: Real, groups: Groups) -> Check:
-    """A score test for a log hazard that bends against log time. It holds under any independent censoring.
+def weibull_fit(times: Array, observed: Real, groups: Groups) -> tuple[Array, Array]:
+    """The z and p-value of a score test for a log hazard that bends against log time, under any right-censoring.
 
     With H the cumulative hazard, the model's own covariates are 1 and log H, and the added one is H^BEND.
     """
@@ -43,12 +42,6 @@ def weibull_fit(times: Array, observed: Real, groups: Groups) -> Check:
     covariance = groups.sum(of_bent * (log - 1 / (1 + BEND))) - of_log * groups.sum(of_bent) / failures
     variance = groups.sum(hazard * bent**2) / (1 + 2 * BEND) - groups.sum(of_bent) ** 2 / failures
     z = groups.sum(observed * bent - of_bent) / np.sqrt(variance - covariance**2 / log_variance)
-    message = (
-        "The lifetimes are not Weibull: late in life the hazard climbs faster than any one shape allows (statistic "
-        "above 0) or more slowly. Quantiles and shares in the tails, such as B10 life, are unsound. Look for mixed "
-        "failure modes and analyse each apart, with the others censored. If the statistic is below 0 and none are "
-        "censored, send the same `values` to lognormal."
-    )
     # With few failures the normal tail would raise false alarms twice as often as it says.
     p = np.where(failures >= FEWEST_FAILURES, 2 * special.stdtr(failures, -abs(z)), np.nan)
-    return Check("poor-fit", "z of the bend in the log hazard", z, p, message)
+    return z, p

@@ -125,9 +125,9 @@ class Data(Form, Generic[L]):
         """The sum of a figure for each raw value."""
         return cast(Real, self.whole_sample.sum(each)[0])
 
-    def require_paired(self, name: str, column: Array | None) -> None:
+    def require_paired(self, name: str, column: Array | None, first: str = "") -> None:
         if column is not None and column.size != self.sample_size:
-            sizes = f"has {column.size:,} items, but {self.raw_field} has {self.sample_size:,}"
+            sizes = f"has {column.size:,} items, but {first or self.raw_field} has {self.sample_size:,}"
             raise Refusal(f"{sizes}: they pair up one to one", name)
 
     @classmethod

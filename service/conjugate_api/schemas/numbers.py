@@ -115,6 +115,7 @@ class ListOf:
 
     domain: Domain
     longest: int = limits.ROWS
+    null: float | None = None  # If an item may be null, this is the number that it stands for.
 
     def array(self, sent: object) -> Array:
         if type(sent) is not list:
@@ -122,13 +123,18 @@ class ListOf:
         if len(sent) > self.longest:
             raise Refusal(f"has {len(sent):,} items, and the limit is {self.longest:,}")
         values = self.domain.array(sent)
+        if self.null is not None:  # A data frame may hold NaN for a null, or the infinity that it stands for.
+            values[[item is None or item != item or item == self.null for item in sent]] = self.null
         if (bad := np.flatnonzero(~self.domain.holds(values))).size:
             others = f" ({bad.size - 1:,} later items break this rule too)" if bad.size > 1 else ""
             raise Refusal(self.domain.complaint_about(sent[bad[0]]) + others, int(bad[0]))
         return values
 
     def __get_pydantic_core_schema__(self, *_: object) -> CoreSchema:
-        return validated_by(self.array, {"type": "array", "items": self.domain.schema, "maxItems": self.longest})
+        item = self.domain.schema
+        if self.null is not None:
+            item["type"] = ["number", "null"]
+        return validated_by(self.array, {"type": "array", "items": item, "maxItems": self.longest})
 
 
 def validated_by(function: Callable[[object], object], schema: JsonDict) -> CoreSchema:
