@@ -113,6 +113,16 @@ class LifetimeBelief(Belief):
     def in_range(self) -> bool:
         return self.proper
 
+    def log_flat_evidence(self) -> float:
+        """The evidence of the lifetimes seen, under a prior that is flat in μ and in log σ. NaN if that diverges.
+
+        Neither a change of unit nor a power of the times alters that prior, so its constant is the same for both laws
+        (Berger, Pericchi and Varshavsky 1998, "Bayes factors and marginal distributions in invariant situations").
+        """
+        if not (self.seen.bracketed > 1 and self.seen.overlap < 0):
+            return np.nan
+        return LifetimeBelief(self.law, seen=self.seen).fit_under(UNSTATED).log_total
+
     @cached_property
     def spread(self) -> Distribution:
         """The Weibull shape, or the sd of the logs."""

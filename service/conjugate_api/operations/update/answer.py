@@ -66,6 +66,19 @@ class UnitColumns(TypedDict):
     interval: Annotated[IntervalColumns, about("Its equal-tailed credible interval.")]
 
 
+class OtherModel(TypedDict):
+    log_bayes_factor: Annotated[
+        Number,
+        about(
+            "Natural log; above 0 the data favour that family over this one. Both priors are taken as flat on the log "
+            "scales. Null if the data leave that improper."
+        ),
+    ]
+    posterior: NotRequired[
+        Annotated[Description, about("For `quantile` and `share_above`: that family's answer under `reference`.")]
+    ]
+
+
 class IncludedParts(TypedDict, Generic[U]):
     """What `include` adds, each under its own name. A table with one result has them too."""
 
@@ -73,6 +86,9 @@ class IncludedParts(TypedDict, Generic[U]):
         Annotated[U, about("With `new_unit_prior`, in a hierarchical family: `new_unit` as the plain family's prior.")]
     ]
     units: NotRequired[Annotated[UnitColumns, about("With `units`, in a hierarchical family.")]]
+    other_models: NotRequired[
+        Annotated[dict[str, OtherModel], about("With `other_models`, for lifetimes: the other family, by its name.")]
+    ]
     checks: NotRequired[Annotated[list[CheckResult], about("With `checks`.")]]
     explanation: NotRequired[Annotated[str, about("With `explanation`.")]]
     curves: NotRequired[Annotated[Curves, about("With `curves`: the plot's points.")]]

@@ -7,6 +7,7 @@ from pydantic import Field
 from conjugate_api import limits
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family
+from conjugate_api.families.lifetimes import LifetimeFamily
 from conjugate_api.families.with_units import FamilyWithUnits
 from conjugate_api.operations.base import SummaryRequest, by_name, generic
 from conjugate_api.operations.common.draws import Draws
@@ -34,7 +35,7 @@ class UpdateRequest(SummaryRequest):
     ids: Ids | None = optional("A name for each unit in `data`, for `units` and the `shrinkage` view.")
     forget: Forget | None = optional("Lets the prior fade before the update. The answer's `prior` is the faded one.")
     quantiles: list[Level] | None = optional("Probabilities whose quantiles are wanted.", max_length=limits.POINTS)
-    include: list[Part | Literal["new_unit_prior", "units"]] | None = optional(
+    include: list[Part | Literal["new_unit_prior", "units", "other_models"]] | None = optional(
         "Further parts of the answer.", max_length=20
     )
     predict: Prediction | None = optional("Asks for the distribution of new data.")
@@ -46,9 +47,12 @@ class UpdateRequest(SummaryRequest):
     def field_types(cls, family: Family) -> dict[str, object]:
         alternatives = by_name(family.prior_form, 0, limits.ALTERNATIVES)
         has_units = isinstance(family, FamilyWithUnits)
-        parts = generic(
-            Literal, *get_args(Part), *["new_unit_prior"] * bool(family.unit_prior_form), *["units"] * has_units
-        )
+        own_parts = {
+            "new_unit_prior": bool(family.unit_prior_form),
+            "units": has_units,
+            "other_models": isinstance(family, LifetimeFamily),
+        }
+        parts = generic(Literal, *get_args(Part), *(name for name, offered in own_parts.items() if offered))
         return super().field_types(family) | {
             **({} if has_units else {"ids": None}),
             "include": generic(Annotated, generic(list, parts), Field(max_length=20)),

@@ -17,6 +17,7 @@ from conjugate_api.operations.common.summary import Questions, describe, summari
 from conjugate_api.operations.update.answer import Predictive, Sample, UpdateAnswer
 from conjugate_api.operations.update.chart import density_curves
 from conjugate_api.operations.update.explanation import explain
+from conjugate_api.operations.update.other_models import other_models
 from conjugate_api.operations.update.request import UpdateRequest
 from conjugate_api.operations.update.units import unit_columns
 from conjugate_api.schemas.prediction import CountPrediction, Prediction
@@ -58,6 +59,8 @@ def update(family: Family, request: UpdateRequest) -> UpdateAnswer:
         answer["new_unit_prior"] = family.new_unit_prior(inference.posterior).params
     if "units" in include:
         answer["units"] = unit_columns(inference, request.ids, request.level)
+    if "other_models" in include:
+        answer["other_models"] = other_models(inference, quantity, asked)
     if checks is not None:
         answer["checks"] = checks
     if "explanation" in include:
