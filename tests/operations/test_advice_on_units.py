@@ -9,7 +9,7 @@ import conjugate_api
 from tests.calls import upload
 from tests.operations.test_advice import JEFFREYS, REFERENCE, covers
 
-SETS = 12
+SETS = 20
 
 
 def message_of(answer, code):

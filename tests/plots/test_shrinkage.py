@@ -81,6 +81,12 @@ def test_earlier_units_count_toward_the_population_and_get_no_row():
     assert chained.summaries == whole.summaries
 
 
+def test_only_thresholds_on_the_units_own_scale_are_marked():
+    for quantity, marked in (("new_unit", [5]), ("spread", [])):
+        marks = panel("normal", SCHOOLS, quantity=quantity, thresholds=[5]).marks
+        assert [mark.value for mark in marks if mark.style == "threshold"] == marked
+
+
 def test_a_row_says_how_many_units_it_stands_for():
     assert panel("poisson", {"values": [0, 4], "repeats": [1200, 1]}).forest.names == ["1 (1,200 units)", "2"]
 

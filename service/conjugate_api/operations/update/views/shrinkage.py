@@ -50,8 +50,10 @@ def shrinkage_panel(inference: Inference, quantity: str, request: UpdateRequest)
         columns,
         no_effect=1 if ratios else 0 if np.nanmin([own[1], shrunken[1]]) < 0 else None,
     )
-    marks = [Mark(foot[0, 0], "Overall", "own"), *threshold_marks(request.thresholds)]
-    span = _span(np.hstack([shrunken, foot[:, :1]]), np.hstack([own, foot[:, 1:]]), request.thresholds, ratios)
+    # Thresholds on another quantity, such as the spread, have no place on this axis.
+    thresholds = request.thresholds if quantity in (family.overall, family.predicted) else None
+    marks = [Mark(foot[0, 0], "Overall", "own"), *threshold_marks(thresholds)]
+    span = _span(np.hstack([shrunken, foot[:, :1]]), np.hstack([own, foot[:, 1:]]), thresholds, ratios)
     return Panel(family.unit_parameter, "Unit", span, marks=marks, forest=forest, log_x=ratios)
 
 
