@@ -10,7 +10,7 @@ from conjugate_api.numerics.elementwise import Array
 from conjugate_api.plots import styles
 from conjugate_api.plots.canvas import Box, Canvas
 from conjugate_api.plots.chart import Panel
-from conjugate_api.plots.ticks import log_ticks, ticks
+from conjugate_api.plots.ticks import log_ticks, share_ticks, ticks
 
 
 def to_pixels(values: ArrayLike, span: Sequence[float], start: float, end: float) -> Array:
@@ -25,6 +25,12 @@ def x_to_pixels(values: ArrayLike, panel: Panel, box: Box) -> Array:
     return to_pixels(values, panel.x_range, box.left, box.right)
 
 
+def y_to_pixels(values: ArrayLike, panel: Panel, box: Box) -> Array:
+    if place := panel.y_of_share:
+        return to_pixels(place(np.clip(values, 0, 1)), place(np.array(panel.y_range)).tolist(), box.bottom, box.top)
+    return to_pixels(values, panel.y_range, box.bottom, box.top)
+
+
 def y_ticks_width(canvas: Canvas, panel: Panel) -> float:
     """For the most ticks that a panel gets, so that stacked panels can share one left edge."""
     return max((canvas.measure(text, styles.SMALL) for _, text in ticks(panel.y_range, 8)), default=0)
@@ -33,12 +39,15 @@ def y_ticks_width(canvas: Canvas, panel: Panel) -> float:
 def draw_y_axis(canvas: Canvas, panel: Panel, box: Box, least_width: float) -> Box:
     """Gives what is left of the box."""
     zoom = canvas.zoom
-    marks = ticks(panel.y_range, (box.bottom - box.top) / (55 * zoom))
+    if panel.y_of_share:
+        marks = share_ticks(panel.y_range, panel.y_of_share, (box.bottom - box.top) / (20 * zoom))
+    else:
+        marks = ticks(panel.y_range, (box.bottom - box.top) / (55 * zoom))
     widths = [canvas.measure(text, styles.SMALL) for _, text in marks]
     label, length = canvas.fit(panel.y_label, styles.LABEL, box.bottom - box.top + 40 * zoom)
     canvas.write(label, box.left + 11 * zoom, (box.top + box.bottom + length) / 2, styles.LABEL, upright=False)
     box = box._replace(left=min(box.left + max([least_width, *widths]) + 30 * zoom, box.right - 10))
-    heights = to_pixels([value for value, _ in marks], panel.y_range, box.bottom, box.top)
+    heights = y_to_pixels([value for value, _ in marks], panel, box)
     for (_, text), width, y in zip(marks, widths, heights, strict=True):
         canvas.write(text, box.left - 8 * zoom - width, y + 4 * zoom, styles.SMALL)
     canvas.segments((box.left, heights, box.right, heights), styles.GRID)
@@ -60,7 +69,7 @@ def draw_x_axis(canvas: Canvas, panel: Panel, box: Box) -> None:
     for (_, text), x in zip(marks, places, strict=True):
         width = canvas.measure(text, styles.SMALL)
         canvas.write(text, min(max(x - width / 2, 2), canvas.width - width - 2), box.bottom + 18 * zoom, styles.SMALL)
-    if panel.forest:
+    if panel.forest or panel.y_of_share:
         canvas.segments((places, box.top, places, box.bottom), styles.GRID)
     canvas.segments((places, box.bottom, places, box.bottom + 4 * zoom), styles.AXIS)
     canvas.segments((box.left, box.bottom, box.right, box.bottom), styles.AXIS)

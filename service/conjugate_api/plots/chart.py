@@ -1,6 +1,6 @@
 """What a picture shows. This module does not import Matplotlib, so only processes that draw pay for it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -89,6 +89,7 @@ class Panel:
     forest: Forest | None = None
     points: list[Points] = field(default_factory=list)
     log_x: bool = False
+    y_of_share: Callable[[Array], Array] | None = None  # On a probability plot, this places each share on the y axis.
     x_labels: Sequence[str] = ()  # names for the places 0, 1, 2, … on the x axis, in place of numbers
 
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from conjugate_api import limits
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.plots import forest, lettering, styles
-from conjugate_api.plots.axes import draw_x_axis, draw_y_axis, to_pixels, x_to_pixels, y_ticks_width
+from conjugate_api.plots.axes import draw_x_axis, draw_y_axis, x_to_pixels, y_ticks_width, y_to_pixels
 from conjugate_api.plots.canvas import Box, Canvas
 from conjugate_api.plots.chart import Chart, Panel
 from conjugate_api.plots.legend import draw_legend
@@ -115,7 +115,7 @@ def _draw_panel(canvas: Canvas, panel: Panel, outer: Box, ticks_width: float) ->
         return x_to_pixels(values, panel, box)
 
     def up(values: ArrayLike) -> Array:
-        return to_pixels(values, panel.y_range, box.bottom, box.top)
+        return y_to_pixels(values, panel, box)
 
     for band in panel.bands:
         if len(band.x):

@@ -1,11 +1,22 @@
 """Where an axis has its ticks, and how they are written."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from conjugate_api.errors import NumericalError
+from conjugate_api.numerics.elementwise import Array
+
+# These are the shares that a probability plot may mark, with the most wanted first.
+_SHARES = np.concatenate(
+    [
+        [0.5, 0.9, 0.99, 0.999, 0.9999],
+        np.outer([1, 5, 2], 10.0 ** -np.arange(1, 16)).ravel(),
+        [0.7, 0.3, 0.95, 0.8, 0.4, 0.6],
+    ]
+)
 
 
 def ticks(span: Sequence[float], most: float) -> list[tuple[float, str]]:
@@ -48,3 +59,13 @@ def log_ticks(span: Sequence[float], most: float) -> list[tuple[float, str]]:
         for digit in digits
     ]
     return [(value, text.replace("-", "\N{MINUS SIGN}")) for value, text in marks if span[0] <= value <= span[1]]
+
+
+def share_ticks(span: Sequence[float], place: Callable[[Array], Array], most: float) -> list[tuple[float, str]]:
+    """Round percentages for an axis on which `place` puts each share. One that would crowd another is left out."""
+    shares = _SHARES[(span[0] <= _SHARES) & (span[1] >= _SHARES)]
+    room, taken = np.ptp(place(np.array(span))) / most, dict[float, float]()
+    for share, height in zip(shares.tolist(), place(shares).tolist(), strict=True):
+        if all(abs(height - other) >= room for other in taken.values()):
+            taken[share] = height
+    return [(share, f"{100 * share:g}%") for share in sorted(taken)]
