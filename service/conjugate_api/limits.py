@@ -29,6 +29,7 @@ CHANGE_WORK = 75_000_000  # steps squared, times mixture components
 SEGMENT_WORK = 200_000  # segments · mixture components · (thresholds + quantiles + 10)
 INTEGRATED_GROUPS = 200  # in the table of an integrated family, times mixture components
 EMPIRICAL_WORK = 10_000_000  # different rows, times the quadrature nodes that each needs
+TWO_ARM_UNITS = 10_000  # different ones, each of which needs several hundred integrals
 FOREST_ROWS = 2_000
 WORKBOOK_BYTES = 256 * 2**20
 TITLE_ROWS = 100_000  # above a table's header

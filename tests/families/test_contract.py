@@ -11,8 +11,9 @@ from conjugate_api.operations.batch.request import takes_rows
 from tests.calls import ask, close_to, leaves, mixture, refused, send, upload
 from tests.families.models import MODELS, part_of, sample
 
-# `lift` has no raw values for a model to be written of, so it has tests of its own.
-FAMILIES = {name: family for name, family in families.FAMILIES.items() if name != "lift"}
+# `lift` has no raw values for a model to be written of, and SciPy has no likelihood for a unit with
+# two arms, so those families have tests of their own.
+FAMILIES = {name: family for name, family in families.FAMILIES.items() if name != "lift" and "-ratio" not in name}
 every_family = pytest.mark.parametrize("name", FAMILIES)
 scalar_families = pytest.mark.parametrize(
     "name", [name for name, family in FAMILIES.items() if not family.several_parameters]

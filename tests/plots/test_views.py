@@ -26,7 +26,8 @@ def panel_of(name, view, **fields):
 def test_every_view_is_drawn_or_refused_by_name(name):
     for view in VIEWS:
         response = send(name, "plot", FAMILIES[name].first_example | {"figure": {"view": view}}, "svg")
-        assert response.status_code == 200 or (view != "predictive" and "#/figure/view" in response.text), response.text
+        may_refuse = view != "predictive" or not FAMILIES[name].prediction_form
+        assert response.status_code == 200 or (may_refuse and "#/figure/view" in response.text), response.text
 
 
 def test_new_counts_are_averaged_over_the_exposures_and_lie_over_the_histogram():

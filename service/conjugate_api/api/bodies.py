@@ -25,6 +25,8 @@ TEXT_FIELDS = {
     "labels",
     "encoding",
     "unit",
+    "arm",
+    "control",
     "hidden_rows",
     "dates",
 }

@@ -13,7 +13,9 @@ from conjugate_api.families.gamma_known_shape import GammaKnownShapeFamily
 from conjugate_api.families.gamma_poisson import GammaPoissonFamily
 from conjugate_api.families.hierarchical_binomial import HierarchicalBinomialFamily
 from conjugate_api.families.hierarchical_normal import HierarchicalNormalFamily
+from conjugate_api.families.hierarchical_odds_ratio import HierarchicalOddsRatioFamily
 from conjugate_api.families.hierarchical_poisson import HierarchicalPoissonFamily
+from conjugate_api.families.hierarchical_rate_ratio import HierarchicalRateRatioFamily
 from conjugate_api.families.inverse_gamma_known_shape import InverseGammaKnownShapeFamily
 from conjugate_api.families.lift import LiftFamily
 from conjugate_api.families.linear_regression import LinearRegressionFamily
@@ -49,7 +51,13 @@ BY_MEASUREMENT = {
         UniformFamily,
     ),
     "Experiments, from each arm's sums": _instances(LiftFamily),
-    "Units that differ": _instances(HierarchicalBinomialFamily, HierarchicalPoissonFamily, HierarchicalNormalFamily),
+    "Units that differ": _instances(
+        HierarchicalBinomialFamily,
+        HierarchicalPoissonFamily,
+        HierarchicalNormalFamily,
+        HierarchicalOddsRatioFamily,
+        HierarchicalRateRatioFamily,
+    ),
     "Lifetimes and waiting times": _instances(GammaExponentialFamily, WeibullFamily, WeibullKnownShapeFamily),
     "Several variables at once": _instances(
         LinearRegressionFamily,

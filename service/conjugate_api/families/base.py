@@ -34,7 +34,7 @@ class Family(ABC, Generic[B, D]):
     model: ClassVar[str]
     prior_form: ClassVar[type[Prior[Any]]]
     data_form: type[D]
-    prediction_form: ClassVar[type[Prediction[Any, Any]]]
+    prediction_form: ClassVar[type[Prediction[Any, Any]] | None]  # None where the model cannot predict new data
     summary_form: ClassVar[type | None] = None  # the type of an answer's `data`, where that is not `data_form`
     quantities: Sequence[str]  # the first is the default
     # Whether the request names them, as it does categories. `quantities` then has placeholders, such as <category>.

@@ -4,7 +4,7 @@ Each column has one item for each row of the request's data, in the order sent, 
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import ClassVar, NamedTuple
 
 from conjugate_api.families.base import Family
@@ -30,7 +30,7 @@ class ShrunkenEstimates(NamedTuple):
 
 
 class FamilyWithUnits(Family[B, D]):
-    views = ("predictive", "shrinkage")
+    views: ClassVar[Collection[str]] = ("predictive", "shrinkage")
     overall: ClassVar[str]  # This quantity is the population's centre.
     predicted: ClassVar[str] = "new_unit"  # This quantity is the parameter of a unit not yet seen.
     unit_parameter: ClassVar[str]  # It labels the axis, such as "Odds ratio".

@@ -103,6 +103,8 @@ class TableFields(RowsFields, total=False):
     text: str
     group_by: str | Sequence[str]
     unit: str
+    arm: str
+    control: str
     compare: Object
     dates: Literal["day-first", "month-first", "as-listed"]
     hidden_rows: Literal["include", "skip"]

@@ -14,6 +14,7 @@ The location is u = logit m. The scale v is log τ under the reference prior, an
 """
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -28,7 +29,8 @@ from conjugate_api.integrated.two_parameters import JointPosterior
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.models.hierarchical.counts import CountModel, CountPosterior, CountUnits, log_tau_prior
 from conjugate_api.models.hierarchical.posterior import log_half_normal
-from conjugate_api.numerics.elementwise import ONE, Array, Mask, Real, clip, every
+from conjugate_api.models.hierarchical.units import Rule
+from conjugate_api.numerics.elementwise import ONE, Array, Real, clip, every
 from conjugate_api.numerics.multisets import LogMultisets
 from conjugate_api.numerics.special.incomplete_beta import log_kernel
 from conjugate_api.numerics.special.saddle_point import log_beta_peak
@@ -69,8 +71,9 @@ class BinomialUnits(CountUnits):
     conjugate = Beta
 
     @classmethod
-    def possible(cls, values: Array, sizes: Array) -> tuple[Mask, str, str]:
-        return values <= sizes, "must not be more than trials, which counts the successes too", "successes"
+    def rules(cls, *data: Array) -> Iterable[Rule]:
+        successes, trials = data
+        yield successes <= trials, "must not be more than trials, which counts the successes too", "successes"
 
     def posterior(self, mean_prior: Conjugate | None, half_normal: float | None) -> CountPosterior:
         model = (SpreadModel if half_normal else TauModel)(self, mean_prior, half_normal)

@@ -20,7 +20,7 @@ from conjugate_api.integrated.one_parameter import Peak
 from conjugate_api.integrated.slices import Model
 from conjugate_api.integrated.two_parameters import JointPosterior
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
-from conjugate_api.models.hierarchical.posterior import PopulationPosterior, Populations, few_spreads
+from conjugate_api.models.hierarchical.posterior import ConjugatePosterior, Populations, few_spreads
 from conjugate_api.models.hierarchical.units import Units
 from conjugate_api.numerics.elementwise import INFINITY, Array, Real, branch
 from conjugate_api.numerics.integration.gauss_rules import heaviest, thinned
@@ -143,7 +143,7 @@ class CountModel(Model, Generic[U]):
         return self.pooled_place + 0 * v, np.hypot(self.pooled_sd, tau / (1 + self.units.count) ** 0.5)
 
 
-class CountPosterior(PopulationPosterior):
+class CountPosterior(ConjugatePosterior):
     def __init__(self, model: CountModel[U], spread_link: Link, mean_if_no_units: Conjugate | None) -> None:
         self.model, self.link, self.spread_link = model, model.units.conjugate.link, spread_link
         self.joint, self._mean_if_no_units = JointPosterior(model), mean_if_no_units

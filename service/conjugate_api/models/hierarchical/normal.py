@@ -17,7 +17,7 @@ from conjugate_api.distributions.links import IDENTITY, LOG
 from conjugate_api.errors import NumericalError
 from conjugate_api.integrated.one_parameter import Peak, Unknown, depth_for_moments, highest_peak
 from conjugate_api.likelihoods.gaussian import Gaussian
-from conjugate_api.models.hierarchical.posterior import PopulationPosterior, Populations, few_spreads, log_half_normal
+from conjugate_api.models.hierarchical.posterior import ConjugatePosterior, Populations, few_spreads, log_half_normal
 from conjugate_api.models.hierarchical.units import Units
 from conjugate_api.numerics.chunks import in_chunks
 from conjugate_api.numerics.condense import condense
@@ -33,6 +33,7 @@ class NormalUnits(Units):
     fields = ("values", "standard_errors")
     conjugate = Normal
     needs = "at least three units"
+    reference_mean_is_flat = True
 
     def posterior(self, mean_prior: Conjugate | None, half_normal: float | None) -> "NormalPosterior":
         return NormalPosterior(self, mean_prior or _FLAT, half_normal)
@@ -57,7 +58,7 @@ class NormalUnits(Units):
         return sizes
 
 
-class NormalPosterior(PopulationPosterior):
+class NormalPosterior(ConjugatePosterior):
     """Means are measured from `origin`, so that values far from zero keep their digits."""
 
     def __init__(self, units: NormalUnits, mean_prior: Conjugate, half_normal: float | None) -> None:

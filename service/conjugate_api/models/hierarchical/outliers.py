@@ -100,7 +100,7 @@ def _binned(units: Units, centre: float) -> Units:
     low, middle, high = np.quantile(scores, [0.16, 0.5, 0.84], weights=units.weights, method="inverted_cdf")
     # A bin is a tenth of an sd wide among the bulk of the units, and a constant share of the distance far from them.
     steps = 50 * np.arcsinh((scores - middle) / max((high - low) / 2, 1) / 5)
-    *_, index = distinct(steps.round(), (np.log(units.sizes) / 0.3).round())
+    _, index = distinct(steps.round(), (np.log(units.sizes) / 0.3).round())
     weights = np.bincount(index, units.weights).astype(float)
     values, sizes = (np.bincount(index, units.weights * each) / weights for each in (units.values, units.sizes))
     return type(units)(values, sizes, weights)

@@ -10,6 +10,7 @@ needed.
 If the caller states the spread's prior, its scale stands in for τ in z, so that the mean's prior does not bear on τ.
 """
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import cast
 
@@ -23,8 +24,9 @@ from conjugate_api.distributions.links import LOG
 from conjugate_api.likelihoods.gamma import Poisson
 from conjugate_api.models.hierarchical.counts import CountModel, CountPosterior, CountUnits, log_tau_prior
 from conjugate_api.models.hierarchical.posterior import log_half_normal
+from conjugate_api.models.hierarchical.units import Rule
 from conjugate_api.numerics.condense import condense
-from conjugate_api.numerics.elementwise import ONE, Array, Mask, Real, absolute, clip
+from conjugate_api.numerics.elementwise import ONE, Array, Real, absolute, clip
 from conjugate_api.numerics.multisets import LogMultisets
 
 
@@ -34,8 +36,9 @@ class PoissonUnits(CountUnits):
     needs = "at least one unit with some exposure"
 
     @classmethod
-    def possible(cls, values: Array, sizes: Array) -> tuple[Mask, str, str]:
-        return (sizes > 0) | (values == 0), "must be above 0 where there are events", "exposures"
+    def rules(cls, *data: Array) -> Iterable[Rule]:
+        events, exposures = data
+        yield (exposures > 0) | (events == 0), "must be above 0 where there are events", "exposures"
 
     def posterior(self, mean_prior: Conjugate | None, half_normal: float | None) -> CountPosterior:
         return CountPosterior(PoissonModel(self, mean_prior, half_normal), LOG, mean_prior)

@@ -1,35 +1,38 @@
 """A belief about a population of units, and the likelihood that updates it. The data are their own statistic."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Generic, Self, cast
 
 import numpy as np
 from scipy import special
+from typing_extensions import TypeVar
 
-from conjugate_api import limits
 from conjugate_api.distributions.base import Belief, Conjugate, Distribution, Params, Tree, brief
 from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.distributions.mixtures.array_mixture import parameters
 from conjugate_api.distributions.mixtures.mixture import Mixture, MixtureBelief
 from conjugate_api.errors import NumericalError, require
-from conjugate_api.likelihoods.base import Likelihood
+from conjugate_api.likelihoods.base import Caution, Likelihood
 from conjugate_api.likelihoods.conflict import PriorCheck, check_against_reference
-from conjugate_api.models.hierarchical.posterior import PopulationPosterior, Populations
-from conjugate_api.models.hierarchical.units import Units
-from conjugate_api.numerics.elementwise import Array, Real
+from conjugate_api.models.hierarchical.posterior import ConjugatePosterior, PopulationPosterior, Populations
+from conjugate_api.models.hierarchical.units import Tally, Units
+from conjugate_api.numerics.elementwise import Array, Mask, Real
+
+T = TypeVar("T", bound=Tally, default=Units, covariant=True)
+P = TypeVar("P", bound=PopulationPosterior)
 
 
 @dataclass(frozen=True)
-class Population(Belief):
+class Population(Belief, Generic[T]):
     """A prior for the mean and for the spread, times the likelihood of the units seen.
 
     A part of the prior is proper, or else None, which means that it is as in the reference prior.
     """
 
-    units: Units
+    units: T
     mean_prior: Conjugate | None = None
     half_normal: float | None = None
 
@@ -39,14 +42,14 @@ class Population(Belief):
     def params(self) -> Params:
         params: dict[str, Tree] = {}
         if self.mean_prior:
-            params["mean"] = self.mean_prior.params
+            params[self.units.mean_field] = self.mean_prior.params
         if self.half_normal:
             params["spread"] = {"half_normal": self.half_normal}
         return (params or {"name": "reference"}) | ({"seen": self.units.params} if self.units.count else {})
 
     @property
     def label(self) -> str:
-        parts = [f"mean {self.mean_prior.label}"] if self.mean_prior else []
+        parts = [f"{self.units.mean_field.replace('_', ' ')} {self.mean_prior.label}"] if self.mean_prior else []
         parts += [f"spread half-normal({brief(self.half_normal)})"] if self.half_normal else []
         return ", ".join(parts or ["reference"]) + f" with {brief(self.units.count)} units" * bool(self.units.count)
 
@@ -76,18 +79,19 @@ class Population(Belief):
         return float(np.logaddexp.reduce(self._log_totals))
 
     @property
-    def posteriors(self) -> list[tuple[Real, PopulationPosterior]]:
+    def posteriors(self: "Population[Tally[P]]") -> list[tuple[Real, P]]:
         """The same posteriors, with the weights that they have after the data."""
-        if len(self.components) == 1:
-            return [(1.0, self.components[0][1])]
+        components = cast(list[tuple[Real, P]], self.components)
+        if len(components) == 1:
+            return [(1.0, components[0][1])]
         weights = np.exp(self._log_totals - self.log_total)
-        return [(weight, part) for weight, (_, part) in zip(weights, self.components, strict=True) if weight > 1e-16]
+        return [(weight, part) for weight, (_, part) in zip(weights, components, strict=True) if weight > 1e-16]
 
-    def mixed(self, distribution: Callable[[PopulationPosterior], Distribution]) -> Distribution:
+    def mixed(self: "Population[Tally[P]]", distribution: Callable[[P], Distribution]) -> Distribution:
         weights, parts = zip(*((weight, distribution(part)) for weight, part in self.posteriors), strict=True)
         return parts[0] if len(parts) == 1 else Mixture(weights, parts)
 
-    def joined(self, rule: Callable[[PopulationPosterior], Populations]) -> Populations:
+    def joined(self: "Population[Units]", rule: Callable[[ConjugatePosterior], Populations]) -> Populations:
         """One rule for the whole belief, from a rule for each of its posteriors."""
         rules = [(weight, rule(part)) for weight, part in self.posteriors]
         if len(rules) == 1:
@@ -104,30 +108,35 @@ class Population(Belief):
 
 
 @dataclass
-class Hierarchical(Likelihood[Population]):
-    units: Units
+class Hierarchical(Likelihood[Population[Tally]]):
+    units: Tally
+    has_rows: bool = False  # Rows may have been sent even if the tally is empty, since some units say nothing.
 
-    def update(self, prior: Population) -> Population:
+    def update(self, prior: Population[Tally]) -> Population[Tally]:
         units = prior.units + self.units
         require(
-            units.values.size <= limits.ROWS, f"and the prior hold over {limits.ROWS:,} different units between them"
+            units.weights.size <= units.most, f"and the prior hold over {units.most:,} different units between them"
         )
         return replace(prior, units=units)
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.units + other.units)
+        return type(self)(self.units + other.units, self.has_rows or other.has_rows)
 
     def scaled(self, weight: Real) -> Self:
-        return type(self)(self.units.scaled(weight))
+        return replace(self, units=self.units.scaled(weight))
 
-    def log_evidence(self, prior: Population) -> Real:
+    def log_evidence(self, prior: Population[Tally]) -> Real:
         return self.update(prior).log_total - prior.log_total
 
     @property
     def size(self) -> Real:
         return np.float64(self.units.count)
 
-    def prior_checks(self, prior: Population, posterior: Population) -> Iterator[PriorCheck]:
+    def cautions(self, posterior: Population[Tally]) -> Iterable[tuple[Caution, Mask]]:
+        has_units = self.has_rows or posterior.units.count
+        return posterior.units.cautions(mean_is_stated=bool(posterior.mean_prior)) if has_units else ()
+
+    def prior_checks(self, prior: Population[Tally], posterior: Population[Tally]) -> Iterator[PriorCheck]:
         """Each stated part is held against all units seen, so a chain warns as one update does."""
         if not (self.has_data and posterior.proper):
             return
@@ -137,7 +146,7 @@ class Hierarchical(Likelihood[Population]):
             yield from _mean_check(posterior)
 
 
-def _mean_check(belief: Population) -> Iterator[PriorCheck]:
+def _mean_check(belief: Population[Tally]) -> Iterator[PriorCheck]:
     """The prior of the mean is held against the posterior that the units give without it."""
     prior, alone = belief.mean_prior, replace(belief, mean_prior=None)
     if prior and alone.proper:
@@ -150,7 +159,7 @@ def _mean_check(belief: Population) -> Iterator[PriorCheck]:
         yield check._replace(shift=check.shift - allowance)
 
 
-def _spread_check(belief: Population) -> Iterator[PriorCheck]:
+def _spread_check(belief: Population[Tally]) -> Iterator[PriorCheck]:
     """The surprise is twice the prior's probability of a greater spread, averaged over the posterior.
 
     A few units say too little about the spread for a test against the reference posterior, as the mean has.

@@ -47,14 +47,18 @@ class PopulationPosterior(ABC):
     def spread_peak(self) -> Peak:
         """The peak of the linked spread, which costs far less than `spread` does."""
 
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, n: int) -> dict[str, Array]:
+        """Joint draws of the mean, the spread and a new unit."""
+
+
+class ConjugatePosterior(PopulationPosterior):
+    """Where the population is conjugate to the units, a few populations give each unit its own posterior."""
+
     @property
     @abstractmethod
     def best_fit(self) -> TwoParameter:
         """A population near the posterior's peak."""
-
-    @abstractmethod
-    def draw(self, rng: np.random.Generator, n: int) -> dict[str, Array]:
-        """Joint draws of the mean, the spread and a new unit."""
 
     @abstractmethod
     def populations(self, tolerance: float) -> Populations:

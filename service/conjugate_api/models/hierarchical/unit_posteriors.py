@@ -114,7 +114,7 @@ class RowPosteriors(Distribution):
         self.link, self.support = units.units.conjugate.link, units.units.conjugate.support
 
     @cached_property
-    def _distinct(self) -> tuple[Array, Array, Indices]:
+    def _distinct(self) -> tuple[list[Array], Indices]:
         return distinct(self._values, self._sizes)
 
     def _for_all_rows(self, of_seen: Callable[[], Array], figure: Figure, *arguments: Real) -> Array:
@@ -132,14 +132,14 @@ class RowPosteriors(Distribution):
             if any(map(np.ndim, arguments)):
                 own = (take(each, self._seen) for each in arguments)
                 return self._units.figures(figure, self._values, self._sizes, *own)
-            values, sizes, index = self._distinct
+            (values, sizes), index = self._distinct
             return self._units.figures(figure, values, sizes, *arguments)[index]
 
         return self._for_all_rows(of_seen, figure, *arguments)
 
     def _interpolated(self, figure: Figure, scale: Callable[[Indices, Array], Real]) -> Array:
         """A figure of each distinct row, to within a small share of `scale`."""
-        values, sizes, _ = self._distinct
+        (values, sizes), _ = self._distinct
 
         def of_rows(rows: Indices) -> Array:
             return self._units.figures(figure, values[rows], sizes[rows])
@@ -156,7 +156,7 @@ class RowPosteriors(Distribution):
         """A mean or a quantile of each row."""
 
         def of_seen() -> Array:
-            return self._interpolated(figure, lambda rows, _: self._distinct_sds[rows])[self._distinct[2]]
+            return self._interpolated(figure, lambda rows, _: self._distinct_sds[rows])[self._distinct[1]]
 
         return self._for_all_rows(of_seen, figure)
 
@@ -178,4 +178,4 @@ class RowPosteriors(Distribution):
 
     @cached_property
     def sd(self) -> Real:
-        return self._for_all_rows(lambda: self._distinct_sds[self._distinct[2]], lambda rows: rows.sd)
+        return self._for_all_rows(lambda: self._distinct_sds[self._distinct[1]], lambda rows: rows.sd)

@@ -8,10 +8,12 @@ import numpy as np
 
 from conjugate_api.errors import Refusal, require
 from conjugate_api.families.base import Family
-from conjugate_api.families.hierarchical import UnitsData
+from conjugate_api.families.hierarchical import TallyData
+from conjugate_api.families.two_arm_units import TwoArmData
 from conjugate_api.numerics.elementwise import Indices, Real
 from conjugate_api.numerics.groups import Groups
 from conjugate_api.operations.batch.row_filter import RowFilter
+from conjugate_api.operations.table.arms import control_rows, warn_of_lone_arms
 from conjugate_api.operations.table.filter import FileFilter, check_together
 from conjugate_api.operations.table.read import read
 from conjugate_api.operations.table.request import TableRequest
@@ -78,7 +80,7 @@ def grouped_rows(family: Family, request: TableRequest) -> tuple[GroupedRows, Fi
         grouped = _in_time_order(grouped, sheet, request)
     elif request.unit:
         grouped = _by_unit(grouped, sheet, request)
-    elif isinstance(data, UnitsData) and len(grouped.names) > 1:
+    elif isinstance(data, TallyData) and len(grouped.names) > 1:
         require(
             bool(grouped.groups.repeated(grouped.data.repeats).counts.max() > 1),
             "gives groups of one unit each, which cannot show how units differ. To pool them in one model, name that "
@@ -134,19 +136,25 @@ def _in_time_order(grouped: GroupedRows, sheet: Sheet, request: TableRequest) ->
 def _by_unit(grouped: GroupedRows, sheet: Sheet, request: TableRequest) -> GroupedRows:
     """A name that stands in two groups is two units."""
     assert request.unit
-    assert isinstance(grouped.data, UnitsData)
+    assert isinstance(grouped.data, TallyData)
     group_of = grouped.groups.spread(np.arange(len(grouped.names)))
     named = _labels(sheet, request.unit, grouped.rows, request.labels)
     labels = combined([Labels(grouped.names, group_of), named])
     moved, units = _together(labels), Groups(np.bincount(labels.index))
     firsts = moved[units.starts]
+    data, names = take(grouped.data, moved), named.texts(firsts)
+    by_unit = replace(grouped, groups=Groups(np.bincount(group_of[firsts])), units=names)
+    if request.arm:
+        assert isinstance(data, TwoArmData)
+        is_control = control_rows(_labels(sheet, request.arm, grouped.rows, request.labels), request)[moved]
+        warn_of_lone_arms(sheet, units, is_control, names)
+        return replace(by_unit, data=cast(FileData, data.by_arm(units, is_control)))
     try:
-        data = cast(FileData, take(grouped.data, moved).by_unit(units))
+        return replace(by_unit, data=cast(FileData, data.by_unit(units)))
     except Refusal as refusal:
         row = moved[units.starts[np.argmax(units.sizes > 1)] + 1]
         again = sheet.quote(request.unit, named.names[named.index[row]], grouped.rows[row])
         raise Refusal(f"{again}, for the second time: {refusal.detail}", "file") from None
-    return replace(grouped, data=data, groups=Groups(np.bincount(group_of[firsts])), units=named.texts(firsts))
 
 
 def _labels(sheet: Sheet, header: str, rows: Indices, matching: str | None) -> Labels:

@@ -6,7 +6,9 @@ import numpy as np
 
 from conjugate_api.errors import Refusal, require, within
 from conjugate_api.families.base import Family
+from conjugate_api.families.two_arm_units import TwoArmData
 from conjugate_api.numerics.groups import Groups
+from conjugate_api.operations.table.arms import fields_of_both_arms
 from conjugate_api.operations.table.request import PREDICTORS, TableRequest
 from conjugate_api.operations.table.status import (
     STATUS,
@@ -39,8 +41,11 @@ def read(family: Family, request: TableRequest) -> tuple[Sheet, FileData]:
         raise Refusal("must come from its column alone", "constants", name)
     for name in sorted(codes.keys() - headers.keys()):
         raise Refusal(f"must be one of the fields in `columns`: {', '.join(headers)}", "codes", name)
+    named = (headers.keys() | constants.keys()) - form.side_fields()
+    if issubclass(form, TwoArmData):
+        named = fields_of_both_arms(request, named)
     with within("columns"):
-        form.require_one_form((headers.keys() | constants.keys()) - form.side_fields())
+        form.require_one_form(named)
     additive = _additive(form, [name for name in {**headers, **constants} if name not in form.side_fields()])
     predictors = {f"{PREDICTORS}.{number}": header for number, header in enumerate(headers.pop(PREDICTORS, ()))}
     domains, strict = form.domains(fractional=bool(constants.get("fractional"))), form.domains(fractional=False)

@@ -9,7 +9,8 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, create_model
 from conjugate_api import limits
 from conjugate_api.errors import Path
 from conjugate_api.families.base import Family
-from conjugate_api.families.hierarchical import UnitsData
+from conjugate_api.families.hierarchical import TallyData
+from conjugate_api.families.two_arm_units import TwoArmData
 from conjugate_api.operations.base import generic, type_name
 from conjugate_api.operations.batch.request import RowsRequest
 from conjugate_api.operations.common.figure import Figure
@@ -58,6 +59,11 @@ class TableRequest(Upload, RowsRequest):
         "A header, or a JSON list of headers. Rows that share their labels are pooled, in order of first appearance."
     )
     unit: Name | None = optional("The header of the column that names each unit. A unit's rows are added up.")
+    arm: Name | None = optional(
+        "Where each row holds one arm: the header of the column that says which. It needs `unit` and `control`, and "
+        "`columns` then names no `control_…` field."
+    )
+    control: Name | None = optional("Which of the two labels in the `arm` column is the control.")
     compare: CompareRequest | None = optional(
         'Compares the groups, with the options of `compare`, such as {"control": "A"} or {}. The picture shows that.'
     )
@@ -95,7 +101,7 @@ class TableRequest(Upload, RowsRequest):
             ("group_by", number) if len(group_by) > 1 else ("group_by",): header
             for number, header in enumerate(group_by)
         }
-        return headers | {("unit",): self.unit} if self.unit else headers
+        return headers | {(name,): header for name, header in (("unit", self.unit), ("arm", self.arm)) if header}
 
     @classmethod
     def field_types(cls, family: Family) -> dict[str, object]:
@@ -120,7 +126,8 @@ class TableRequest(Upload, RowsRequest):
             SeriesRequest.for_family(family), f"{type_name(family)}SeriesOptions", **shared
         )
         return super().field_types(family) | {
-            **({} if issubclass(family.data_form, UnitsData) else {"unit": None}),
+            **({} if issubclass(family.data_form, TallyData) else {"unit": None}),
+            **({} if issubclass(family.data_form, TwoArmData) else {"arm": None, "control": None}),
             **({"series": steps} if steps else {"series": None, "dates": None}),
             "include": generic(Annotated, generic(list, generic(Literal, *parts)), Field(max_length=20)),
             "columns": headers,

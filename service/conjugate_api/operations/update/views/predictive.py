@@ -4,7 +4,7 @@ import numpy as np
 
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.mixtures.mixture import Mixture
-from conjugate_api.errors import NumericalError, require
+from conjugate_api.errors import NumericalError, Refusal, require
 from conjugate_api.numerics.elementwise import ZERO, Array, Real
 from conjugate_api.operations.common.curves import CENTRAL, central
 from conjugate_api.operations.common.figure import DEFAULT_FIGURE, chance_above, threshold_marks
@@ -22,6 +22,8 @@ MOST_SIZES = 20  # evenly ranked exposures, trials or standard errors, which sta
 
 
 def predictive_panel(inference: Inference, quantity: str, request: UpdateRequest) -> Panel:
+    if not inference.family.prediction_form:
+        raise Refusal("needs a family that predicts new data. Plot the `quantity` new_unit instead", "figure", "view")
     prediction = request.predict or inference.family.prediction_form()
     new_data, values = _new_data_and_values(inference, quantity, prediction)
     at_zero = float(new_data.tails(ZERO)[0]) if new_data.support[0] == 0 and not new_data.discrete else 0.0

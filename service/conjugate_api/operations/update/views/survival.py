@@ -20,6 +20,7 @@ MOST_STEPS = 2000  # of the data's own curve: a few for each pixel
 def survival_panel(inference: Inference, quantity: str, request: UpdateRequest) -> Panel:
     family, data = inference.family, inference.data
     require("share_above" in family.population_quantities, "needs a family with `share_above`", "figure", "view")
+    assert family.prediction_form
     lifetime = predictive(inference, quantity, family.prediction_form())
     require(lifetime.proper, "needs the family's known constant in `data`", "figure", "view")
     start, _, end = central(map(lifetime.quantile, np.clip(CENTRAL, 0.002, 0.97)))
