@@ -31,7 +31,9 @@ from conjugate_api.numerics.smooth_runs import smooth_along_runs
 _FEW_UNITS = 60  # Up to this many different units, trying a shorter rule would cost more than it saves.
 _SPREADS = (1, 2, 4, 7, 12, 20)  # These are the numbers of spreads in the shorter rules.
 _CLOSE = 4e-4  # A shorter rule must be within this share of an interval's width. The promise is 1e-3.
-_TOLERANCE = 1e-3  # The reference rule's cdf errs by this share of the least probability that the answer rests on.
+# The reference rule's cdf errs by this share of the least probability that the answer rests on. A few units can afford
+# the nodes for a smaller one.
+_TOLERANCE, _FINE_TOLERANCE = 1e-3, 1e-5
 _STRAIGHT = 5e-4  # A line between two units must predict the one between them to this share of its sd.
 _CELLS = 65_536  # This many units times nodes are worked on at a time.
 
@@ -48,8 +50,10 @@ class UnitPosteriors:
         self.population, self.units, self.outliers = population, population.units, outliers
         self._asked = [(1 - level) / 2, (1 + level) / 2, *([min(quantiles), max(quantiles)] if quantiles else [])]
         least = min(0.025, level / 2, *(min(p, 1 - p) for p in self._asked))
-        self.reference = population.joined(lambda posterior: posterior.populations(_TOLERANCE * least))
-        self.rule = (self.units.values.size > _FEW_UNITS and self._shorter_rule()) or self.reference
+        many = self.units.values.size > _FEW_UNITS
+        tolerance = least * (_TOLERANCE if many else _FINE_TOLERANCE)
+        self.reference = population.joined(lambda posterior: posterior.populations(tolerance))
+        self.rule = (many and self._shorter_rule()) or self.reference
         self.cost = self.rule.weights.size + (outliers.log_weights.size if outliers else 0)
 
     def under(self, rule: Populations, values: Array, sizes: Array) -> ArrayMixture:
