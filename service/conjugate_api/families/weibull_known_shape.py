@@ -13,7 +13,7 @@ from conjugate_api.families.gamma_totals import Lifetimes
 from conjugate_api.families.population import OF_POSITIVE_VALUES, RANKING_LIFETIMES
 from conjugate_api.families.scalar import Power, ScalarFamily, Surviving
 from conjugate_api.likelihoods.gamma import GammaScale
-from conjugate_api.numerics.elementwise import NAN, ONE, Array, Real, absolute, every
+from conjugate_api.numerics.elementwise import NAN, ONE, ZERO, Array, Real, absolute, every
 from conjugate_api.schemas.base import optional
 from conjugate_api.schemas.numbers import Domain, Maybe, NonNegative
 from conjugate_api.schemas.prediction import Prediction
@@ -50,7 +50,8 @@ class Powers(GammaScale):
     known_shape: Real = NAN
 
     def named_prior(self, name: str) -> LifePower:
-        return LifePower(super().named_prior(name), self.known_shape)
+        prior = InverseGamma(ONE, ZERO) if name == "uniform" else super().named_prior(name)
+        return LifePower(prior, self.known_shape)
 
 
 def _life(quantity: str | None, shape: Real) -> Power:
@@ -64,6 +65,10 @@ class PlainWeibullPrior(InverseGammaForms):
     extras = ("of", "known_shape")
     parameter = "life^k"
 
+    name: Literal["jeffreys", "uniform"] | None = optional(  # type: ignore[assignment]
+        "`jeffreys` is flat on the log of the life, and needs a failure. `uniform` is flat on life^-k, and needs none: "
+        "its lower limit is the classical one (Weibayes). Both are improper, so they need data."
+    )
     of: Literal["characteristic_life", "mean_time"] | None = described_quantity()
     known_shape: Maybe[WeibullShape] = optional(
         "The Weibull shape that this prior is for. Data with another are refused."
@@ -112,7 +117,7 @@ class WeibullKnownShapeData(Lifetimes[Powers]):
 
     forms = ("events", "sum_powers"), ("values",), ("values", "observed")
     constants = (("known_shape",),)
-    improper_unless = "there is at least one event. With zero failures, state two quantiles of the life"
+    improper_unless = "there is at least one event. With zero failures, send the prior named `uniform`"
     misfit = (
         "The lifetimes refute known_shape: the true shape is larger (statistic above 0) or smaller. "
         "The interval and the predictions are unsound. Send the same data, without `known_shape`, to the weibull "
@@ -176,7 +181,14 @@ class WeibullKnownShapeFamily(ScalarFamily[WeibullKnownShapeData]):
             "prior": {"name": "jeffreys"},
             "data": {"known_shape": 1.5, "values": [410, 780, 950, 1200, 1500, 1500], "observed": [1, 1, 1, 1, 0, 0]},
             "predict": {"thresholds": [500]},
-        }
+        },
+        "A lower limit on B10 life, from a test with no failure (Weibayes)": {
+            "prior": {"name": "uniform"},
+            "data": {"known_shape": 2, "values": [1500], "observed": [0], "repeats": [20]},
+            "quantity": "quantile",
+            "at": 0.1,
+            "quantiles": [0.1],
+        },
     }
     example_groups = {
         "steel": {"known_shape": 1.5, "events": 8, "sum_powers": 290000},
