@@ -3,60 +3,63 @@
 import numpy as np
 
 from conjugate_api.errors import NumericalError, require
-from conjugate_api.numerics.elementwise import Array, Real
+from conjugate_api.models.lifetimes.tally import LifetimeTally
+from conjugate_api.models.lifetimes.turnbull import turnbull
 from conjugate_api.operations.common.curves import CENTRAL, central
 from conjugate_api.operations.common.figure import DEFAULT_FIGURE, chance_above, threshold_marks
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.common.predictive import predictive
 from conjugate_api.operations.common.wording import percent
 from conjugate_api.operations.update.request import UpdateRequest
-from conjugate_api.operations.update.views.predictive import row_repeats
+from conjugate_api.operations.update.views.shares import (
+    MOST_STEPS,
+    asked_times,
+    estimate_label,
+    mark_asked,
+    recorded,
+    shares_above,
+)
 from conjugate_api.plots.chart import Band, Line, Panel
 
-TIMES = 48  # each needs its own interval, and the curve is smooth
-MOST_STEPS = 2000  # of the data's own curve: a few for each pixel
+TIMES = 48  # Each needs its own interval, and the curve is smooth.
 
 
 def survival_panel(inference: Inference, quantity: str, request: UpdateRequest) -> Panel:
-    family, data = inference.family, inference.data
+    family, tally = inference.family, recorded(inference)
     require("share_above" in family.population_quantities, "needs a family with `share_above`", "figure", "view")
     assert family.prediction_form
     lifetime = predictive(inference, quantity, family.prediction_form())
     require(lifetime.proper, "needs the family's known constant in `data`", "figure", "view")
     start, _, end = central(map(lifetime.quantile, np.clip(CENTRAL, 0.002, 0.97)))
     start = 0.0 if lifetime.support[0] == 0 else start
-    values = data.sample if data.sample_size else None
-    if values is not None and start == 0:  # far past the longest time, the curve is only extrapolation
-        end = np.clip(end, values.max(), 3 * values.max()) or end
+    if tally.units and start == 0:  # Far past the longest time, the curve is only extrapolation.
+        end = np.clip(end, longest := tally.last_times.max(), 3 * longest) or end
+    if (asked := asked_times(inference, quantity, request.level)).size:
+        middle = asked[asked.size // 2]
+        end = max(end, middle + 0.1 * (middle - start))
+        start = min(start, max(middle - 0.1 * (end - middle), lifetime.support[0]))
     start, end = (request.figure or DEFAULT_FIGURE).x_range or (start, end)
     if not 1e-290 < end - start < 1e300:
         raise NumericalError("the lifetimes are beyond what a picture can show")
     # A curve from 0 can fall steeply at first, so the times crowd there.
     times = start + (end - start) * np.linspace(0, 1, TIMES) ** (1.5 if start == 0 else 1)
+    shares, possible = np.ones((3, TIMES)), times > lifetime.support[0]
+    shares[:, possible] = shares_above(inference, times[possible], request.level)
 
-    def interval(time: float) -> tuple[Real, Real]:
-        if time <= lifetime.support[0]:
-            return 1.0, 1.0
-        share = family.asked_for("share_above", time).marginal(inference.posterior, "share_above", data)
-        return share.interval(request.level)
-
-    lower, upper = np.array([interval(time) for time in times]).T
     panel = Panel("Time or value", "Share that lies beyond it", (start, end), (0, 1.02))
+    if tally.units:
+        panel.lines.append(_own_curve(tally, start))
     panel.lines.append(Line("Posterior mean", times, np.asarray(lifetime.tails(times)[1]), "posterior"))
-    panel.bands.append(Band(f"{percent(request.level)} interval at each time", times, upper, "posterior", lower))
-    if values is not None:
-        x, y = _kaplan_meier(values, getattr(data, "observed", None), row_repeats(data, values))
-        panel.lines.insert(
-            0, Line("The data alone (Kaplan-Meier)", np.append(min(start, x[0]), x), np.append(1, y), "data")
-        )
+    panel.bands.append(
+        Band(f"{percent(request.level)} interval at each time", times, shares[2], "posterior", shares[0])
+    )
     panel.marks = threshold_marks(request.predict.thresholds if request.predict else None, chance_above(lifetime))
+    mark_asked(panel, inference, quantity, request.level)
     return panel
 
 
-def _kaplan_meier(values: Array, observed: Array | None, repeats: Array) -> tuple[Array, Array]:
-    times, index = np.unique(values, return_inverse=True)
-    at_risk = np.bincount(index, repeats)[::-1].cumsum()[::-1]
-    events = np.bincount(index, repeats if observed is None else repeats * observed)
-    surviving = np.cumprod(1 - events / np.maximum(at_risk, 1))
-    kept = np.unique(np.linspace(0, times.size - 1, MOST_STEPS).round().astype(int))
-    return times[kept].repeat(2), np.append(1, surviving[kept].repeat(2)[:-1])
+def _own_curve(tally: LifetimeTally, start: float) -> Line:
+    """It slopes across an interval, since the data do not say where in that the failures were."""
+    starts, ends, before, after = turnbull(tally).thinned(MOST_STEPS)
+    x, y = np.column_stack([starts, ends]).ravel(), 1 - np.column_stack([before, after]).ravel()
+    return Line(estimate_label(tally), np.append(min(start, x[0]), x[x < np.inf]), np.append(1, y[x < np.inf]), "data")
