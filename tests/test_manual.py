@@ -101,7 +101,7 @@ def test_each_operation_serves_the_families_that_the_manual_says():
         return {name for name, path in ROUTES if path == operation}
 
     several = {name for name in FAMILIES if name.startswith("multivariate")}
-    integrated = {name for name in FAMILIES if name.startswith("hierarchical")} | {"weibull"}
+    integrated = {name for name in FAMILIES if name.startswith("hierarchical")} | {"weibull", "lognormal-censored"}
     assert served("update") == served("plot") == FAMILIES.keys()
     assert served("compare") == FAMILIES.keys() - {"lift"}
     assert served("table") == FAMILIES.keys() - several - {"dirichlet-multinomial"}

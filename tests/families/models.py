@@ -88,6 +88,29 @@ def life_and_shape(p):
     return Joint(shape, life)
 
 
+class MedianAndLogSd:
+    """The posterior of both on a fine grid. The median is flat on the log scale, so it needs the lifetimes seen."""
+
+    def __init__(self, p):
+        self.p, v = p, np.linspace(-4, 2.5, 261)[:, None]
+        self.grid = np.exp(np.broadcast_arrays(1 + np.exp(v) * 0.2 * np.sinh(s := np.linspace(-6, 6, 481)), v))
+        self.masses = np.exp(self._log_kernel(*self.grid)) * self.grid.prod(axis=0) * np.exp(v) * np.cosh(s) / 8000
+
+    def _log_kernel(self, median, sd):
+        times, observed, repeats = map(np.array, self.p["seen"].values())
+        one = stats.lognorm(np.asarray(sd)[..., None], scale=np.asarray(median)[..., None])
+        with np.errstate(all="ignore"):
+            logs = np.where(observed, one.logpdf(times), one.logsf(times)) @ repeats
+        return logs + gamma(self.p["log_sd"]).logpdf(sd) - np.log(median)
+
+    def rvs(self, random_state):
+        node = random_state.choice(self.masses.size, p=self.masses.ravel() / self.masses.sum())
+        return self.grid.reshape(2, -1)[:, node]
+
+    def logpdf(self, point):
+        return self._log_kernel(*point) - np.log(self.masses.sum())
+
+
 def beta_binomial(mean, spread, trials):
     size = spread**-2 - 1
     counts = stats.betabinom(trials, mean * size, (1 - mean) * size)
@@ -165,7 +188,7 @@ def spend(parameter, data):
     return np.where(values > 0, np.log(p) + stats.gamma(1.5, scale=1 / rate).logpdf(values), np.log1p(-p))
 
 
-INTEGRATED = ("weibull", "hierarchical-binomial", "hierarchical-poisson", "hierarchical-normal")
+INTEGRATED = ("weibull", "lognormal-censored", "hierarchical-binomial", "hierarchical-poisson", "hierarchical-normal")
 MODELS = {
     "beta-binomial": plain(BETA, {"values": SEEN}, beta, stats.bernoulli),
     "gamma-poisson": Model(
@@ -205,6 +228,13 @@ MODELS = {
         {"values": TIMES, "observed": SEEN},
         life_and_shape,
         lambda t: stats.weibull_min(t[1], scale=t[0]),
+        quantity=lambda t: t[0],
+    ),
+    "lognormal-censored": plain(
+        {"log_sd": {"shape": 5, "rate": 8}, "seen": {"values": [1.5, 4], "observed": [1, 1], "repeats": [1, 1]}},
+        {"values": TIMES, "observed": SEEN},
+        MedianAndLogSd,
+        lambda t: stats.lognorm(t[1], scale=t[0]),
         quantity=lambda t: t[0],
     ),
     "hierarchical-binomial": hierarchical(

@@ -20,6 +20,7 @@ from conjugate_api.families.inverse_gamma_known_shape import InverseGammaKnownSh
 from conjugate_api.families.lift import LiftFamily
 from conjugate_api.families.linear_regression import LinearRegressionFamily
 from conjugate_api.families.lognormal import LognormalFamily
+from conjugate_api.families.lognormal_censored import LognormalCensoredFamily
 from conjugate_api.families.multivariate_normal import MultivariateNormalFamily
 from conjugate_api.families.multivariate_normal_known_covariance import MultivariateNormalKnownCovarianceFamily
 from conjugate_api.families.multivariate_normal_known_mean import MultivariateNormalKnownMeanFamily
@@ -58,7 +59,9 @@ BY_MEASUREMENT = {
         HierarchicalOddsRatioFamily,
         HierarchicalRateRatioFamily,
     ),
-    "Lifetimes and waiting times": _instances(GammaExponentialFamily, WeibullFamily, WeibullKnownShapeFamily),
+    "Lifetimes and waiting times": _instances(
+        GammaExponentialFamily, WeibullFamily, WeibullKnownShapeFamily, LognormalCensoredFamily
+    ),
     "Several variables at once": _instances(
         LinearRegressionFamily,
         MultivariateNormalFamily,

@@ -197,7 +197,7 @@ class LifetimeFamily(Family[LifetimeBelief, LifetimeData]):
     prediction_form = NextLifetime
     summary_form = LifetimesSummary
     population_quantities = OF_POSITIVE_VALUES
-    views = ("predictive", "survival")
+    views = ("predictive", "survival", "probability")
     ranking_advice = RANKING_LIFETIMES
 
     def marginal(self, belief: LifetimeBelief, quantity: str, data: LifetimeData) -> Distribution:

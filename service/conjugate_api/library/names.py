@@ -18,6 +18,7 @@ KnownFamily: TypeAlias = Literal[
     "lift",
     "linear-regression",
     "lognormal",
+    "lognormal-censored",
     "multivariate-normal",
     "multivariate-normal-known-covariance",
     "multivariate-normal-known-mean",

@@ -81,8 +81,9 @@ def _examine(law: Law, tally: LifetimeTally) -> Finding:
     lead = other.straight[0] - own.straight[0]
     if lead < _CLEARLY_BETTER or other.test().p_value <= _FITS:
         return found
-    # Under the family's own law, a likelihood ratio of r or more has a probability of at most about 1 / r.
-    return Finding(found.z, min(found.p_value, np.exp(-lead)), other_is_better=True)
+    # Under the family's own law, such a lead has a probability of at most about Φ(-√(2 · lead)) (Royall 2000). That is
+    # doubled, since it is a second test.
+    return Finding(found.z, min(found.p_value, 2 * special.ndtr(-np.sqrt(2 * lead))), other_is_better=True)
 
 
 def lifetime_checks(law: Law, tallies: Sequence[LifetimeTally]) -> Iterator[Check]:

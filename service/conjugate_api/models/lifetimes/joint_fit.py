@@ -5,7 +5,7 @@
 Both laws have log-concave densities, so at each σ the likelihood has one peak in μ.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,26 +14,46 @@ from conjugate_api.integrated.level_curves import marginal_along_curves
 from conjugate_api.integrated.slices import Model
 from conjugate_api.integrated.two_parameters import JointPosterior
 from conjugate_api.models.lifetimes.fit import Fit, LogFactor
+from conjugate_api.models.lifetimes.interpolated_likelihood import LogLikelihood, interpolated_likelihood
 from conjugate_api.models.lifetimes.laws import LOGNORMAL
+from conjugate_api.models.lifetimes.probability_line import ProbabilityLine
 from conjugate_api.models.lifetimes.tally import LogLifetimes, log_ratio
+from conjugate_api.numerics.chunks import in_chunks
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.tolerances import TABLE_DEPTH
+
+_FEW_ROWS = 16  # With no more censored rows than this, their likelihood is quicker to sum than to interpolate.
 
 
 class LocationAndScale(Model):
     """The location u is μ, less the log of the unit that `logs` are measured in."""
 
-    def __init__(self, fit: Fit) -> None:
-        self.fit, self.law, self.logs = fit, fit.law, LogLifetimes(fit.rows)
-        self.terms = fit.rows.repeats.size
+    def __init__(self, fit: Fit, logs: LogLifetimes, depth: float) -> None:
+        """The density must be right until it has fallen by the depth."""
+        self.fit, self.law, self.logs, rows = fit, fit.law, logs, fit.rows
+        self._log_likelihood: LogLikelihood = self._summed
+        self.terms = rows.repeats.size
+        if rows.overlap < 0 and (~rows.exact).sum() + self.terms / 50 > _FEW_ROWS:
+            interpolated = interpolated_likelihood(
+                self._summed, ProbabilityLine(self.law, logs), self._log_prior, depth
+            )
+            if interpolated:
+                self._log_likelihood, self.terms = interpolated, 4
 
     def scale(self, v: Real) -> Array:
         return np.asarray(np.exp(self.law.spread_power * v))
 
+    def _summed(self, u: Array, scale: Array) -> Array:
+        terms = self.fit.rows.repeats.size * u.shape[1]
+        return in_chunks(partial(self.law.log_likelihood, self.logs), terms, u, scale)
+
+    def _log_prior(self, scale: Array) -> Real:
+        log_scale, worth = np.log(scale), self.fit.guess.units
+        return self.fit.log_prior(self.law.spread_power * log_scale) + (worth - 1 if worth else 0) * log_scale
+
     def log_density(self, u: Array, v: Array) -> Array:
-        scale, worth = self.scale(v), self.fit.guess.units
-        log_prior = self.fit.log_prior(v) + ((worth - 1) * np.log(scale) if worth else 0)
-        return np.asarray(log_prior + self.law.log_likelihood(self.logs, u, scale))
+        scale = self.scale(v)
+        return np.asarray(self._log_prior(scale) + self._log_likelihood(u, scale))
 
     @cached_property
     def scan(self) -> Array:
@@ -54,7 +74,7 @@ class LocationAndScale(Model):
 class JointFit(Fit):
     @cached_property
     def _model(self) -> LocationAndScale:
-        return LocationAndScale(self)
+        return LocationAndScale(self, LogLifetimes(self.rows), TABLE_DEPTH)
 
     @cached_property
     def _posterior(self) -> JointPosterior:
@@ -96,7 +116,9 @@ class JointFit(Fit):
         return table.shifted(self._log_unit)
 
     def margin(self, time: Real, depth: float) -> Interpolated:
-        posterior = self._posterior if depth == TABLE_DEPTH else JointPosterior(self._model, depth)
+        posterior = self._posterior
+        if depth != TABLE_DEPTH:
+            posterior = JointPosterior(LocationAndScale(self, self._model.logs, depth), depth)
         log_time, scale = log_ratio(time, self._model.logs.unit), self._model.scale
         return posterior.linear(lambda v: (-log_time / scale(v), 1 / scale(v)))
 

@@ -16,19 +16,19 @@ _TOLERANCE = 1e-4  # The search ends when a step promises to raise the log likel
 
 
 class ProbabilityLine:
-    """θ holds the height at the unit of time, the first slope, and the change of slope at each knot."""
+    """θ holds the height at the unit of time, the first slope, and the change of slope at each knot, in `units`."""
 
     def __init__(self, law: Law, logs: LogLifetimes, knots: Array = STRAIGHT) -> None:
         def basis(y: Array) -> Array:
-            return np.asarray(np.column_stack([np.ones_like(y), y, np.fmax(y[:, None] - knots, 0)]) / units)
+            return np.asarray(np.column_stack([np.ones_like(y), y, np.fmax(y[:, None] - knots, 0)]) / self.units)
 
         exact, starts = logs.exact.values, logs.starts.values
-        units = np.append(1, np.full(1 + knots.size, spread := logs.spread))
+        self.units = np.append(1, np.full(1 + knots.size, spread := logs.spread))
         self.law, self.logs, self.standard = law, logs, law.log_time(ZERO, ONE)
         self.exact, self.running, self.early, self.starts, self.ends = map(
             basis, (exact, logs.running.values, logs.early.values, starts, starts + logs.widths)
         )
-        self.slopes = np.column_stack([0 * exact, np.ones_like(exact), exact[:, None] > knots]) / units
+        self.slopes = np.column_stack([0 * exact, np.ones_like(exact), exact[:, None] > knots]) / self.units
         self.start = np.concatenate([-law.rough_location(logs, np.array([spread])) / spread, [1], 0 * knots])
 
     @property
@@ -36,7 +36,7 @@ class ProbabilityLine:
         """How many of θ the data can tell apart."""
         return int(np.linalg.matrix_rank(np.vstack([self.exact, self.running, self.early, self.starts, self.ends])))
 
-    def _expansion(self, theta: Array) -> tuple[float, Array, Array]:
+    def expansion(self, theta: Array) -> tuple[float, Array, Array]:
         """The log likelihood, its gradient and its Hessian."""
         law, logs, standard = self.law, self.logs, self.standard
         z, slopes, repeats = self.exact @ theta, self.slopes @ theta, logs.exact.repeats
@@ -65,7 +65,7 @@ class ProbabilityLine:
         theta = self.start if start is None else np.append(start, self.start[2:])
         best, step = -np.inf, 0 * theta
         for _ in range(_MOST_STEPS):
-            total, gradient, hessian = self._expansion(theta + step)
+            total, gradient, hessian = self.expansion(theta + step)
             if not (total >= best and np.isfinite(hessian).all()):
                 step = step / 2
                 continue
