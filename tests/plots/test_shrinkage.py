@@ -72,6 +72,13 @@ def test_a_narrow_picture_keeps_the_shrunken_figures_and_a_short_one_its_foot():
     assert len(written) < 120
 
 
+def test_a_wider_picture_makes_room_beside_long_names():
+    ids = [f"The trial of the Medical Research Council, part {part}" for part in range(6)]
+    narrow, wide = (texts(picture("binomial", TRAYS, {"width": width}, ids=ids)) for width in (800, 1100))
+    assert {"Own data", "Successes"} - set(narrow)
+    assert {"Own data", "Successes", ids[0]} <= set(wide)
+
+
 def test_earlier_units_count_toward_the_population_and_get_no_row():
     first, second = ({name: column[part] for name, column in SCHOOLS.items()} for part in (slice(6), slice(6, 8)))
     prior = ask("hierarchical-normal", prior=REFERENCE, data=first)["posterior"]["params"]
