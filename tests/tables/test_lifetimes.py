@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.calls import codes, error_of, upload
+from tests.calls import ask, codes, error_of, upload
 
 
 def life_test(header, failed, running, family="gamma-exponential", **changes):
@@ -74,3 +74,43 @@ def test_a_family_with_no_status_warns_of_one(running, warns):
 @pytest.mark.parametrize("columns", [{"values": "hours"}, {"values": "hours", "observed": "Status"}])
 def test_inspections_are_pointed_to_lower_and_upper(columns):
     assert "`lower` and `upper`" in error_of(life_test("Status", "Interval", "Right", "weibull", columns=columns))[1]
+
+
+ENDS = {"prior": {"name": "reference"}, "columns": {"lower": "from", "upper": "to", "repeats": "n"}}
+INSPECTED = {"lower": [0, 100, 200, 300], "upper": [100, 200, 300, None], "repeats": [2, 3, 6, 41]}
+
+
+def inspections(first="0,100", last="300,", **changes):
+    return upload("weibull", f"from,to,n\n{first},2\n100,200,3\n200,300,6\n{last},41\n", **ENDS | changes)
+
+
+def same_interval(response, family, data):
+    typed = ask(family, prior={"name": "reference"}, data=data)["posterior"]["interval"]
+    return response.json()["posterior"]["interval"]["upper"] == pytest.approx([typed["upper"]], rel=1e-12)
+
+
+@pytest.mark.parametrize(("first", "last"), [("0,100", "300,"), (",100", "300,NA"), ("NA,100", "300,Inf")])
+def test_an_empty_end_is_open(first, last):
+    response = inspections(first, last)
+    assert counts(response) == ([11], [41])
+    assert same_interval(response, "weibull", INSPECTED)
+    assert not codes(response.json())
+
+
+@pytest.mark.parametrize("first", [",", "50,#REF!"])
+def test_a_row_with_neither_end_or_a_broken_formula_is_skipped_aloud(first):
+    assert [row["line"] for row in inspections(first).json()["rows_skipped"]] == [2]
+
+
+@pytest.mark.parametrize(("last", "words"), [("300,soon", "'soon' on line 5"), ("300,250", "runs backwards")])
+def test_a_bad_end_is_never_taken_for_a_unit_still_running(last, words):
+    assert words in error_of(inspections(last=last))[1]
+
+
+def test_a_laboratorys_bounds_are_read_by_following_the_refusal():
+    file = "well;lead\na;<0,5\nb;1,2\nc;< 1\nd;3,4\ne;>10\nf;0,8\ng;\n"
+    asked = {"prior": {"name": "reference"}, "columns": {"values": "lead"}}
+    assert "as both `lower` and `upper`" in error_of(upload("lognormal", file, **asked))[1]
+    response = upload("lognormal-censored", file, **asked | {"columns": {"lower": "lead", "upper": "lead"}})
+    data = {"lower": [0, 1.2, 0, 3.4, 10, 0.8], "upper": [0.5, 1.2, 1, 3.4, None, 0.8]}
+    assert same_interval(response, "lognormal-censored", data)

@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from conjugate_api.numerics.elementwise import Array, Flags
+from conjugate_api.tables.bounds import OPEN, End, end_of
 from conjugate_api.tables.cells import UNCALCULATED, Cell, DecimalMark, Merged, is_missing, key_of, readings, text_of
 
 _PLAIN = b"0123456789.eE+- "
@@ -27,9 +28,12 @@ class Wanted:
     words: Mapping[str, float] = field(default_factory=dict)  # by key, for a column of two outcomes
     initials: tuple[str, ...] = ()  # pairs of letters for 1 and 0, which count only where a column shows both
     codes: Mapping[str, float | None] = field(default_factory=dict)  # the caller's own, by key; None is missing
+    end: End | None = None  # For one end of an interval, an empty cell is an open end.
 
     def knows(self, cell: Cell) -> bool:
         """Whether the cell could be one of this column's values."""
+        if self.end and any(readings(end_of(cell, end)) for end in OPEN):
+            return True
         key = key_of(cell)
         is_initial = len(key) == 1 and key in "".join(self.initials)
         return key in self.codes or key in self.words or is_initial or bool(readings(cell))
@@ -163,5 +167,8 @@ def why_unread(cell: Cell) -> str:
     if text.endswith("+") and readings(text[:-1]):
         return "it is a lower bound. For a censored time, drop the + and give the status a column, as `observed`"
     if text.startswith(("<", ">", "≤", "≥")):
-        return "it is a bound, not a value. Export the exact numbers, or give it a value in `codes`"
+        return (
+            "it is a bound, not a value. Export the exact numbers, or send the file to lognormal-censored or weibull, "
+            "and name this column as both `lower` and `upper`"
+        )
     return "it is not a number. Correct it, empty the cell to leave the row out, or give it a value in `codes`"

@@ -10,7 +10,8 @@ import numpy as np
 from conjugate_api.errors import Path, Refusal, listed, require
 from conjugate_api.numerics.elementwise import Array, Flags, Indices
 from conjugate_api.tables.body import Body
-from conjugate_api.tables.cells import UNCALCULATED, Cell, text_of
+from conjugate_api.tables.bounds import OPEN, end_of
+from conjugate_api.tables.cells import UNCALCULATED, Cell, Merged, text_of
 from conjugate_api.tables.file import File
 from conjugate_api.tables.header import Header, find_header
 from conjugate_api.tables.labels import Labels
@@ -81,9 +82,10 @@ def read_sheet(file: File, wanted: Mapping[str, Wanted], labelled: Mapping[Path,
     require(len(body.lines) > 0, "has no usable rows under its headers", "file")
 
     cells = {name: body.columns[place] for name, place in places.items()}
-    notation = Notation.of(cells.values(), source.delimiter, file.decimal)
+    ends = {name: [end_of(cell, each.end) for cell in cells[name]] for name, each in wanted.items() if each.end}
+    notation = Notation.of((cells | ends).values(), source.delimiter, file.decimal)
     columns = {
-        name: Column(column.header, cells[name], *read_numbers(cells[name], column, notation))
+        name: Column(column.header, cells[name], *read_numbers(ends.get(name, cells[name]), column, notation))
         for name, column in wanted.items()
     }
     labels = {
@@ -93,6 +95,7 @@ def read_sheet(file: File, wanted: Mapping[str, Wanted], labelled: Mapping[Path,
     watched = {name: Labels.of(body.columns[place]) for name, place in watched_places.items()}
     additive = [name for name, column in wanted.items() if column.additive] or list(wanted)
     totals = find_totals(body.label_scan, np.array([columns[name].numbers for name in additive]))
+    columns |= _with_open_ends(columns, wanted)
     lines = np.array(body.lines)
     warnings = dict(_warnings(file, source, body, lines[totals.doubtful]))
     hidden = np.isin(lines, list(source.hidden if file.hidden_rows != "include" else ()))
@@ -104,6 +107,20 @@ def read_sheet(file: File, wanted: Mapping[str, Wanted], labelled: Mapping[Path,
         if not source.delimiter and (rows := np.flatnonzero(column.rows_named(UNCALCULATED) & ~sheet.left_out)).size:
             raise Refusal(f"{sheet.quote(name, UNCALCULATED, rows[0])}: {doubt_about(UNCALCULATED)}", "file")
     return sheet
+
+
+def _with_open_ends(columns: Mapping[str, Column], wanted: Mapping[str, Wanted]) -> dict[str, Column]:
+    """An interval's row is missing only if both its ends are. A merged cell or a formula's error stays missing."""
+    ends, opened = {name: column.end for name, column in wanted.items() if column.end}, {}
+    for name, end in ends.items():
+        header, cells, numbers, missing = columns[name]
+        is_open = missing & ~np.all([columns[each].missing for each in ends], axis=0)
+        is_open[is_open] = [
+            not (isinstance(cells[row], Merged) or text_of(cells[row]).startswith("#"))
+            for row in np.flatnonzero(is_open).tolist()
+        ]
+        opened[name] = Column(header, cells, np.where(is_open, OPEN[end], numbers), missing & ~is_open)
+    return opened
 
 
 def _watched(header: Header, watch: Watch) -> tuple[Header, dict[str, int]]:

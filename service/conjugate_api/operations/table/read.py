@@ -22,6 +22,7 @@ from conjugate_api.operations.table.status import (
 from conjugate_api.schemas.listed import FileData, ListedData
 from conjugate_api.schemas.numbers import Domain
 from conjugate_api.schemas.tabular import TabularData
+from conjugate_api.tables.bounds import OPEN
 from conjugate_api.tables.cells import DecimalMark, key_of
 from conjugate_api.tables.dates import are_dates
 from conjugate_api.tables.numbers import Wanted
@@ -59,6 +60,7 @@ def read(family: Family, request: TableRequest) -> tuple[Sheet, FileData]:
             words=(STATUS_WORDS if field == STATUS else _OUTCOMES) if domains[field].booleans else {},
             initials=_initials(field, domains[field]),
             codes={key_of(text): code for text, code in codes.get(field, {}).items()},
+            end=next((end for end in OPEN if end == field), None),
         )
 
     lacks_status = "values" in headers and STATUS not in headers and not strict["values"].whole

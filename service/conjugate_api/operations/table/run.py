@@ -109,6 +109,8 @@ def _lifetime_counts(grouped: GroupedRows) -> dict[str, Array]:
     if STATUS not in type(data).model_fields or not data.is_raw:
         return {}
     groups, observed = grouped.groups.repeated(data.repeats), getattr(data, STATUS)
+    if (upper := getattr(data, "upper", None)) is not None:
+        observed = upper < np.inf
     failures = groups.counts if observed is None else groups.sum(observed)
     return {"failures": failures, "censored": groups.counts - failures}
 
