@@ -98,5 +98,5 @@ def lifetime_checks(law: Law, tallies: Sequence[LifetimeTally]) -> Iterator[Chec
     for named, words in advice.items():
         if (among := better == named).any():
             message = f"The values are not {law.title}: their probability plot is not straight. {_UNSOUND} {words}"
-            name = "z of the bend, which is above 0 if the plot steepens"
+            name = "z of the probability plot's upward bend"
             yield Check("poor-fit", name, z, np.where(among | np.isnan(p), p, 1.0), message)

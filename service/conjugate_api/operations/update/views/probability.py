@@ -39,7 +39,7 @@ def probability_panel(inference: Inference, quantity: str, request: UpdateReques
     start, end = figure.x_range or _span(tally, asked_times(inference, quantity, request.level))
     times = np.geomspace(start, end, _TIMES)
     upper, median, lower = (1 - shares_above(inference, times, request.level)).clip(1e-16, 1 - 1e-16)
-    panel = Panel("Time or value", f"Share at or below it, on a {law.title} scale", (start, end), log_x=True)
+    panel = Panel("Time or value", f"Share up to it ({law.title} scale)", (start, end), log_x=True)
     panel.y_of_share = law.quantile
     panel.points.append(Points(estimate_label(tally), *_plotting_positions(tally), "threshold"))
     panel.lines.append(Line("Posterior median", times, median, "posterior"))
