@@ -254,7 +254,7 @@ def test_two_failure_modes_are_not_sent_to_the_other_family(family):
     assert "mixed failure modes" in answer["warnings"][0]["message"]
 
 
-@pytest.mark.parametrize(("family", "kind"), [(WEIBULL, "inspected"), (LOGNORMAL, "running")])
+@pytest.mark.parametrize(("family", "kind"), [(WEIBULL, "inspected"), (WEIBULL, "running"), (LOGNORMAL, "undetected")])
 def test_sound_data_seldom_fail_the_fit_check(family, kind):
     rng, form, p_values = np.random.default_rng(1), FAMILIES[family].data_form, []
     for _ in range(300):

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from scipy import special
 
-from conjugate_api.likelihoods.weibull_fit import weibull_fit
-from conjugate_api.numerics.groups import Groups
 from tests.calls import ask, codes, refused
 
 REFERENCE = {"name": "reference"}
@@ -140,16 +138,6 @@ def test_two_failure_modes_are_a_poor_fit_and_one_is_not():
 def test_a_refuted_shape_names_this_family(family, constants):
     (warning,) = ask(family, prior={"name": "jeffreys"}, data=lifetimes(60, 8, 1000) | constants)["warnings"]
     assert "the weibull family" in warning["message"]
-
-
-def test_the_fit_check_raises_about_one_false_alarm_in_a_hundred():
-    for size, censored_at in [(8, np.inf), (30, np.inf), (100, 0.5)]:
-        times = np.random.default_rng(size).weibull(2, size * 3000)
-        with np.errstate(all="ignore"):
-            _, p_values = weibull_fit(
-                np.minimum(times, censored_at), 1.0 * (times < censored_at), Groups([size] * 3000)
-            )
-        assert 0.002 < (p_values < 0.01).mean() < 0.016
 
 
 @pytest.mark.parametrize(

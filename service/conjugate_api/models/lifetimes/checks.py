@@ -8,14 +8,13 @@ import numpy as np
 from scipy import special
 
 from conjugate_api.likelihoods.checks import WITH_REFERENCE, Check
-from conjugate_api.likelihoods.weibull_fit import FEWEST_FAILURES, weibull_fit
 from conjugate_api.models.lifetimes.belief import LifetimeBelief
-from conjugate_api.models.lifetimes.laws import OTHER_LAW, WEIBULL, Law
+from conjugate_api.models.lifetimes.laws import OTHER_LAW, Law
 from conjugate_api.models.lifetimes.probability_line import ProbabilityLine
 from conjugate_api.models.lifetimes.tally import LifetimeTally, LogLifetimes
 from conjugate_api.numerics.elementwise import Array
-from conjugate_api.numerics.groups import Groups
 
+_FEWEST_FAILURES = 5  # Each piece of a broken line holds at least this many.
 _MOST_PIECES = 3  # A broken line of three pieces can follow a bow or an S.
 _DOUBT = 0.2  # The other law is tried only where the p-value is under this. Elsewhere it cannot be clearly better.
 _CLEARLY_BETTER = np.log(10)  # This is a difference of log likelihoods.
@@ -44,19 +43,12 @@ class _Sample:
         return ProbabilityLine(self.law, self._logs).fitted()
 
     def test(self) -> Finding:
-        tally = self.tally
-        if self.law is WEIBULL and not tally.has_intervals:
-            z, p = weibull_fit(tally.lower, tally.failed * 1.0, Groups([tally.lower.size], tally.repeats))
-            return Finding(z[0], p[0])
-        return self._against_broken_line()
-
-    def _against_broken_line(self) -> Finding:
-        """A likelihood-ratio test. Each piece of the line holds an equal share of the failures."""
+        """A likelihood-ratio test against a broken line, each piece of which holds an equal share of the failures."""
         logs = self._logs
         placed = [logs.exact, logs.starts] if self.tally.bracketed else [logs.early]
         values, repeats = map(np.concatenate, zip(*placed, strict=True))
         count = min(repeats.sum(), self.tally.bounded_below)
-        pieces = int(min(count // FEWEST_FAILURES, _MOST_PIECES))
+        pieces = int(min(count // _FEWEST_FAILURES, _MOST_PIECES))
         if pieces < 2:
             return Finding(np.nan, np.nan)
         # A knot lies midway between two times, so that tied times cannot favour one side of it.
