@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from conjugate_api.families import BY_MEASUREMENT, FAMILIES
-from tests.servers import CHROMIUM_OFFLINE, serve
+from tests.browsers import chromium
+from tests.servers import serve
 
 expect.set_options(timeout=60_000)
 
@@ -15,15 +16,19 @@ expect.set_options(timeout=60_000)
 COUNTS = {"name": "counts.csv", "mimeType": "text/csv", "buffer": b"group,events,exposure\nmarsh,4,2\n"}
 
 
+@pytest.fixture(scope="module")
+def browser(program):
+    with chromium(program("chromium")) as opened:
+        yield opened
+
+
 @pytest.fixture
-def page(program):
-    chromium, faults = program("chromium"), []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_OFFLINE)
-        opened = browser.new_page()
+def page(browser):
+    faults = []
+    with browser.new_context() as context:
+        opened = context.new_page()
         opened.on("pageerror", lambda error: faults.append(error))
         yield opened
-        browser.close()
     assert faults == []
 
 
@@ -59,7 +64,8 @@ def save(page, reply):
 def test_examples_run_unedited_and_a_token_serves_every_family(page):
     with serve(tokens="open-sesame") as server:
         page.goto(f"{server.url}/docs")
-        page.get_by_role("button", name="Authorize").click()
+        expect(execute(toggle(page, "compare", "beta-binomial"), 401)).to_contain_text("press Authorize")
+        page.get_by_role("button", name="Authorize", exact=True).click()
         page.locator(".auth-container input").fill("open-sesame")
         page.locator(".auth-btn-wrapper .authorize").click()
         page.locator(".btn-done").click()
@@ -76,7 +82,7 @@ def test_examples_run_unedited_and_a_token_serves_every_family(page):
         pick(page, "beta-binomial")
         expect(first.locator("textarea")).to_contain_text('"trials": 100')
         first.get_by_role("button", name="Execute").click()
-        expect(first.locator(".live-responses-table")).to_contain_text('"alpha": 24')
+        expect(first.locator(".live-responses-table")).to_contain_text('"alpha": 20.5')
 
 
 def test_a_table_comes_only_from_the_readers_file_or_pasted_cells(page, server):
@@ -160,6 +166,20 @@ def test_the_families_can_be_read_and_picked_before_swagger_ui_arrives(page, ser
     expect(toggle(page, "update", "weibull").locator("textarea")).to_contain_text('"observed"')
 
 
+def test_a_family_that_cannot_be_loaded_is_named_and_can_be_retried(page, server):
+    page.goto(f"{server.url}/docs")
+    old = page.locator("#operations-beta-binomial-beta_binomial_update")
+    expect(old).to_be_visible()
+    page.context.set_offline(True)
+    pick(page, "gamma-poisson")
+    expect(page.get_by_role("alert")).to_contain_text("gamma-poisson could not be loaded")
+    expect(old).to_be_hidden()
+    page.context.set_offline(False)
+    page.get_by_role("button", name="Try again").click()
+    expect(toggle(page, "update").locator("textarea")).to_contain_text('"exposure"')
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
 def test_a_phone_shows_every_family_in_its_group_and_needs_no_sideways_scrolling(page, server):
     page.set_viewport_size({"width": 390, "height": 800})
     requested = []
@@ -174,7 +194,7 @@ def test_a_phone_shows_every_family_in_its_group_and_needs_no_sideways_scrolling
     pick(page, longest)
     block = toggle(page, "plot", longest)
     assert page.locator(".opblock-tag small").first.bounding_box()["width"] > 200
-    expect(execute(block).locator("img")).to_have_js_property("naturalWidth", 800)
-    assert 300 < block.locator("img").bounding_box()["width"] < 390
+    expect(execute(block).locator("img")).to_have_js_property("naturalWidth", 350)
+    assert block.locator("img").bounding_box()["width"] > 330  # so its text is shown at nearly its own size
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert f"{server.url}/openapi.json" not in requested

@@ -11,6 +11,7 @@ from tests.calls import error_of, send, upload
         ('{"level": .25}', '"level": ▶.25', "0.25, not .25"),
         ('{"thresholds": [-.25]}', "▶.25", "0.25, not .25"),
         ('{"level": 25%}', "25▶%", "0.25, not 25%"),
+        ('{"data": {"values": [9, 12+, 3]}}', "12▶+", '"observed": [1, 0]'),
         ('{"level": 0,25}', "0,▶25", "not 0,25"),
         ('{"prior": jeffreys}', "▶jeffreys", '{"name": "jeffreys"}'),
         ('{"prior": {"name": flat}}', "lat", '{"name": "jeffreys"}'),

@@ -4,11 +4,10 @@ from typing import Any, cast, get_args
 
 from conjugate_api.api.jobs import takes_form
 from conjugate_api.distributions.base import Tree
-from conjugate_api.families.base import Examples, Family, Fields
+from conjugate_api.families.base import Examples, Family
 from conjugate_api.operations.base import Operation
 from conjugate_api.operations.compare import COMPARE_PLOT
 from conjugate_api.operations.update import PLOT
-from conjugate_api.schemas.default_prior import default_name
 
 
 def shown_examples(family: Family, operation: Operation[Any]) -> Examples:
@@ -17,7 +16,7 @@ def shown_examples(family: Family, operation: Operation[Any]) -> Examples:
     added: dict[str, Tree] = {}
     if takes_form(operation):
         # A form stays filled in while its reader uploads a file, and an example's prior would move their results.
-        added["prior"] = _neutral(family)
+        added["prior"] = family.prior_form.default_fields()
     elif operation.answer is None:
         figure: dict[str, Tree] = {"title": title}
         if operation is PLOT or operation is COMPARE_PLOT:
@@ -26,12 +25,6 @@ def shown_examples(family: Family, operation: Operation[Any]) -> Examples:
     elif (include := operation.request.model_fields.get("include")) and "explanation" in _leaves(include.annotation):
         added["include"] = list(dict.fromkeys(["explanation", *cast(list[str], first.get("include", []))]))
     return {**examples, title: {**first, **added}}
-
-
-def _neutral(family: Family) -> Fields:
-    if name := default_name(family.prior_form):
-        return {"name": name}
-    return {part: {"name": "jeffreys"} for part in cast(Fields, family.first_example["prior"])}
 
 
 def _leaves(annotation: object) -> list[object]:

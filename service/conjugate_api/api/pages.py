@@ -14,7 +14,7 @@ from fastapi.routing import iter_route_contexts
 
 from conjugate_api import __version__
 from conjugate_api.api.openapi import Json
-from conjugate_api.families import BY_MEASUREMENT
+from conjugate_api.families import BY_MEASUREMENT, FAMILIES
 from conjugate_api.families.base import Family
 
 pages = APIRouter(include_in_schema=False)
@@ -103,4 +103,7 @@ def _swagger_page(served: frozenset[Family]) -> str:
         if shown := [each for each in families if each in served]:
             menu.append(f"<h2>{escape(measured)}</h2>")
             menu += (f'<a href="#/{each.name}"><b>{each.name}</b> {escape(each.measures)}</a>' for each in shown)
-    return Template(html).substitute(style=style, script=script, version=__version__, families="\n".join(menu))
+    first = next(name for name, family in FAMILIES.items() if family in served)
+    return Template(html).substitute(
+        style=style, script=script, version=__version__, families="\n".join(menu), first=first
+    )

@@ -61,7 +61,7 @@ class BetaBinomialFamily(ScalarFamily[BetaBinomialData]):
 
     examples = {
         "An ad is clicked 20 times in 100": {
-            "prior": {"alpha": 4, "beta": 3},
+            "prior": {"name": "jeffreys"},
             "data": {"successes": 20, "trials": 100},
             "thresholds": [0.25],
         },
@@ -71,7 +71,7 @@ class BetaBinomialFamily(ScalarFamily[BetaBinomialData]):
             "predict": {"trials": 50, "thresholds": [15]},
             "include": ["hdi", "explanation"],
         },
-        "A robust mixture, beside a flat prior": {
+        "A robust mixture prior, beside a flat one": {
             "prior": {
                 "mixture": [
                     {"weight": 0.8, "prior": {"mean": 0.25, "sample_size": 40}},
@@ -85,7 +85,7 @@ class BetaBinomialFamily(ScalarFamily[BetaBinomialData]):
     example_groups = {
         "A": {"successes": 80, "trials": 1500},
         "B": {"successes": 80, "trials": 1200},
-        "C": {"successes": 71, "trials": 1250},
+        "C": {"successes": 103, "trials": 1250},
     }
     example_plan = {
         "rule": {"direction": "above", "threshold": 0.05, "probability": 0.975},

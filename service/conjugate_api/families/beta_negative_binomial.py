@@ -87,7 +87,7 @@ class BetaNegativeBinomialFamily(ScalarFamily[BetaNegativeBinomialData]):
 
     examples = {
         "Retries before each of eight uploads worked": {
-            "prior": {"alpha": 2, "beta": 2},
+            "prior": {"name": "jeffreys"},
             "data": {"values": [0, 2, 1, 0, 0, 4, 1, 0]},
             "predict": {"successes": 1, "thresholds": [3]},
         }

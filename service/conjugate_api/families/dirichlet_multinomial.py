@@ -128,7 +128,7 @@ class DirichletMultinomialFamily(Family[Dirichlet, DirichletMultinomialData]):
 
     examples = {
         "Who leads a poll?": {
-            "prior": {"name": "uniform"},
+            "prior": {"name": "jeffreys"},
             "data": {"counts": {"yes": 486, "no": 441, "undecided": 73}},
             "quantity": "yes",
             "thresholds": [0.5],

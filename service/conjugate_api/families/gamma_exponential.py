@@ -88,13 +88,13 @@ class GammaExponentialFamily(ScalarFamily[GammaExponentialData]):
 
     examples = {
         "Mean time between failures, after 2 in 1,909 hours": {
-            "prior": {"shape": 2, "rate": 1400},
+            "prior": {"name": "jeffreys"},
             "data": {"events": 2, "total_time": 1909},
             "quantity": "mean_time",
             "thresholds": [500],
             "predict": {"thresholds": [500]},  # one unit's survival, beside the mean life
         },
-        "No failures in 5,000 hours: the life that is 90% sure": {
+        "No failures in 5,000 hours: the life that is 90% sure, on a flat prior": {
             "prior": {"name": "uniform"},
             "data": {"events": 0, "total_time": 5000},
             "quantity": "mean_time",

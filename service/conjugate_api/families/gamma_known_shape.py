@@ -54,7 +54,7 @@ class GammaKnownShapeFamily(ScalarFamily[GammaKnownShapeData]):
 
     examples = {
         "The mean rainfall of a storm, in mm": {
-            "prior": {"shape": 3, "rate": 20},
+            "prior": {"name": "jeffreys"},
             "data": {"known_shape": 2, "values": [8.5, 21.0, 13.2, 4.4, 17.9, 30.1, 11.6]},
             "quantity": "mean",
         }

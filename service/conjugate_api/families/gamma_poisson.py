@@ -87,7 +87,7 @@ class GammaPoissonFamily(ScalarFamily[GammaPoissonData]):
 
     examples = {
         "13 insects in 20 square metres": {
-            "prior": {"mean": 0.5, "sd": 0.25},
+            "prior": {"name": "jeffreys"},
             "data": {"events": 13, "exposure": 20},
             "thresholds": [0.75],
         },

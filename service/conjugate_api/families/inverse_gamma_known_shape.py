@@ -53,7 +53,7 @@ class InverseGammaKnownShapeFamily(ScalarFamily[InverseGammaKnownShapeData]):
 
     examples = {
         "Response times with a long tail, in seconds": {
-            "prior": {"mean": 4, "sd": 3},
+            "prior": {"name": "jeffreys"},
             "data": {"known_shape": 3, "values": [1.1, 2.4, 0.9, 1.6, 5.8, 1.3, 2.0]},
             "predict": {"thresholds": [5]},
         }

@@ -205,13 +205,13 @@ class NormalFamily(Family[NormalInverseGamma, NormalData]):
         return draws
 
     examples = {
-        "Wing lengths in mm, with no prior knowledge": {
+        "Wing lengths in mm, and the next one": {
             "prior": {"name": "reference"},
             "data": {"values": [1.71, 1.83, 1.66, 1.92, 1.78, 1.85, 1.74, 2.01]},
             "predict": {"n": 1},
         },
         "The sd, from a published summary": {
-            "prior": {"mu": 1.9, "kappa": 1, "shape": 0.5, "scale": 0.005},
+            "prior": {"name": "reference"},
             "data": {"n": 9, "mean": 1.804, "sd": 0.13},
             "quantity": "sd",
         },

@@ -82,12 +82,12 @@ class NormalKnownMeanFamily(ScalarFamily[NormalKnownMeanData]):
         return POWERS[quantity]
 
     examples = {
-        "The variance of 100 exposures, on a vague prior": {
-            "prior": {"shape": 0.001, "scale": 0.001},
+        "The variance of 100 exposures": {
+            "prior": {"name": "jeffreys"},
             "data": {"known_mean": 225, "n": 100, "sum_squared_deviations": 220821.6},
         },
         "A gauge's sd, from readings of a 10 mm standard": {
-            "prior": {"shape": 3, "scale": 0.001},
+            "prior": {"name": "jeffreys"},
             "data": {"known_mean": 10, "values": [10.02, 9.97, 10.01, 9.99, 10.04, 9.98]},
             "quantity": "sd",
             "thresholds": [0.03],
@@ -95,5 +95,5 @@ class NormalKnownMeanFamily(ScalarFamily[NormalKnownMeanData]):
     }
     example_groups = {
         "old line": {"known_mean": 225, "n": 100, "sum_squared_deviations": 220821.6},
-        "new line": {"known_mean": 225, "n": 60, "sum_squared_deviations": 91400},
+        "new line": {"known_mean": 225, "n": 60, "sum_squared_deviations": 61400},
     }

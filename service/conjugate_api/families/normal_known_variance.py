@@ -81,7 +81,7 @@ class NormalKnownVarianceFamily(ScalarFamily[NormalKnownVarianceData]):
 
     examples = {
         "50 midwinter temperatures": {
-            "prior": {"mean": 30, "sd": 12},
+            "prior": {"name": "jeffreys"},
             "data": {"known_sd": 15, "n": 50, "mean": 30.8},
             "thresholds": [32],
         },

@@ -82,7 +82,7 @@ class ParetoKnownMinimumFamily(ScalarFamily[ParetoKnownMinimumData]):
 
     examples = {
         "Insurance losses above 10, and the chance of one over 100": {
-            "prior": {"mean": 2, "sd": 1},
+            "prior": {"name": "jeffreys"},
             "data": {"known_minimum": 10, "values": [12.1, 15.7, 10.9, 48.0, 22.3, 11.4, 130.5, 17.2]},
             "thresholds": [1],
             "predict": {"thresholds": [100]},

@@ -163,9 +163,13 @@ class RevenueFamily(Family[ConversionAndSpend, RevenueData]):
 
     examples = {
         "A shop's week": {
-            "prior": {"conversion": {"name": "uniform"}, "spend": {"mean": 55, "sd": 30, "of": "order_value"}},
+            "prior": {"conversion": {"name": "jeffreys"}, "spend": {"name": "jeffreys"}},
             "data": {"visitors": 4200, "orders": 131, "revenue": 7480, "sum_squares": 702000},
-        }
+        },
+        "A first day, with a prior on the order value": {
+            "prior": {"conversion": {"name": "uniform"}, "spend": {"mean": 55, "sd": 30, "of": "order_value"}},
+            "data": {"visitors": 600, "orders": 19, "revenue": 1090, "sum_squares": 98000},
+        },
     }
     example_groups = {
         "A": {"visitors": 4200, "orders": 131, "revenue": 7480, "sum_squares": 702000},

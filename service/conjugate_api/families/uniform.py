@@ -78,9 +78,9 @@ class UniformFamily(ScalarFamily[UniformData]):
 
     examples = {
         "How often does the bus come? Six waits, in minutes": {
-            "prior": {"minimum": 5, "shape": 1},
+            "prior": {"name": "jeffreys"},
             "data": {"values": [3.5, 11.0, 7.2, 1.4, 12.6, 9.1]},
             "thresholds": [15],
         }
     }
-    example_groups = {"route 4": {"n": 6, "maximum": 12.6}, "route 9": {"n": 9, "maximum": 14.1}}
+    example_groups = {"route 4": {"n": 6, "maximum": 12.6}, "route 9": {"n": 9, "maximum": 24.1}}

@@ -63,6 +63,11 @@ class Model(BaseModel):
         """Whether an empty list means something here, beside these other fields."""
         return False
 
+    @classmethod
+    def if_missing(cls) -> str:
+        """What to add to the refusal of a request that lacks this object."""
+        return ""
+
 
 def reshape(base: type[M], title: str, /, **types: object) -> type[M]:
     """A subclass whose fields keep their descriptions but have new types. A type of None removes the field."""

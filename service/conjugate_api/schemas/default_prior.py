@@ -1,7 +1,7 @@
 """The prior that says least, to show how much another one matters."""
 
 from functools import cache
-from typing import get_args
+from typing import cast
 
 from conjugate_api.schemas.prior import Prior
 
@@ -21,5 +21,4 @@ def _named_default(form: type[Prior]) -> Prior | None:
 
 @cache
 def default_name(form: type[Prior]) -> str | None:
-    choices = get_args(form.model_fields["name"].annotation) if "name" in form.model_fields else ()
-    return next((name for choice in choices for name in get_args(choice) if name in ("jeffreys", "reference")), None)
+    return cast(str | None, (form.default_fields() or {}).get("name"))

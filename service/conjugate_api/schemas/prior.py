@@ -1,14 +1,15 @@
 """What every family's `prior` can do: become a belief, from its numbers, a name or a mixture."""
 
+import json
 from abc import abstractmethod
-from typing import Annotated, Any, Generic, TypeAlias
+from typing import Annotated, Any, Generic, TypeAlias, get_args
 
 import numpy as np
 from pydantic import ValidatorFunctionWrapHandler, field_validator
 from typing_extensions import TypeVar
 
 from conjugate_api import limits
-from conjugate_api.distributions.base import Belief, Params
+from conjugate_api.distributions.base import Belief, Params, Tree
 from conjugate_api.distributions.mixtures.mixture import SMALLEST_WEIGHT, MixtureBelief
 from conjugate_api.errors import require, within
 from conjugate_api.likelihoods.base import Likelihood
@@ -49,6 +50,26 @@ class Prior(Form, Generic[L]):
     @property
     def component_count(self) -> int:
         return 1
+
+    @classmethod
+    def default_fields(cls) -> dict[str, Tree] | None:
+        """The prior that says least, as it is sent: `jeffreys` or `reference`, for the whole or for each part."""
+        choices = {name: get_args(field.annotation) for name, field in cls.model_fields.items()}
+        for name in (name for choice in choices.get("name", ()) for name in get_args(choice)):
+            if name in ("jeffreys", "reference"):
+                return {"name": name}
+        parts = {
+            name: form.default_fields()
+            for name, forms in choices.items()
+            for form in (next(iter(get_args(choice)), choice) for choice in forms)  # without `Annotated`
+            if isinstance(form, type) and issubclass(form, Prior)
+        }
+        return {**parts} if parts and all(parts.values()) else None
+
+    @classmethod
+    def if_missing(cls) -> str:
+        default = cls.default_fields()
+        return f'. With no earlier knowledge, send "prior": {json.dumps(default)}' if default else ""
 
 
 class NamedPrior(Prior[L]):

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from conjugate_api.errors import Refusal
-from conjugate_api.schemas.base import M
+from conjugate_api.schemas.base import M, Model
 from conjugate_api.schemas.numbers import unboxing
 
 MOST_ERRORS = 20  # enough to mend by, without swelling the reply
@@ -22,6 +22,12 @@ _COMPLAINTS = {
     "too_short": "needs at least {min_length} items",
     "literal_error": "must be {expected}",
 }
+_PASTED_ANSWERS: dict[tuple[int | str, ...], str] = {
+    ("prior", "params"): "params",
+    ("prior", "posterior"): "posterior.params",
+    ("prior", "next_prior"): "next_prior",
+    ("prior", "new_unit_prior"): "new_unit_prior",
+}
 
 
 def validate(model: type[M], sent: object) -> M:
@@ -33,7 +39,14 @@ def validate(model: type[M], sent: object) -> M:
 
 
 def _refusals(error: ValidationError, model: type[BaseModel]) -> Iterator[Refusal]:
-    for fault in error.errors(include_url=False)[:MOST_ERRORS]:
+    faults = error.errors(include_url=False)[:MOST_ERRORS]
+    for fault in faults:
+        # A pasted answer has many fields that a prior lacks, and one cause.
+        if fault["type"] == "extra_forbidden" and (inner := _PASTED_ANSWERS.get(fault["loc"][-2:])):
+            advice = f"is part of an answer. To carry a result on, send only what `{inner}` holds as the prior"
+            yield Refusal(advice, *fault["loc"])
+            return
+    for fault in faults:
         path = [step for step in fault["loc"] if step != "[key]"]
         if isinstance(refusal := fault.get("ctx", {}).get("error"), Refusal):
             yield refusal.under(*path)
@@ -65,6 +78,9 @@ def _places_of(model: type[BaseModel], name: str) -> Iterator[str]:
 
 def _right_form(fault: ErrorDetails, model: type[BaseModel]) -> str:
     sent = fault["input"]
+    if fault["type"] == "missing" and len(fault["loc"]) == 1:
+        form = model.model_fields[str(fault["loc"][0])].annotation
+        return form.if_missing() if isinstance(form, type) and issubclass(form, Model) else ""
     if fault["type"] == "list_type" and type(sent) in (int, float, str):
         return f", even of one item: write [{json.dumps(sent)[:50]}]"
     if fault["type"] == "model_type" and type(sent) is str and "name" in _model_at(model, fault["loc"]).model_fields:

@@ -1,14 +1,17 @@
 // Swagger UI shows one family at a time, from that family's own document.
-const FIRST_FAMILY = "beta-binomial";
+const FIRST_FAMILY = document.documentElement.dataset.firstFamily;
 const chosenFamily = () => location.hash.match(/^#\/([\w-]+)/)?.[1] ?? FIRST_FAMILY;
 const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object).map(([key, item]) => [key, change(item)]));
-let shownFamily = chosenFamily();
+const narrow = matchMedia("(max-width: 899px)");
+let shownFamily;
 let shownDocument;
 
 async function fetchDocument(family) {
   const response = await fetch(`openapi/${family}.json`);
-  return response.ok || family === FIRST_FAMILY ? response.json() : fetchDocument(FIRST_FAMILY);
+  if (response.status === 404 && family !== FIRST_FAMILY) return fetchDocument(FIRST_FAMILY);
+  if (!response.ok) throw new Error(`the service answered ${response.status}`);
+  return response.json();
 }
 
 // By itself, Swagger UI shows an SVG as source code, and offers no way to save a picture.
@@ -115,17 +118,20 @@ function markChosen(family) {
   for (const link of document.querySelectorAll("body > nav a")) link.ariaCurrent = link.hash === `#/${family}`;
 }
 
-const firstDocument = fetchDocument(shownFamily); // it arrives while Swagger UI loads
+// A picture of the usual width would be scaled down on a phone, until its legend could not be read.
+function narrowPictures({ paths }) {
+  const bodies = Object.entries(paths).filter(([path]) => path.endsWith("/plot"));
+  for (const [, { post }] of bodies) {
+    for (const { value } of Object.values(post.requestBody.content["application/json"].examples)) {
+      value.figure = { ...value.figure, width: Math.max(innerWidth - 40, 320) };
+    }
+  }
+}
 
-addEventListener("DOMContentLoaded", async () => {
-  const menu = document.querySelector("body > nav details");
-  const narrow = matchMedia("(max-width: 899px)");
-  menu.open = !narrow.matches || !location.hash;
-  markChosen(shownFamily);
-  shownDocument = await firstDocument;
-  const ui = SwaggerUIBundle({
+function startSwagger(spec) {
+  return SwaggerUIBundle({
     dom_id: "#swagger-ui",
-    spec: outline(shownDocument),
+    spec,
     plugins: [showAndSave, tableInputs, operationsOnDemand, schemasForSamples, noIntroduction],
     deepLinking: true,
     defaultModelsExpandDepth: -1,
@@ -133,22 +139,44 @@ addEventListener("DOMContentLoaded", async () => {
     tryItOutEnabled: true,
     validatorUrl: null,
   });
+}
 
-  async function showChosen() {
-    const family = chosenFamily();
-    if (family === shownFamily) return;
-    shownFamily = family;
-    markChosen(family);
-    const fetched = await fetchDocument(family);
-    if (family !== shownFamily) return;
-    shownDocument = fetched;
-    ui.specActions.updateSpec(JSON.stringify(outline(fetched)));
+// The first document arrives while Swagger UI loads. If it fails, it is asked for again, and that failure is shown.
+const early = { family: chosenFamily(), fetched: fetchDocument(chosenFamily()).catch(() => null) };
+let ui;
+
+async function showChosen() {
+  const family = chosenFamily();
+  const failure = document.getElementById("failure");
+  markChosen(family);
+  failure.hidden = true;
+  if (family === shownFamily) return;
+  let fetched;
+  try {
+    fetched = (early.family === family && (await early.fetched)) || (await fetchDocument(family));
+  } catch (error) {
+    if (family !== chosenFamily()) return;
+    failure.firstChild.textContent = `The forms for ${family} could not be loaded (${error.message}).`;
+    failure.hidden = false;
+    return;
   }
-  addEventListener("hashchange", showChosen);
+  if (family !== chosenFamily()) return;
+  if (innerWidth < 640) narrowPictures(fetched);
+  shownFamily = family;
+  shownDocument = fetched;
+  if (ui) ui.specActions.updateSpec(JSON.stringify(outline(fetched)));
+  else ui = startSwagger(outline(fetched));
+}
+
+addEventListener("DOMContentLoaded", () => {
+  const menu = document.querySelector("body > nav details");
+  menu.open = !narrow.matches || !location.hash;
   menu.addEventListener("click", (event) => {
     if (!event.target.closest("a")) return;
     menu.open = !narrow.matches;
     scrollTo(0, 0);
   });
-  showChosen(); // in case one was picked while Swagger UI loaded
+  document.querySelector("#failure button").addEventListener("click", showChosen);
+  addEventListener("hashchange", showChosen);
+  showChosen();
 });

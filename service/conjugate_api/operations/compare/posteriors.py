@@ -85,7 +85,8 @@ def infer_groups(
     inferences = {}
     for name, group in sorted(groups.items()):
         if (prior := group.prior or shared) is None:
-            raise Refusal(f"is required, unless every group has its own, and {name} has none", "prior")
+            advice = family.prior_form.if_missing()
+            raise Refusal(f"is required, unless every group has its own, and {name} has none{advice}", "prior")
         prior_path = ("groups", name, "prior") if group.prior else ("prior",)
         try:
             inferences[name] = infer(family, prior, group.data, prior_path, ("groups", name, "data"), improper=improper)

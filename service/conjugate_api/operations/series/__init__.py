@@ -1,5 +1,7 @@
 """`series` and `series/plot`: a belief over time, with forgetting or with change points."""
 
+import numpy as np
+
 from conjugate_api.distributions.base import Tree
 from conjugate_api.families.base import Examples, Family
 from conjugate_api.operations.base import Operation, generic, json_or_csv, pictures
@@ -7,6 +9,7 @@ from conjugate_api.operations.batch import example_columns
 from conjugate_api.operations.batch.request import rows_prior
 from conjugate_api.operations.series.answer import SeriesAnswer
 from conjugate_api.operations.series.chart import series_chart
+from conjugate_api.operations.series.hidden_change import rounded_params, spanning_prior
 from conjugate_api.operations.series.request import SeriesRequest, takes_steps
 from conjugate_api.operations.series.run import series
 
@@ -19,12 +22,13 @@ def _examples(family: Family) -> Examples:
     }
     prior = family.first_example["prior"]
     request: dict[str, Tree] = {"prior": prior, "data": data, "ids": [f"Week {week}" for week in range(1, 9)]}
-    with_changes = {"When did it change?": request | {"changes": {"probability": 0.1}}}
-    proper = isinstance(prior, dict) and "name" not in prior
-    return {
-        "Old evidence fades": request | {"forget": {"keep": 0.8, "toward": prior}},
-        **(with_changes if proper else {}),
-    }
+    examples = {"Old evidence fades": request | {"forget": {"keep": 0.8, "toward": prior}}}
+    with np.errstate(all="ignore"):
+        spanning = spanning_prior(series(family, SERIES.validate(family, request)).steps)
+    if spanning:
+        changes: dict[str, Tree] = {"prior": rounded_params(spanning, 3), "changes": {"probability": 0.1}}
+        examples["When did it change? The prior must span your data"] = request | changes
+    return examples
 
 
 SERIES = Operation(

@@ -12,7 +12,7 @@ from typing import cast
 
 import numpy as np
 
-from conjugate_api.distributions.base import Belief
+from conjugate_api.distributions.base import Belief, Params
 from conjugate_api.distributions.continuous.gamma import InverseGamma
 from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
 from conjugate_api.likelihoods.normal_sample import NormalSample
@@ -47,10 +47,11 @@ def spanning_prior(steps: Steps) -> Belief | None:
 
 def spanning_advice(prior: Belief | None) -> str:
     advice = "Send a `prior` that spans just the levels that you think possible"
-    if prior is None:
-        return advice
-    numbers = {name: float(f"{value:.6g}") for name, value in prior.params.items()}
-    return f"{advice}, such as {json.dumps(numbers)}"
+    return advice if prior is None else f"{advice}, such as {json.dumps(rounded_params(prior, 6))}"
+
+
+def rounded_params(prior: Belief, digits: int) -> Params:
+    return {name: float(f"{value:.{digits}g}") for name, value in prior.params.items()}
 
 
 def _spanning_means(steps: NormalSample, total: NormalSample) -> Belief | None:
