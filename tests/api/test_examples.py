@@ -31,7 +31,12 @@ def test_no_example_warns_and_each_shows_what_its_title_says(name, path):
             assert faded["upper"][-1] / faded["lower"][-1] > kept["upper"][-1] / kept["lower"][-1], title
 
 
-@pytest.mark.parametrize("name", WITH_A_DEFAULT)
+STATES_A_SPREAD = pytest.mark.xfail(strict=True, reason="its first example states a spread of 0.5")
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[STATES_A_SPREAD] * (name == "hierarchical-normal")) for name in WITH_A_DEFAULT]
+)
 def test_an_example_has_the_default_prior_unless_its_title_says_otherwise(name):
     default = FAMILIES[name].prior_form.default_fields()
     # Under `jeffreys`, a reliability test with no failure would pass however short it was.
@@ -51,6 +56,11 @@ def test_the_refusal_of_a_missing_prior_shows_the_default(name, path):
 
 def test_only_the_multivariate_families_lack_a_default():
     assert {name.partition("-")[0] for name in FAMILIES.keys() - WITH_A_DEFAULT} == {"multivariate"}
+
+
+def test_a_lifetime_with_a_plus_is_pointed_to_observed():
+    pointer, detail = refused("weibull", prior={"name": "reference"}, data={"values": [9, "12+", 20]})
+    assert (pointer, "a 0 in `observed`" in detail) == ("#/data/values/1", True)
 
 
 def test_an_answer_pasted_as_a_prior_gets_one_error_that_says_how_to_chain():

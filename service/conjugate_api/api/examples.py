@@ -16,7 +16,7 @@ def shown_examples(family: Family, operation: Operation[Any]) -> Examples:
     added: dict[str, Tree] = {}
     if takes_form(operation):
         # A form stays filled in while its reader uploads a file, and an example's prior would move their results.
-        added["prior"] = family.prior_form.default_fields()
+        added["prior"] = family.prior_form.default_fields() or first["prior"]
     elif operation.answer is None:
         figure: dict[str, Tree] = {"title": title}
         if operation is PLOT or operation is COMPARE_PLOT:

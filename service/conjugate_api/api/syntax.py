@@ -2,6 +2,8 @@
 
 import re
 
+from conjugate_api.schemas.numbers import STILL_RUNNING
+
 _PLACE = re.compile(r"(.*) at line (\d+) column (\d+)$", re.DOTALL)
 _WHOLE = '{"prior": {"name": "jeffreys"}, "level": 0.95, "thresholds": [0.25]}'
 REACH = 30  # bytes quoted on each side of the fault
@@ -9,11 +11,7 @@ REACH = 30  # bytes quoted on each side of the fault
 _ADVICE = [
     (r"▶-?\.\d|-▶\.\d", "A number needs a digit before its point: write 0.25, not .25"),
     (r"\d\s*▶%", "Write a share as a fraction: 0.25, not 25%"),
-    (
-        r"\d\s*▶\+\s*[],]",
-        "For a lifetime that is still running, leave out the + and give it a 0 in `observed`: "
-        '"values": [9, 12], "observed": [1, 0]',
-    ),
+    (r"\d\s*▶\+\s*[],]", STILL_RUNNING.capitalize()),
     (r"\d,▶\d", "Write a number with a point and no separators: 0.25 or 1500, not 0,25 or 1,500"),
     (r"▶['\u2018\u2019\u201c\u201d]", 'Text goes in straight double quotes: "jeffreys"'),
     (r",\s*▶[]}]", "No comma may follow the last item: write [1, 2], not [1, 2,]"),

@@ -101,7 +101,7 @@ class Canvas:
 
     def wrap(self, text: str, size: float, room: float, most: int, bold: bool = False) -> list[str]:
         """The text in lines that fit the room. The last is cut short if more would be needed."""
-        lines = []
+        lines: list[str] = []
         while len(lines) < most - 1 and (start := self.fit(text, size, room, bold)[0]) != text:
             end = len(start) - 1  # without the ellipsis
             # Chinese and Japanese have no spaces, and break anywhere.

@@ -19,6 +19,11 @@ ROUNDING = 1e-9  # how far from whole a computed count, such as 0.07 · 100, may
 
 R = TypeVar("R", bound=Real)
 
+STILL_RUNNING = (
+    'for a lifetime that is still running, such as 12+, leave out the + and give it a 0 in `observed`: "values": '
+    '[9, 12], "observed": [1, 0]'
+)
+
 
 @dataclass(frozen=True)
 class Domain:
@@ -144,6 +149,8 @@ def validated_by(function: Callable[[object], object], schema: JsonDict) -> Core
 
 def _advice_on_text(text: str) -> str:
     """How to write the number that this text stands for, if it stands for one."""
+    if re.fullmatch(r"\s*[\d.]+\s*\+\s*", text[:100]):
+        return STILL_RUNNING
     if not (found := re.fullmatch(r"\s*([-+]?\d{0,30}\.?\d{1,30}(?:[eE][-+]?\d{1,2})?)\s*(%?)\s*", text[:100])):
         return ""
     number, percent = found.groups()

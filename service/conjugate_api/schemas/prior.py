@@ -2,7 +2,7 @@
 
 import json
 from abc import abstractmethod
-from typing import Annotated, Any, Generic, TypeAlias, get_args
+from typing import Annotated, Any, Generic, TypeAlias, cast, get_args
 
 import numpy as np
 from pydantic import ValidatorFunctionWrapHandler, field_validator
@@ -54,17 +54,17 @@ class Prior(Form, Generic[L]):
     @classmethod
     def default_fields(cls) -> dict[str, Tree] | None:
         """The prior that says least, as it is sent: `jeffreys` or `reference`, for the whole or for each part."""
-        choices = {name: get_args(field.annotation) for name, field in cls.model_fields.items()}
-        for name in (name for choice in choices.get("name", ()) for name in get_args(choice)):
+        types = {name: field.annotation for name, field in cls.model_fields.items()}
+        for name in (name for choice in get_args(types.get("name")) for name in get_args(choice)):
             if name in ("jeffreys", "reference"):
                 return {"name": name}
         parts = {
             name: form.default_fields()
-            for name, forms in choices.items()
-            for form in (next(iter(get_args(choice)), choice) for choice in forms)  # without `Annotated`
+            for name, annotation in types.items()
+            for form in get_args(annotation) or [annotation]
             if isinstance(form, type) and issubclass(form, Prior)
         }
-        return {**parts} if parts and all(parts.values()) else None
+        return cast(dict[str, Tree], parts) if parts and all(parts.values()) else None
 
     @classmethod
     def if_missing(cls) -> str:

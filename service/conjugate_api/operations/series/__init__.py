@@ -1,9 +1,12 @@
 """`series` and `series/plot`: a belief over time, with forgetting or with change points."""
 
+from collections.abc import Sequence
+from typing import cast
+
 import numpy as np
 
 from conjugate_api.distributions.base import Tree
-from conjugate_api.families.base import Examples, Family
+from conjugate_api.families.base import Examples, Family, Fields
 from conjugate_api.operations.base import Operation, generic, json_or_csv, pictures
 from conjugate_api.operations.batch import example_columns
 from conjugate_api.operations.batch.request import rows_prior
@@ -14,20 +17,28 @@ from conjugate_api.operations.series.request import SeriesRequest, takes_steps
 from conjugate_api.operations.series.run import series
 
 
+def _example_steps(family: Family, shares: Sequence[float]) -> Fields:
+    """Each step lies its share of the way from the family's first example group to its last."""
+
+    def column(first: float, last: float) -> Tree:
+        digits = None if isinstance(first + last, int) else 2
+        return first if first == last else [round(first + share * (last - first), digits) for share in shares]
+
+    columns = cast(dict[str, list[float]], example_columns(family))
+    data = {name: column(values[0], values[-1]) for name, values in columns.items()}
+    ids = [f"Week {week + 1}" for week in range(len(shares))]
+    return {"prior": family.first_example["prior"], "data": data, "ids": ids}
+
+
 def _examples(family: Family) -> Examples:
-    """Four steps like the family's first example group, and then four like its last."""
-    data: dict[str, Tree] = {
-        name: [column[0]] * 4 + [column[-1]] * 4 if len(set(column)) > 1 else column[0]
-        for name, column in example_columns(family).items()
-    }
-    prior = family.first_example["prior"]
-    request: dict[str, Tree] = {"prior": prior, "data": data, "ids": [f"Week {week}" for week in range(1, 9)]}
-    examples = {"Old evidence fades": request | {"forget": {"keep": 0.8, "toward": prior}}}
+    drift = _example_steps(family, [0, 0.2, 0.1, 0.3, 0.4, 0.3, 0.6, 0.5])
+    jump = _example_steps(family, [0, 0.1, 0, 0.05, 1, 0.9, 1, 0.95])
+    examples: dict[str, Fields] = {"Old evidence fades": {**drift, "forget": {"keep": 0.8, "toward": drift["prior"]}}}
     with np.errstate(all="ignore"):
-        spanning = spanning_prior(series(family, SERIES.validate(family, request)).steps)
+        spanning = spanning_prior(series(family, SERIES.validate(family, jump)).steps)
     if spanning:
-        changes: dict[str, Tree] = {"prior": rounded_params(spanning, 3), "changes": {"probability": 0.1}}
-        examples["When did it change? The prior must span your data"] = request | changes
+        changes: Fields = {"prior": rounded_params(spanning, 3), "changes": {"probability": 0.1}}
+        examples["When did it change? The prior must span your data"] = {**jump, **changes}
     return examples
 
 

@@ -8,6 +8,7 @@ each segment found is cut in two at every step.
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -15,8 +16,10 @@ import numpy as np
 from conjugate_api.distributions.base import Belief, Params
 from conjugate_api.distributions.continuous.gamma import InverseGamma
 from conjugate_api.distributions.joint.normal_inverse_gamma import NormalInverseGamma
+from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.normal_sample import NormalSample
 from conjugate_api.likelihoods.running import running_total
+from conjugate_api.likelihoods.uniform import Maximum
 from conjugate_api.numerics.elementwise import ONE
 from conjugate_api.operations.series.steps import Steps
 from conjugate_api.schemas.default_prior import default_prior
@@ -35,6 +38,9 @@ def spanning_prior(steps: Steps) -> Belief | None:
     total = running_total(steps.likelihood, count + 1)[count]
     if isinstance(total, NormalSample):
         return _spanning_means(cast(NormalSample, steps.likelihood), total)
+    if isinstance(total, Maximum):  # A Pareto prior rules out every bound below its minimum.
+        maxima = np.asarray(cast(Maximum, steps.likelihood).maximum)
+        total = cast(Likelihood, replace(total, maximum=maxima[maxima > 0].min(initial=maxima.max())))
     start, sample = default.build(total), steps.likelihood[1 :: count // MOST_TRIED + 1]
     best, best_fit = None, -np.inf
     for worth in WORTHS:

@@ -12,7 +12,7 @@ const STUDY = column("unit", "Study", {
 const COMBINE = {
   operation: "update",
   read: pooled,
-  sets: { include: ["explanation", "new_unit_prior"] },
+  sets: { include: ["explanation", "new_unit_prior", "units"] },
   views: { shrinkage: "Forest plot", posterior: "Overall" },
   also: { "In a new study": { quantity: "new_unit" }, "Spread between studies": { quantity: "spread" } },
 };

@@ -1,6 +1,6 @@
 import { lifetime } from "../answer/estimates.js";
 import { COMPARE, groupedTable, rowsOf } from "./compare.js";
-import { amount, boxes, choice, count, LEVEL, percent, table } from "./fields.js";
+import { amount, boxes, choice, column, count, LEVEL, percent, table } from "./fields.js";
 import { LIFETIME_COLUMNS, STATUS, WITH_MEDIAN } from "./measurements.js";
 
 const failed = (...times) => times.map((time) => `${time}|failed`);
@@ -34,6 +34,12 @@ const LIFETIMES = {
   also: { "Median life": { quantity: "quantile", at: 0.5 } },
 };
 
+const WEIBULL = {
+  ...LIFETIMES,
+  family: "weibull",
+  also: { ...LIFETIMES.also, "Shape (over 1 is wear)": { quantity: "shape" } },
+};
+
 export default {
   id: "lifetimes",
   title: "Lifetimes",
@@ -41,13 +47,27 @@ export default {
   icon: "M2 6h10v6h8v8h7v7h9v7h10",
   jobs: [
     {
-      ...LIFETIMES,
+      ...WEIBULL,
       id: "weibull",
-      family: "weibull",
       title: "Wear or early failure (Weibull)",
       about: "Each row is a unit, with the time at which it failed or was last seen working.",
       sources: [table(PUMPS, LIFETIME_COLUMNS, { codes: STATUS })],
-      also: { ...LIFETIMES.also, "Shape (over 1 is wear)": { quantity: "shape" } },
+    },
+    {
+      ...WEIBULL,
+      id: "inspections",
+      title: "Found at inspections",
+      about: "Each row has units that failed between two times. Leave the second empty for those that still work.",
+      sources: [
+        table(
+          ["Last working|Found failed|Units", "0|250|1", "250|500|4", "500|750|7", "750|1000|9", "1000||39"],
+          [
+            column("columns/lower", "Last seen working", { like: /low|last|from|start|left/i }),
+            column("columns/upper", "Found failed", { like: /upp|found|^to$|end|right/i }),
+            column("columns/repeats", "Units in the row", { optional: true, like: /units|count|number|^n$/i }),
+          ],
+        ),
+      ],
     },
     {
       ...LIFETIMES,

@@ -31,7 +31,7 @@ VIEWS = {
 def view_examples(family: Family) -> Examples:
     """One for each view that suits the family, on raw values if an example has them."""
     raw = (each for each in family.examples.values() if "values" in cast(Fields, each.get("data", {})))
-    request = {name: value for name, value in next(raw, family.first_example).items() if name in ("prior", "data")}
+    request = {"prior": family.first_example["prior"], "data": next(raw, family.first_example)["data"]}
     return {
         view.title: {**request, "figure": {"view": name, "title": view.title}}
         for name, view in VIEWS.items()
