@@ -17,6 +17,21 @@ const COMBINE = {
   also: { "In a new study": { quantity: "new_unit" }, "Spread between studies": { quantity: "spread" } },
 };
 
+/** Studies with two arms. `size` is the data field for an arm's size, and `like` what its header may look like. */
+function twoArms(example, [events, size], sizeLabel, like) {
+  const control = (pattern) => new RegExp(`^(?=.*(control|placebo|ctrl))(?=.*(${pattern.source}))`, "i");
+  const treated = (pattern) => new RegExp(`^(?!.*(control|placebo|ctrl))(?=.*(${pattern.source}))`, "i");
+  const fields = [
+    { ...STUDY, wide: true },
+    column(`columns/${events}`, "Treated: events", { like: treated(SUCCESSES) }),
+    column(`columns/${size}`, `Treated: ${sizeLabel}`, { like: treated(like) }),
+    column(`columns/control_${events}`, "Control: events", { like: control(SUCCESSES) }),
+    column(`columns/control_${size}`, `Control: ${sizeLabel}`, { like: control(like) }),
+  ];
+  const options = [{ ...above(amount), start: "1" }, LEVEL];
+  return { ...COMBINE, sets: { include: ["explanation", "units"] }, sources: [table(example, fields)], options };
+}
+
 export default {
   id: "combine",
   title: "Combine studies",
@@ -51,6 +66,47 @@ export default {
         ),
       ],
       options: [above(amount), LEVEL],
+    },
+    {
+      ...twoArms(
+        [
+          "Study|Events|Total|Control events|Control total",
+          "Leeds|12|150|21|148",
+          "Lyon|4|80|9|82",
+          "Porto|31|410|44|405",
+          "Graz|0|45|3|44",
+          "Turku|18|220|20|216",
+          "Ghent|7|120|15|123",
+        ],
+        ["successes", "trials"],
+        "out of",
+        TRIALS,
+      ),
+      id: "combine-odds-ratios",
+      family: "hierarchical-odds-ratio",
+      noun: "odds ratio",
+      title: "2×2 tables",
+      about: "Each trial has events out of a total in two arms. An arm with no events needs no correction.",
+    },
+    {
+      ...twoArms(
+        [
+          "Study|Events|Years|Control events|Control years",
+          "Leeds|18|410|29|395",
+          "Lyon|7|260|12|270",
+          "Porto|41|655|52|640",
+          "Graz|12|390|21|402",
+          "Turku|25|470|27|455",
+        ],
+        ["events", "exposure"],
+        "exposure",
+        EXPOSURE,
+      ),
+      id: "combine-rate-ratios",
+      family: "hierarchical-rate-ratio",
+      noun: "rate ratio",
+      title: "Rates in two arms",
+      about: "Each trial has events over some exposure, such as person-years, in two arms.",
     },
     {
       ...COMBINE,

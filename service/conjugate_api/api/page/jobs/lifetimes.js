@@ -29,7 +29,7 @@ const LIFETIMES = {
   read: lifetime,
   noun: "life",
   sets: { include: ["explanation"] },
-  views: { survival: "Survival curve", posterior: "Estimate" },
+  views: { survival: "Survival curve", probability: "Probability plot", posterior: "Estimate" },
   options: questions("mean_time"),
   also: { "Median life": { quantity: "quantile", at: 0.5 } },
 };
@@ -68,6 +68,16 @@ export default {
           ],
         ),
       ],
+    },
+    {
+      ...LIFETIMES,
+      id: "lognormal-lifetimes",
+      family: "lognormal-censored",
+      title: "Fatigue or repair times (lognormal)",
+      about:
+        "Each row is a unit, with the time at which it failed or was last seen working. The times have a long tail.",
+      sources: [table(PUMPS, LIFETIME_COLUMNS, { codes: STATUS })],
+      options: questions("mean"),
     },
     {
       ...LIFETIMES,

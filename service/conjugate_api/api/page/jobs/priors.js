@@ -115,6 +115,9 @@ export const PRIORS = {
   "linear-regression": [REFERENCE, CARRIED],
   weibull: [REFERENCE, WEIBULL_SHAPE, WEIBULL_SHAPE_AND_LIFE],
   "hierarchical-normal": [REFERENCE, spread("the standard deviation of the true effects")],
+  "hierarchical-odds-ratio": [REFERENCE, spread("the standard deviation of their log odds ratios")],
+  "hierarchical-rate-ratio": [REFERENCE, spread("the standard deviation of their log rate ratios")],
+  "lognormal-censored": [REFERENCE, shapeRange("log_sd", "the standard deviation of the log lives")],
   "hierarchical-binomial": [REFERENCE, spread("their standard deviation over √(mean · (1 − mean))")],
   "hierarchical-poisson": [REFERENCE, spread("their standard deviation as a share of the mean")],
 };
