@@ -11,7 +11,7 @@ from tests.calls import ROUTES, ask, codes, refused
 
 JSON_ROUTES = [(name, path) for (name, path), operation in ROUTES.items() if operation.answer and path != "table"]
 WITH_A_DEFAULT = [name for name, family in FAMILIES.items() if family.prior_form.default_fields()]
-ABOUT_ITS_PRIOR = re.compile("prior|one population|a known kind of wear")
+ABOUT_ITS_PRIOR = re.compile("prior|one population|a known kind of wear|Weibayes")
 
 
 def examples(name, path):

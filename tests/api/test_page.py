@@ -97,7 +97,7 @@ def check_examples(page, forms):
     for form in forms:
         text = open_job(page, form)
         assert "for the example" in text, (form, text)
-        assert not re.search(r"undefined|NaN|null|Infinity|\[object", text), (form, text)
+        assert not re.search(r"undefined|NaN|null|Infinity|\[object| —\.", text), (form, text)
         assert page.evaluate("() => document.querySelector('.warning')?.innerText") is None, form
         assert page.evaluate(IS_DRAWN), form
         assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth"), form

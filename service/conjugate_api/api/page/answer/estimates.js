@@ -32,8 +32,8 @@ export async function estimate(result, subject = `The ${result.job.noun}`, forma
   const { job, answer, values } = result;
   const posterior = single(answer, "posterior");
   const label = capitalised(subject.replace(/^The /, ""));
-  const tail = ({ threshold, above, below }) =>
-    `The chance that it is above ${numbers.typedFormatOf(job)(threshold)} is ${chance(above)}, and below it ${chance(below)}.`;
+  const tail = ({ threshold, above }) =>
+    `The chance that it is above ${numbers.typedFormatOf(job)(threshold)} is ${chance(above)}, and below it ${chance(1 - above)}.`;
   const rows = [[label, ...estimateCells(posterior, format)], ...(await furtherRows(result))];
   const column = answer.rows && !job.percent && values["columns/values"];
   return {

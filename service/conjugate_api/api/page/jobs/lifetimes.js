@@ -84,6 +84,7 @@ export default {
       id: "constant-hazard",
       family: "gamma-exponential",
       title: "A constant failure rate",
+      views: { survival: "Survival curve", posterior: "Estimate" },
       about: "Age makes no difference, so the number of failures and the total time are enough.",
       sources: [
         boxes("Totals", [
