@@ -99,13 +99,13 @@ class JointFit(Fit):
         return self._log_lognormal_mean() if self.law is LOGNORMAL else super().log_mean()
 
     def _log_lognormal_mean(self) -> Interpolated:
-        """x = u + σ² / 2. A large x nearly fixes σ at √(2x), so v is measured from there, and no large terms cancel."""
+        """x = u + σ² / 2. A large x nearly fixes σ at √|2x|. v is measured from there, so no large terms cancel."""
         require_followable(self.tail_power / 2)
         typical = np.exp(2 * self._posterior.scale.typical[1]) / 2
 
         def level_curve(x: Array, t: Array) -> tuple[Array, Array]:
-            half_variance = np.fmax(x, 0) + typical
-            u = np.fmin(x, 0) - typical - half_variance * np.expm1(2 * t)
+            half_variance = abs(x) + typical
+            u = x - abs(x) - typical - half_variance * np.expm1(2 * t)
             return u, np.log(2 * half_variance) / 2 + t
 
         table = marginal_along_curves(self._posterior, lambda v: np.exp(2 * v) / 2, level_curve)
