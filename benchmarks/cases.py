@@ -80,6 +80,13 @@ def lifetimes(count):
     return {"prior": REFERENCE, "data": data}
 
 
+def inspected(count):
+    """Each unit has its own schedule, so no two rows are alike."""
+    times, gaps = 1000 * rng.weibull(1.7, count), rng.uniform(50, 300, count)
+    lower = times // gaps * gaps
+    return {"prior": REFERENCE, "data": {"lower": lower.tolist(), "upper": (lower + gaps).tolist()}}
+
+
 def two_failures():
     return {"values": (1000 * rng.weibull(1.7, 2)).round(2).tolist()}
 
@@ -187,6 +194,11 @@ CASES = {
     "weibull, 20 lifetimes": ("weibull/update", lambda: lifetimes(20)),
     "weibull, 1,000 lifetimes": ("weibull/update", lambda: lifetimes(1000)),
     "weibull, 10,000 lifetimes": ("weibull/update", lambda: lifetimes(10_000)),
+    "weibull, 100 inspected": ("weibull/update", lambda: inspected(100)),
+    "weibull, 1,000 inspected": ("weibull/update", lambda: inspected(1000)),
+    "lognormal-censored, 100 lifetimes": ("lognormal-censored/update", lambda: lifetimes(100)),
+    "lognormal-censored, 100 inspected": ("lognormal-censored/update", lambda: inspected(100)),
+    "lognormal-censored, 1,000 inspected": ("lognormal-censored/update", lambda: inspected(1000)),
     "weibull, B10 life from 20": ("weibull/update", lambda: lifetimes(20) | B10),
     "weibull, reliability from 1,000": (
         "weibull/update",

@@ -116,7 +116,7 @@ def test_other_models_gives_the_flat_bayes_factor_and_the_other_familys_own_answ
     assert once["other_models"] == {LOGNORMAL: {"log_bayes_factor": None}}
 
 
-@pytest.mark.parametrize("values", [[3, 8], [12, 19, 23, 31, 44, 58, 90, 141]])
+@pytest.mark.parametrize("values", [[3, 8], [1, 1.001, 1.003], [12, 19, 23, 31, 44, 58, 90, 141]])
 @pytest.mark.parametrize(("quantity", "at"), [("mean", None), ("quantile", 0.9), ("share_above", 20)])
 def test_with_no_censoring_it_is_the_lognormal(values, quantity, at):
     asked = {"prior": REFERENCE, "data": {"values": values}, "quantity": quantity, "at": at, "level": 0.6}
@@ -270,3 +270,8 @@ def test_weibayes_with_no_failure_is_the_classical_limit():
     answer = ask("weibull-known-shape", prior={"name": "uniform"}, data=data, quantiles=[0.05])
     assert answer["posterior"]["quantiles"][0]["value"] == pytest.approx(np.sqrt(140_000 / -np.log(0.05)))
     assert "`uniform`" in refused("weibull-known-shape", prior={"name": "jeffreys"}, data=data)[1]
+
+
+def test_the_days_on_which_cracks_were_found_overstate_b10_life_as_the_manual_says():
+    found = {"values": [250, 500, 750, 1000, 1000], "observed": [1, 1, 1, 1, 0], "repeats": [1, 4, 7, 9, 39]}
+    assert round(ask(WEIBULL, prior=REFERENCE, data=found, quantity="quantile", at=0.1)["posterior"]["median"]) == 684

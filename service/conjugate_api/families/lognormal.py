@@ -21,7 +21,9 @@ from conjugate_api.schemas.numbers import POSITIVE, Finite, ListOf, Maybe, Sampl
 from conjugate_api.schemas.prediction import Prediction
 
 HAS_LOG = replace(
-    POSITIVE, advice="Only those have a log. If zeros mean that nothing was spent or happened, use the revenue family"
+    POSITIVE,
+    advice="Only those have a log. If zeros mean that nothing was spent or happened, use the revenue family. If they "
+    "lie below a detection limit, use lognormal-censored",
 )
 
 
