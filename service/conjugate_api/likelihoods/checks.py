@@ -200,9 +200,12 @@ def equal_variances(sizes: Array, trends: Array, repeats: Array) -> Check:
     """Whether absolute residuals follow any row of `trends` (Glejser 1969), against a random pairing's moments."""
     n = repeats.sum()
     d, c = sizes - sizes @ repeats / n, trends - (trends @ repeats / n)[:, None]
-    varies = (c * c) @ repeats > 1e-12 * (trends * trends) @ repeats
-    sd = np.sqrt((c * c) @ repeats * ((d * d) @ repeats) / (n - 1))
-    z, skew = c @ (d * repeats) / sd, n / (n - 1) / (n - 2) * ((c * c * c) @ repeats) * (d**3 @ repeats) / sd**3
+    squares = c * c
+    variation = squares @ repeats
+    varies = variation > 1e-12 * ((trends * trends) @ repeats)
+    sd = np.sqrt(variation * ((d * d) @ repeats) / (n - 1))
+    z = c @ (d * repeats) / sd
+    skew = n / (n - 1) / (n - 2) * ((squares * c) @ repeats) * ((d * d * d) @ repeats) / sd**3
     p = np.where(varies, 2 * skewed_tail(abs(z), np.sign(z) * skew), np.inf)
     worst = int(p.argmin())
     message = (

@@ -28,17 +28,15 @@ class Regression(Likelihood[Coefficients]):
     def _solve(self, prior: Coefficients) -> tuple[Centred, float]:
         """The posterior coefficients, and the sum of squares left over from the data and the prior."""
         self._require_terms(prior.terms)
+        proper, size = prior.proper, len(prior.terms)
+        require(bool(proper or self.n > size), f"needs more rows than the {size} terms, or a proper prior", "y")
         order = [*map(self.terms.index, prior.terms), -1]
         origin, data = self.origin[order], self.root[:, order]
         root = stacked_root(prior.centred.moved(origin[:-1], origin[-1]).rows, data)
         noise = 1e-9 * np.hypot.reduce(data, axis=0) + 4 * EPSILON * abs(origin) * np.sqrt(self.n)
-        if not prior.proper:
-            require(
-                self.n > len(prior.terms), f"needs more rows than the {len(prior.terms)} terms, or a proper prior", "y"
-            )
         if (redundant := root.diagonal()[:-1] <= noise[:-1]).any():
             raise _collinear(prior.terms, root, int(redundant.argmax()))
-        if not prior.proper:
+        if not proper:
             require(
                 root[-1, -1] > 1e-5 * noise[-1] + 2 * EPSILON * abs(origin[-1]),
                 "is fitted exactly, which leaves no noise to estimate: send a proper prior",

@@ -86,6 +86,8 @@ def columns_in(part: object, *path: str | int, domain: Domain = FINITE) -> Itera
         yield path, part, domain
     elif isinstance(part, BaseModel):
         for name, value in part.__dict__.items():
+            if not isinstance(value, np.ndarray | BaseModel | list):
+                continue
             rules = type(part).model_fields[name].metadata
             own = next((rule.domain for rule in rules if isinstance(rule, Column)), FINITE)
             yield from columns_in(value, *path, name, domain=own)

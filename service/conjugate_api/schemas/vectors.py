@@ -62,8 +62,13 @@ class VectorData(Data[L]):
         return columns if self.repeats is None else columns * np.sqrt(self.repeats)
 
     def centred(self, columns: Array) -> tuple[Array, Array]:
-        """Each column's mean, and its deviations from just that number."""
-        means = np.array([self.whole_sample.mean(column)[0] for column in columns])
+        """Each column's mean, and its deviations from just that number.
+
+        A second pass keeps the digits of values far from zero.
+        """
+        counts, total = np.ones(self.sample_size) if self.repeats is None else self.repeats, self.n or 1
+        means = (columns * counts).sum(axis=1) / total
+        means += (columns - means[:, None]) @ counts / total
         deviations = columns - means[:, None]
         require(
             bool(np.isfinite(np.sum(self.repeated(deviations) ** 2))),

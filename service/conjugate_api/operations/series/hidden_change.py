@@ -31,11 +31,10 @@ CLEAR_ODDS = 20  # on a change at one step, with the probability of a change cou
 
 
 def spanning_prior(steps: Steps) -> Belief | None:
-    """None where the data are too few to give a proper one."""
+    """For steps that forget nothing. None where the data are too few to give a proper one."""
     if (default := default_prior(steps.request.prior)) is None:
         return None
-    count = steps.rows.size
-    total = running_total(steps.likelihood, count + 1)[count]
+    count, total = steps.rows.size, steps.total
     if isinstance(total, NormalSample):
         return _spanning_means(cast(NormalSample, steps.likelihood), total)
     if isinstance(total, Maximum):  # A Pareto prior rules out every bound below its minimum.

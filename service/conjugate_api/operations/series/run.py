@@ -106,9 +106,9 @@ def _in_order(steps: Steps, figures: RowFigures, cautioned: RowCautions, row_fil
             cautioned.rows[FADED][chunk] = faded & ~cautioned.rows[PRIOR_DECIDES][chunk]
         refusing.run(chunk[sound], partial(figures.add, inference=each if sound.all() else None))
     # A skipped row passes on the belief that came to it.
-    skipped = row_filter.skipped
-    skipped = skipped[np.broadcast_to(figures.infer_rows(skipped).posterior.in_range, skipped.shape)]
-    figures.params.fill(skipped, figures.infer_rows(skipped).posterior.params)
+    if (skipped := row_filter.skipped).size:
+        skipped = skipped[np.broadcast_to(figures.infer_rows(skipped).posterior.in_range, skipped.shape)]
+        figures.params.fill(skipped, figures.infer_rows(skipped).posterior.params)
     return {"next_prior": only_row(last.params)} if every(last.in_range) else {}
 
 

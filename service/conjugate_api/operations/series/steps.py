@@ -33,6 +33,7 @@ class Steps:
     likelihood: Likelihood
     prior: Belief
     remembered: Likelihood  # what the belief after each step holds of all data so far
+    total: Likelihood  # the last of those, which stays as it is when the steps are restarted
 
     @classmethod
     def read(cls, family: Family, request: RowsRequest, data: Data, count: int, row_filter: RowFilter) -> Self:
@@ -59,7 +60,8 @@ class Steps:
         for belief in (prior, request.forget.faded(prior, likelihood) if request.forget else prior):
             require_same_constants(columns, not any(flatten(belief.params)), "the prior depends on it")
         keep = request.forget.keep if request.forget else 1.0
-        return cls(family, request, rows, columns, likelihood, prior, running_total(likelihood, rows.size + 1, keep))
+        remembered = running_total(likelihood, rows.size + 1, keep)
+        return cls(family, request, rows, columns, likelihood, prior, remembered, remembered[rows.size])
 
     def restarted(self, segments: list[range]) -> Self:
         """The same steps, where the belief starts again from the prior with each of these ranges of steps."""

@@ -60,7 +60,7 @@ def warn_of_null_steps(result: Rows, steps: Steps, null: Flags) -> None:
     if steps.request.forget:
         message += " To avoid this, send a proper prior as `prior` and as `forget.toward`."
     elif lasts:
-        message += f" The prior {stays_improper(steps.data, steps.remembered[steps.rows.size])}."
+        message += f" The prior {stays_improper(steps.data, steps.total)}."
     else:
         message += " To avoid this, send a proper `prior`."
     result.warn("improper-steps", message, null)
@@ -70,6 +70,8 @@ def warn_of_surprises(result: Rows, steps: Steps, changes: list[int]) -> bool:
     """Whether it warned. Steps surprise by chance, or by starting a segment, and the warning needs more than that."""
     surprise = result.answer["surprise"].copy()
     surprise[changes] = np.nan
+    if not beyond_chance(surprise, CONFLICT_SURPRISE):
+        return False
     surprising = np.flatnonzero(surprise < CONFLICT_SURPRISE)
     # As in an update, a vague belief may be surprised and yet do no harm.
     each = steps.inference(steps.at(surprising))
