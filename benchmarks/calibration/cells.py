@@ -118,6 +118,19 @@ def studies(rng, mean, n, tau=1.0, unequal=False, outlier=False):
     )
 
 
+def two_arms(rng, ratio, n, odds, events=30.0, tau=0.5, control_share=1.0):
+    """A typical control arm of 200 expects this many events. The data's own estimate pools the arms."""
+    baselines, sizes = events / 200 * rng.lognormal(0, 0.5, n), np.full((2, n), [[200], [int(200 * control_share)]])
+    rates = baselines * [ratio * rng.lognormal(0, tau, n), np.ones(n)]
+    counts = rng.binomial(sizes, rates / (1 + rates)) if odds else rng.poisson(sizes * rates)
+    names = ("successes", "trials") if odds else ("events", "exposure")
+    data = dict(
+        zip((*names, *(f"control_{name}" for name in names)), (counts[0], sizes[0], counts[1], sizes[1]), strict=True)
+    )
+    treated, control = counts.sum(axis=1) / (sizes - odds * counts).sum(axis=1)
+    return data, treated / control if treated and control else np.nan
+
+
 RARE_AND_COMMON = {
     "rare: 1 expected": (1e-3, (1000, 1000)),
     "rare: 5 expected": (1e-3, (5000, 5000)),
@@ -142,6 +155,14 @@ UNITS = {
     "unequal units": ((12, 12), {"unequal": True}),
     "4 against 80 units": ((4, 80), {}),
     "one outlier in 20": ((20, 20), {"outlier": True}),
+}
+
+TWO_ARMS = {
+    "3 units": (0.5, (3, 3), {"tau": 1.0}),
+    "4 against 30 units": (0.5, (4, 30)),
+    "rare: most cells empty": (0.5, (8, 8), {"events": 0.5}),
+    "rare: often no treated event": (0.05, (5, 5), {"events": 2}),
+    "rare, with controls 5 times as large": (1.0, (10, 10), {"events": 0.2, "control_share": 5}),
 }
 
 
@@ -263,4 +284,6 @@ CELLS = [
         ),
     ),
     *cells("hierarchical-normal", studies, REFERENCE, of_units(1.0, {"in units of 1e-9": (1e9, (8, 8))})),
+    *cells("hierarchical-odds-ratio", partial(two_arms, odds=True), REFERENCE, TWO_ARMS),
+    *cells("hierarchical-rate-ratio", partial(two_arms, odds=False), REFERENCE, TWO_ARMS),
 ]

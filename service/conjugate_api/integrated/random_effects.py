@@ -26,7 +26,8 @@ _KNOT_STEP = 0.125  # With knots this far apart in s, a log likelihood is within
 _BEND_IN_WIDTHS, _WIDEST_BEND = 3.0, 2.0  # The edge of a step falls as exp(-e^θ), however wide its unit is.
 # For an error of e^-depth, nodes lie at most this many sds apart at the integrand's peak, and at most this far apart in
 # s. Both are divided by the depth.
-_SPACING_IN_SDS, _LONGEST_STEP = 13.0, 3.4
+_SPACING_IN_SDS, _LONGEST_STEP = 13.0, 3.6
+_SKEW = 0.5  # A wider unit is further from normal, so its longest step is divided by 1 + this times its width.
 _BLOCK, _MOST_NODES = 6, 240  # The number of nodes is a multiple of the block, so that many integrals share it.
 # A spread under this share of a unit's width is as good as none to that unit, and θ - u would lose its digits.
 _LEAST_SPREAD = 1e-5
@@ -62,6 +63,11 @@ class RandomEffects:
         self._terms = _quintics(self._knots, *table)
         firsts, lasts = self._middles - self._sides, self._middles + self._sides
         self._terms[2:, firsts] = self._terms[2:, lasts] = 0
+        # The top of a step is made exactly level, since the least rise would count under a wide enough population.
+        self._terms[1, firsts], self._terms[1, lasts] = (
+            self._terms[1, firsts].clip(min=0),
+            self._terms[1, lasts].clip(max=0),
+        )
 
     def log_likelihood(self, units: Indices, theta: Array) -> Array:
         offsets = theta - self.outline.centre[units]
@@ -79,7 +85,7 @@ class RandomEffects:
     def log_marginal(self, units: Indices, u: Array, tau: Array) -> Array:
         """log m(u, τ)."""
         units, u, tau = np.broadcast_arrays(units, u, tau)
-        return in_chunks(self._log_marginal, 4, units.ravel(), u.ravel(), tau.ravel()).reshape(u.shape)
+        return in_chunks(self._log_marginal, 3 * _BLOCK, units.ravel(), u.ravel(), tau.ravel()).reshape(u.shape)
 
     def _piece(self, units: Indices, s: Array) -> Indices:
         sides = self._sides[units]
@@ -132,7 +138,8 @@ class RandomEffects:
         fall = np.fmax(sides * ((probes - u) / variance - slope), 1e-300)
         ends = probes + sides * 2 * spare / (fall + np.sqrt(np.fmax(fall**2 + 2 * spare / variance, 0)))
         first, last = np.arcsinh((mode + sides * np.fmax(sides * (ends - mode), sd)) / bends)
-        needed = self._depth * (last - first) / np.fmin(_SPACING_IN_SDS * sd / np.hypot(bends, mode), _LONGEST_STEP)
+        longest = _LONGEST_STEP / (1 + _SKEW * self.outline.width[units])
+        needed = self._depth * (last - first) / np.fmin(_SPACING_IN_SDS * sd / np.hypot(bends, mode), longest)
         counts = np.fmin(needed // _BLOCK * _BLOCK + _BLOCK, _MOST_NODES)
         steps, logs = (last - first) / counts, np.empty(u.size)
         for count in np.unique(counts):

@@ -41,6 +41,7 @@ class Model(ABC):
     terms = 1  # This is about how many terms the log density sums at each point. It bounds the memory in use.
     tail_order = np.inf  # The moments of e^v exist below this order.
     small_spread = 0.0  # While e^v is below this, everything given v is a smooth function of e^2v.
+    noise = 0.0  # The log density may jump by this much, as where a quadrature of its own changes its nodes.
 
     @abstractmethod
     def log_density(self, u: Array, v: Array) -> Array:

@@ -92,7 +92,7 @@ class JointPosterior:
         (place,), (width,) = self.rough_peaks(v)
         noise = rounding_noise(lambda u: evaluate(model, u[None], v[None])[0], Peak(place, min(width, 1)))
         depth = depth_for_moments(model.tail_order) + self.depth - TABLE_DEPTH
-        return Unknown(self._log_scale_density, self.scale_peak, depth, noise, model.small_spread)
+        return Unknown(self._log_scale_density, self.scale_peak, depth, max(noise, model.noise), model.small_spread)
 
     @property
     def log_evidence(self) -> float:

@@ -16,21 +16,26 @@ from typing import NamedTuple
 import numpy as np
 
 from conjugate_api.distributions.base import Conjugate, Distribution
+from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio
 from conjugate_api.distributions.continuous.integrated import Integrated
 from conjugate_api.distributions.continuous.interpolated import Interpolated
+from conjugate_api.distributions.continuous.lognormal import Lognormal
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.links import IDENTITY, LOG
 from conjugate_api.errors import NumericalError
 from conjugate_api.integrated.one_parameter import Peak
 from conjugate_api.integrated.random_effects import RandomEffects
-from conjugate_api.integrated.tabulated import CostlyModel, Tabulated, scanned
+from conjugate_api.integrated.tabulated import CostlyModel, scanned, tabulated
 from conjugate_api.integrated.two_parameters import JointPosterior
 from conjugate_api.models.hierarchical.posterior import PopulationPosterior, log_half_normal
 from conjugate_api.numerics.condense import condense
-from conjugate_api.numerics.elementwise import INFINITY, NAN, Array, Real
+from conjugate_api.numerics.elementwise import INFINITY, NAN, ONE, Array, Real
 
 MEAN_TAU = 1.0
-_REFERENCE_SD = np.pi  # This is the sd of u in the reference prior.
+LIKELIHOOD_TOLERANCE = 1e-6  # The errors of all the units' integrals add up to about this.
+_REFERENCE_SD = 8.0  # A normal with this sd reaches as far as the reference prior for u does.
+_NARROWEST_EDGE = 0.3  # Far down the edge of a step, the likelihood bends as sharply as a peak of this width.
+_REFERENCE_RATIO = GammaRatio(ONE / 2, ONE / 2, ONE)
 _LOST_SHARE = 1e-6  # A table gives a moment if no more than this share of it lies beyond the table.
 
 
@@ -55,11 +60,13 @@ class RatioModel(CostlyModel):
     power: int = 0
     of_new_unit: bool = False
 
+    noise = LIKELIHOOD_TOLERANCE
+
     def __post_init__(self) -> None:
         (centres, widths, _), weights = self.likelihood.effects.outline, self.likelihood.weights
         self._rough_prior = self.mean_prior or Normal(0.0, _REFERENCE_SD)
         self._sums = condense(widths**2, weights, weights * centres)
-        self.terms, self.smallest_scale = max(weights.size, 1), float(widths.min(initial=1.0))
+        self.terms, self.smallest_scale = max(weights.size, 1), float(widths.min(initial=_NARROWEST_EDGE))
         self.small_spread = min(0.6 * float(np.max(self.guess(np.array([-np.inf]))[1])), 0.25)
 
     def log_prior(self, u: Array, v: Array) -> Real:
@@ -78,6 +85,10 @@ class RatioModel(CostlyModel):
         precisions = 1 / (variances + np.exp(2 * v)[..., None])
         precision = precisions @ counts + prior.sd**-2
         return (precisions @ totals + prior.mean / prior.sd**2 + self.power) / precision, precision**-0.5
+
+    def longest_spacing(self, v: Array) -> Real:
+        """A spread smooths the edge of a step, but not the bend in the reference prior."""
+        return np.fmin(np.hypot(0.4, np.exp(v) / 4), np.inf if self.mean_prior else 1.0)
 
     @property
     def scan(self) -> Array:
@@ -133,15 +144,15 @@ def normal_population(u: Array, v: Array) -> Normal:
 
 class RatioPosterior(PopulationPosterior):
     def __init__(self, model: RatioModel) -> None:
-        self.model = model
+        self.model, self._has_units = model, model.likelihood.weights.size > 0
 
     @cached_property
     def joint(self) -> JointPosterior:
-        return JointPosterior(Tabulated(self.model))
+        return JointPosterior(tabulated(self.model))
 
     @property
     def log_evidence(self) -> float:
-        return self.joint.log_evidence
+        return self.joint.log_evidence if self._has_units else 0.0
 
     @cached_property
     def mean(self) -> Distribution:
@@ -150,8 +161,10 @@ class RatioPosterior(PopulationPosterior):
         return Integrated(table, IDENTITY, *table.moments(table.points))
 
     @cached_property
-    def ratio(self) -> Integrated:
-        return self._ratio_from(self.joint.location, of_new_unit=False)
+    def ratio(self) -> Distribution:
+        if self._has_units:
+            return self._ratio_from(self.joint.location, of_new_unit=False)
+        return Lognormal(self.model.mean_prior) if isinstance(self.model.mean_prior, Normal) else _REFERENCE_RATIO
 
     @cached_property
     def spread(self) -> Integrated:
@@ -170,7 +183,7 @@ class RatioPosterior(PopulationPosterior):
             try:
                 if self._holds_moment(table, tilted):
                     return None
-                return JointPosterior(Tabulated(tilted)).log_evidence - self.log_evidence
+                return JointPosterior(tabulated(tilted)).log_evidence - self.log_evidence
             except NumericalError:  # The moment lies so far out that no double could hold it.
                 return np.inf
 

@@ -12,12 +12,11 @@ from conjugate_api.integrated.random_effects import Outline, RandomEffects
 from conjugate_api.likelihoods.base import Caution
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.likelihoods.two_arms import noncentral_hypergeometric, split_of_events
-from conjugate_api.models.hierarchical.ratio import RatioLikelihood, RatioModel, RatioPosterior
+from conjugate_api.models.hierarchical.ratio import LIKELIHOOD_TOLERANCE, RatioLikelihood, RatioModel, RatioPosterior
 from conjugate_api.models.hierarchical.units import Rule, Tally
 from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Indices, Mask
 
-_TOLERANCE = 1e-6  # The errors of all the units' integrals add up to less than this.
-_LEAST_TOLERANCE = 1e-15
+_LEAST_TOLERANCE = 1e-15  # No integral can be asked for less than its rounding.
 _NO_INFORMATION = Caution(
     "prior-decides",
     "no unit says anything of the ratio",
@@ -61,7 +60,7 @@ class TwoArmUnits(Tally[RatioPosterior]):
         events, _, control_events, _ = self.data
         # The likelihood's last bend is within this of its centre, and it then straightens as e^-θ.
         reach = 25 + 4 * np.log1p(events + control_events + self._further_counts)
-        tolerance = max(_TOLERANCE / max(self.count, 10), _LEAST_TOLERANCE)
+        tolerance = max(LIKELIHOOD_TOLERANCE / max(self.count, 10), _LEAST_TOLERANCE)
         return RandomEffects(self.log_likelihoods, Outline(*self._rough_estimates(), reach), tolerance)
 
     @property

@@ -23,16 +23,16 @@ from conjugate_api.numerics.tolerances import ROUGH_MARGIN
 
 _LEFT_OUT = 1e-5  # The lightest nodes are dropped, up to this share of the probability beyond an interval's end.
 _NOISE = 1e-6  # A unit's log density is interpolated to ten times this.
-# A spread is taken as at least this share of the model's small spread, so that few nodes resolve it. That widens an
-# interval by under 1e-3 of itself.
-_LEAST_SPREAD = 0.04
+# A spread is taken as at least this share of the sd of u at the smallest spread, so that few nodes resolve it. That
+# widens an interval by about 2e-4 of itself.
+_LEAST_SPREAD = 0.02
 _BISECTIONS = 60
 
 
 def likelihood_intervals(units: TwoArmUnits, level: float) -> Array:
     """Three rows: each unit's likeliest ratio, and the ends at which its log likelihood has fallen by z² / 2.
 
-    A unit whose likelihood is a step has no likeliest ratio, and only one end. That is the exact limit, at which the
+    A unit whose likelihood is a step is likeliest at 0 or infinity. Its other end is the exact limit, at which the
     outcome seen has the probability of one tail.
     """
     effects, each, tail = units.effects, np.arange(units.weights.size), (1 - level) / 2
@@ -43,7 +43,12 @@ def likelihood_intervals(units: TwoArmUnits, level: float) -> Array:
     floor = np.where(rises & falls, effects.log_likelihood(each, best) - special.ndtri(tail) ** 2 / 2, np.log(tail))
     lower = _crossing(lambda theta: effects.log_likelihood(each, theta) < floor, low, best)
     upper = _crossing(lambda theta: effects.log_likelihood(each, theta) > floor, best, high)
-    return np.exp(np.where([rises & falls, rises, falls], [best, lower, upper], [[np.nan], [-np.inf], [np.inf]]))
+    infinity = np.full(each.size, np.inf)
+    return np.exp(
+        np.where(
+            [rises & falls, rises, falls], [best, lower, upper], [np.where(rises, np.inf, -np.inf), -infinity, infinity]
+        )
+    )
 
 
 def _crossing(is_before: Callable[[Array], Flags], low: Array, high: Array) -> Array:
@@ -70,8 +75,10 @@ def shrunken_ratios(belief: Population[TwoArmUnits], units: TwoArmUnits, level: 
 
 def _nodes(posterior: RatioPosterior) -> Array:
     """Three rows: the u, the τ and the weight of each node."""
-    joint, least = posterior.joint, _LEAST_SPREAD * posterior.model.small_spread
+    joint = posterior.joint
     rule = joint.scale.rule(joint.scale.step())
+    _, u, log_mass = joint.slices(rule.nodes.min(keepdims=True)).sparse_nodes()
+    least = _LEAST_SPREAD * np.sqrt(np.cov(u, aweights=np.exp(log_mass), ddof=0))
     row, u, log_mass = joint.dense_nodes(rule, lambda u, v: Normal(u, np.hypot(np.exp(v), least)))
     return np.array([u, np.hypot(np.exp(rule.nodes[row]), least), np.exp(log_mass + rule.log_weights[row])])
 

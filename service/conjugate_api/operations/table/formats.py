@@ -23,7 +23,15 @@ from conjugate_api.operations.update.chart import plot
 from conjugate_api.plots.chart import Chart
 
 # What `plot` cannot know, since it sees only the rows that were kept.
-FILE_WARNINGS = ("rows-skipped", "other-sheets", "other-tables", "possible-totals", "row-names", "unread-status")
+FILE_WARNINGS = (
+    "rows-skipped",
+    "other-sheets",
+    "other-tables",
+    "possible-totals",
+    "row-names",
+    "unread-status",
+    "one-arm",
+)
 
 
 def table(family: Family, request: TableRequest) -> Tabular:
