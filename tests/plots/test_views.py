@@ -14,12 +14,14 @@ from tests.calls import refused, send
 from tests.plots.test_plots import CLICKS, texts
 
 JEFFREYS, REFERENCE = {"name": "jeffreys"}, {"name": "reference"}
-VIEWS = ["predictive", "survival", "regression", "side_by_side", "shrinkage"]
+VIEWS = ["predictive", "survival", "probability", "regression", "side_by_side", "shrinkage"]
 
 
 def panel_of(name, view, **fields):
     family = FAMILIES[name]
-    return plot(family, PLOT.validate(family, fields | {"figure": {"view": view}})).panels[0]
+    request = PLOT.validate(family, fields | {"figure": {"view": view}})
+    with np.errstate(all="ignore"):
+        return plot(request.view_of(family), request).panels[0]
 
 
 @pytest.mark.parametrize("name", FAMILIES)
@@ -62,7 +64,7 @@ def test_the_examples_show_each_view_where_it_is_expected():
     def views(name):
         return {each["figure"]["view"] for each in PLOT.examples(FAMILIES[name]).values() if "figure" in each}
 
-    assert views("weibull") == {"predictive", "survival"}
+    assert views("weibull") == {"predictive", "survival", "probability"}
     assert views("linear-regression") == {"regression", "side_by_side"}
     assert views("hierarchical-normal") == {"predictive", "shrinkage"}
 

@@ -33,10 +33,13 @@ class FigureMark(Model):
 class Figure(Model):
     """Options for pictures. Text is drawn as typed."""
 
-    view: Literal["posterior", "predictive", "survival", "regression", "side_by_side", "shrinkage"] = Field(
-        "posterior",
-        description="For `plot`: the posterior density; new data over the data's histogram; a survival curve; a "
-        "regression line; all categories or coefficients; or a hierarchical family's units before and after pooling.",
+    view: Literal["posterior", "predictive", "survival", "probability", "regression", "side_by_side", "shrinkage"] = (
+        Field(
+            "posterior",
+            description="For `plot`: the posterior density; new data over the data's histogram; a survival curve; a "
+            "probability plot of lifetimes; a regression line; all categories or coefficients; or a hierarchical "
+            "family's units before and after pooling.",
+        )
     )
     title: Label | None = optional("The title.")
     x_label: Label | None = optional("The x axis's label, such as the quantity with its unit.")

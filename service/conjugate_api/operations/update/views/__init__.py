@@ -7,6 +7,7 @@ from conjugate_api.families.base import Examples, Family, Fields
 from conjugate_api.operations.common.inference import Inference
 from conjugate_api.operations.update.request import UpdateRequest
 from conjugate_api.operations.update.views.predictive import predictive_panel
+from conjugate_api.operations.update.views.probability import probability_panel
 from conjugate_api.operations.update.views.regression import regression_panel
 from conjugate_api.operations.update.views.shrinkage import shrinkage_panel
 from conjugate_api.operations.update.views.side_by_side import side_by_side_panel
@@ -22,6 +23,7 @@ class View(NamedTuple):
 VIEWS = {
     "predictive": View("What new data should look like", predictive_panel),
     "survival": View("The share that lies beyond each value", survival_panel),
+    "probability": View("A probability plot, which is straight if the model fits", probability_panel),
     "regression": View("The fitted line, with its bands", regression_panel),
     "side_by_side": View("All estimates side by side", side_by_side_panel),
     "shrinkage": View("Each unit before and after shrinkage", shrinkage_panel),

@@ -22,6 +22,7 @@ from conjugate_api.operations.update.views.shares import (
 from conjugate_api.plots.chart import Band, Line, Panel
 
 TIMES = 48  # Each needs its own interval, and the curve is smooth.
+THINNEST_BAND = 0.002  # This is about a pixel.
 
 
 def survival_panel(inference: Inference, quantity: str, request: UpdateRequest) -> Panel:
@@ -43,13 +44,15 @@ def survival_panel(inference: Inference, quantity: str, request: UpdateRequest) 
         raise NumericalError("the lifetimes are beyond what a picture can show")
     # A curve from 0 can fall steeply at first, so the times crowd there.
     times = start + (end - start) * np.linspace(0, 1, TIMES) ** (1.5 if start == 0 else 1)
-    shares, possible = np.ones((3, TIMES)), times > lifetime.support[0]
-    shares[:, possible] = shares_above(inference, times[possible], request.level)
+    below, above = map(np.asarray, lifetime.tails(times))
+    # By Markov's inequality, where the mean share is this near 0 or 1, the band is too thin to see.
+    shares, visible = np.tile(above, (3, 1)), np.fmin(below, above) > THINNEST_BAND * (1 - request.level) / 2
+    shares[:, visible] = shares_above(inference, times[visible], request.level)
 
     panel = Panel("Time or value", "Share that lies beyond it", (start, end), (0, 1.02))
     if tally.units:
         panel.lines.append(_own_curve(tally, start))
-    panel.lines.append(Line("Posterior mean", times, np.asarray(lifetime.tails(times)[1]), "posterior"))
+    panel.lines.append(Line("Posterior mean", times, above, "posterior"))
     panel.bands.append(
         Band(f"{percent(request.level)} interval at each time", times, shares[2], "posterior", shares[0])
     )
