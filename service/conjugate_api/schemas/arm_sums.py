@@ -25,7 +25,7 @@ METRICS = (
 
 FEWEST_EVENTS = 10
 # Amounts can be skewed, which their sums do not show, so they need more. In arms of one size the two skews cancel.
-FEWEST_AMOUNTS, MORE_IF_LOPSIDED = 20, 25
+FEWEST_AMOUNTS, MORE_IF_LOPSIDED = 30, 10
 TO_COMPARE = "for the normal approximation of a lift. Send the two arms as groups to `compare`, in"
 FEW_EVENTS = f"must leave at least {FEWEST_EVENTS} successes and {FEWEST_EVENTS} failures {TO_COMPARE} beta-binomial"
 FEW_AMOUNTS = (
