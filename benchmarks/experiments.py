@@ -4,8 +4,8 @@ import sys
 
 import numpy as np
 
-from benchmarks import looks
-from benchmarks.headline import compare, contest, rng
+from benchmarks import lifts, looks
+from benchmarks.headline import contest, prior, rng
 from benchmarks.load import duration, table
 from benchmarks.timing import over_http, varied
 from tests.calls import mixture
@@ -16,8 +16,13 @@ UNIFORM = {"prior": {"name": "uniform"}, "groups": {"A": {}, "B": {}}, "control"
 
 
 def two_arms():
-    body = compare()
-    return {"prior": body["prior"], "groups": {name: body["groups"][name] for name in "AB"}, "control": "A"}
+    """Arms of 1,000 to 50,000 trials."""
+    trials, rate = int(1000 * 50 ** rng.random()), rng.uniform(0.02, 0.3)
+    groups = {
+        name: {"data": {"successes": int(rng.binomial(trials, rate * rng.uniform(0.95, 1.05))), "trials": trials}}
+        for name in "AB"
+    }
+    return {"prior": prior(), "groups": groups, "control": "A"}
 
 
 def arms_of(prior, data):
@@ -68,8 +73,11 @@ def main(gbstats_python):
     port = free_port()
     command = [gbstats_python, "-m", "uvicorn", "benchmarks.gbstats_peer:app", "--port", str(port), "--no-access-log"]
     with serve(job_processes=1, http_parser="httptools") as ours, running(command, port) as peer:
-        row = contest([ours], peer, "Two arms with a control", "compare", "compare", two_arms, 1, 2000)
-        table(["Request", "conjugate-api", "gbstats", "Ratio"], [row])
+        table(
+            ["Two arms with a control", "conjugate-api", "gbstats", "Ratio"],
+            (contest([ours], peer, f"{n} in flight", "compare", "compare", two_arms, n, 2000) for n in (1, 8)),
+        )
+        lifts.main(ours, peer)
         times = {name: over_http(ours, route, varied(make), 0.5) for name, (route, make) in CASES.items()}
         unit = next(iter(times.values()))
         table(
