@@ -28,12 +28,16 @@ def prior_decides(comparison: Comparison) -> str | None:
 
 def _lead_from_sizes(comparison: Comparison) -> str | None:
     """One prior pulls a small group further than a large one. With rare events, even the default prior does."""
+    counts = {name: events for name in comparison.inferences if (events := comparison.events(name))}
+    sizes = [float(events.size) for events in counts.values()]
+    if not sizes or max(sizes) <= UNEQUAL * min(sizes):  # Most experiments split evenly, and end here.
+        return None
     leader = comparison.ranked[0]
-    if not (own := comparison.events(leader)):
+    if not (own := counts.get(leader)):
         return None
     claimed = comparison.chances[leader]
     for rival in comparison.ranked[1:]:
-        other = comparison.events(rival)
+        other = counts.get(rival)
         if not (other and _rare_and_unequal(own, other) and comparison.share_a_prior(leader, rival)):
             continue
         support = support_for_higher(own, other) if comparison.highest else support_for_higher(other, own)
