@@ -96,27 +96,49 @@ def test_a_mixture_matches_a_grid():
     assert np.trapezoid(answer["curves"]["posterior"], answer["curves"]["x"]) == pytest.approx(1, abs=0.01)
 
 
+def coverage(metric, size, control, **options):
+    """The share of experiments that are answered, and the share of those whose interval holds the truth."""
+    rng = np.random.default_rng(size + control)
+    parts = [arms.experiments(rng, metric, 1.1, size, control * size, 250, **options) for _ in range(12)]
+    data = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    interval = conjugate_api.batch("lift", prior=FLAT, data=data, on_error="skip")["posterior"]["interval"]
+    answered = np.isfinite(interval["lower"])
+    return answered.mean(), ((interval["lower"] < 0.1) & (interval["upper"] > 0.1))[answered].mean()
+
+
 @pytest.mark.parametrize("control", [1, 9])
 @pytest.mark.parametrize(
     ("metric", "size"),
     [(arms.conversions, 600), (arms.revenue, 1500), (arms.with_covariate, 150), (arms.clicks_per_view, 200)],
 )
 def test_intervals_hold_the_true_lift(metric, size, control):
-    rng = np.random.default_rng(size + control)
-    parts = [arms.experiments(rng, metric, 1.1, size, control * size, 250) for _ in range(12)]
-    data = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    interval = conjugate_api.batch("lift", prior=FLAT, data=data, on_error="skip")["posterior"]["interval"]
-    answered = np.isfinite(interval["lower"])
-    assert answered.mean() > 0.9
-    assert 0.93 < ((interval["lower"] < 0.1) & (interval["upper"] > 0.1))[answered].mean() < 0.97
+    answered, held = coverage(metric, size, control)
+    assert answered > 0.9
+    assert 0.93 < held < 0.97
+
+
+def test_the_manuals_exceptions_to_that():
+    assert coverage(arms.conversions, 300, 1)[1] > 0.97
+    assert coverage(arms.revenue, 2000, 1, log_sd=1.5)[1] == pytest.approx(0.92, abs=0.01)
 
 
 def test_skewed_revenue_from_few_orders_is_refused():
-    """Answered, these would hold the truth under 90% of the time."""
+    """Answered, these would hold the truth only about 90% of the time."""
     data = arms.experiments(np.random.default_rng(0), arms.revenue, 1.1, 600, 5400, 300, log_sd=1.5)
     answer = conjugate_api.batch("lift", prior=FLAT, data=data, on_error="skip")
     assert np.isnan(answer["posterior"]["mean"]).all()
     assert "`compare`, in revenue" in answer["row_errors"][0]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("second", "theirs"),
+    [(None, [0.01238, 0.03125]), ("covariate", [0.0149, 0.02825]), ("denominator", [0.0149, 0.02824])],
+)
+def test_large_samples_agree_with_gbstats(second, theirs):
+    """The intervals are from gbstats 0.8.0, called as in `benchmarks.gbstats_peer`."""
+    data = sums_of(users(3, 60_000, 1.02), users(4, 60_000), second)
+    interval = ask("lift", prior=FLAT, data=data)["posterior"]["interval"]
+    assert [interval["lower"], interval["upper"]] == pytest.approx(theirs, abs=0.02 * np.ptp(theirs))
 
 
 def test_large_samples_agree_with_compare():
@@ -182,10 +204,9 @@ def test_conversions_may_be_sent_as_sums():
 @pytest.mark.parametrize("data", [COUNTS, MEANS, CUPED, RATIO])
 def test_a_batch_row_is_an_update_and_an_idle_row_keeps_its_prior(data):
     columns = {name: [value, 0] for name, value in data.items()}
-    answer = ask("lift", "batch", prior=SCEPTICAL, data=columns, predict={})
-    single = ask("lift", prior=SCEPTICAL, data=data, predict={})
+    answer, single = ask("lift", "batch", prior=SCEPTICAL, data=columns), ask("lift", prior=SCEPTICAL, data=data)
     assert answer["posterior"]["mean"] == pytest.approx([single["posterior"]["mean"], np.expm1(0.05**2 / 2)])
-    assert answer["predictive"]["sd"] == [pytest.approx(single["predictive"]["sd"]), None]
+    assert refused("lift", "batch", prior=SCEPTICAL, data=columns, predict={})[0] == "#/predict"
     assert "improper-rows" in codes(ask("lift", "batch", prior=FLAT, data=columns))
 
 

@@ -53,8 +53,7 @@ def test_equal_values_are_no_fault_beside_a_prior_on_the_spread():
 
 
 @pytest.mark.parametrize(
-    ("changes", "family"),
-    [({}, "beta-binomial"), ({"sum_squares": 2994}, "beta-binomial"), ({"visitors": 20}, "lift")],
+    ("changes", "family"), [({}, "beta-binomial"), ({"sum_squares": 2994}, "beta-binomial"), ({"visitors": 20}, "lift")]
 )
 def test_revenue_names_the_family_for_a_fixed_price_or_repeat_orders(changes, family):
     data = {"visitors": 1000, "orders": 30, "revenue": 299.7} | changes

@@ -6,6 +6,7 @@ from conjugate_api.distributions.base import Belief, Distribution
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.continuous.relative_change import RelativeChange
 from conjugate_api.distributions.mixtures.mixture import per_component
+from conjugate_api.errors import require
 from conjugate_api.families.scalar import ITSELF, Power, ScalarFamily
 from conjugate_api.models.hierarchical.normal import NormalUnits
 from conjugate_api.numerics.elementwise import Real
@@ -46,7 +47,9 @@ class RepeatPrediction(Prediction[Normal, ArmSums]):
     """Predicts the estimate that a repeat of the experiment would give, with as many users."""
 
     def distribution(self, belief: Normal, data: ArmSums, quantity: str) -> Distribution:
-        estimate = Normal(belief.mean, np.hypot(belief.sd, data.likelihood().standard_error))
+        seen = data.likelihood()
+        require(seen.has_data, "needs `data` with users, since it is for a repeat of the same size")
+        estimate = Normal(belief.mean, np.hypot(belief.sd, seen.standard_error))
         return RelativeChange(estimate) if quantity == "lift" else estimate
 
 

@@ -5,6 +5,7 @@ The subtraction cancels the leading digits of values that lie far from 0, so eac
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def _looks_rounded(x: Real) -> Mask:
     """Whether it has at most seven digits, or fits single precision."""
     size = clip(absolute(x), 1e-30, 1e30)
     digits = size / 10 ** (np.floor(np.log10(size)) - 6)
-    return np.logical_or(absolute(digits - np.rint(digits)) < 1e-8, np.float32(size) == size)
+    return cast(Mask, (absolute(digits - np.rint(digits)) < 1e-8) | (np.float32(size) == size))
 
 
 @dataclass

@@ -8,8 +8,8 @@ from conjugate_api.errors import require
 from conjugate_api.likelihoods import log_ratio
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.likelihoods.log_ratio import Arm, Estimate, LogRatio
-from conjugate_api.likelihoods.sums import IMPOSSIBLE_SQUARES, Sums
-from conjugate_api.numerics.elementwise import ONE, ZERO, Mask, absolute, where
+from conjugate_api.likelihoods.sums import IMPOSSIBLE_SQUARES, SHORT_ROUNDING, Sums
+from conjugate_api.numerics.elementwise import ONE, ZERO, Mask, Real, absolute, where
 from conjugate_api.schemas.base import Form, optional
 from conjugate_api.schemas.numbers import Count, Finite, Maybe, NonNegative
 from conjugate_api.schemas.tabular import Columns, TabularData
@@ -94,6 +94,10 @@ class ArmSums(TabularData[Gaussian]):
             require(arm.y.possible, IMPOSSIBLE_SQUARES, f"{prefix}sum_squares")
             if arm.x:
                 require(arm.x.possible, IMPOSSIBLE_SQUARES, f"{prefix}{self._second}sum_squares")
+                if self.denominator_sum is not None:
+                    within_reach = arm.x.squares <= arm.x.total**2 * (1 + 3 * SHORT_ROUNDING)
+                    advice = "fits no data: denominators are 0 or more, so it is at most their sum squared"
+                    require(within_reach, advice, f"{prefix}denominator_sum_squares")
                 advice = "fits no data: it gives a correlation beyond ±1. Multiply each user's two numbers, then add"
                 require(arm.products_possible, advice, f"{prefix}sum_products")
 
@@ -146,6 +150,6 @@ def _has_events(arm: Sums) -> Mask:
 def _has_amounts(arm: Sums, other: Sums) -> Mask:
     """An arm looks best just when its large values have not come yet, so its users' worth is judged from both arms."""
     users = arm.n + other.n
-    worth_of_each = users / (arm.n**2 / arm.worth + where(other.worth > 0, other.n**2 / other.worth, ZERO))
-    needed = FEWEST_AMOUNTS + MORE_IF_LOPSIDED * np.maximum(other.n - arm.n, 0) / users
-    return np.logical_and(arm.worth >= FEWEST_EVENTS, arm.n * worth_of_each >= needed)
+    worth_of_each: Real = users / (arm.n**2 / arm.worth + where(other.worth > 0, other.n**2 / other.worth, ZERO))
+    needed: Real = FEWEST_AMOUNTS + MORE_IF_LOPSIDED * np.maximum(other.n - arm.n, 0) / users
+    return (arm.worth >= FEWEST_EVENTS) & (arm.n * worth_of_each >= needed)

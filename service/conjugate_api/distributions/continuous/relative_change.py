@@ -1,7 +1,5 @@
 """A ratio less 1, from the distribution of its log."""
 
-from functools import cached_property
-
 import numpy as np
 
 from conjugate_api.distributions.base import Distribution
@@ -39,17 +37,13 @@ class RelativeChange(Distribution):
         u = self.link.forward(x)
         return where(x > -1, self.log_ratio.log_density(u) - u, -np.inf)
 
-    @cached_property
-    def _moments(self) -> tuple[Real, Real]:
-        return self.log_ratio.expm1_moments
-
     @property
     def mean(self) -> Real:
-        return self._moments[0]
+        return self.log_ratio.expm1_moments[0]
 
     @property
     def sd(self) -> Real:
-        return self._moments[1]
+        return self.log_ratio.expm1_moments[1]
 
     @property
     def mode(self) -> Real:

@@ -184,6 +184,6 @@ class RowPosteriors(Distribution):
     def sd(self) -> Real:
         return self._for_all_rows(lambda: self._distinct_sds[self._distinct[1]], lambda rows: rows.sd)
 
-    @property
+    @cached_property
     def expm1_moments(self) -> tuple[Real, Real]:
         return self._each(lambda rows: rows.expm1_moments[0]), self._each(lambda rows: rows.expm1_moments[1])
