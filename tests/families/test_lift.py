@@ -233,6 +233,15 @@ def test_a_table_pools_rows_that_are_too_thin_alone():
     assert error_of(upload("lift", text, **form, group_by="test", compare={}))[0] == "#/compare"
 
 
+@pytest.mark.parametrize(
+    ("last", "expected"), [("2000,100000,1000,100000", set()), ("1000,10000,990,10000", {"poor-fit"})]
+)
+def test_pooled_rows_warn_just_when_their_lifts_differ(last, expected):
+    text = f"test,{','.join(COUNTS)}\nA,4000,10000,2000,10000\nA,{last}\n"
+    answer = upload("lift", text, prior=FLAT, columns={name: name for name in COUNTS}, group_by="test").json()
+    assert codes(answer) == expected
+
+
 def test_shrinkage_cuts_the_exaggeration_of_winners_as_the_manual_says():
     rng = np.random.default_rng(0)
     ratios = rng.lognormal(0, 0.03, 5000)

@@ -13,7 +13,7 @@ from conjugate_api.likelihoods.gamma import GammaTotal, Poisson
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.likelihoods.normal_sample import NormalSample
 from conjugate_api.likelihoods.orders import Orders
-from conjugate_api.numerics.elementwise import Array, Mask, Real
+from conjugate_api.numerics.elementwise import ZERO, Array, Mask, Real, where
 from conjugate_api.numerics.groups import Groups
 
 _UNLIKE = "The rows of a group differ by more than chance, so pooling them makes the interval too narrow."
@@ -76,7 +76,9 @@ def _orders(rows: Orders, groups: Groups) -> Iterator[Check]:
 
 @row_checks.register
 def _gaussian(rows: Gaussian, groups: Groups) -> Iterator[Check]:
-    df, between = _between_rows(rows.n, rows.mean / rows.sd, groups)
+    # The rows of a lift each have their own sd, so all are measured in the group's largest.
+    unit = groups.spread(groups.max(np.where(rows.n > 0, rows.sd, 0)))
+    df, between = _between_rows(where(rows.n > 0, rows.n * (unit / rows.sd) ** 2, ZERO), rows.mean / unit, groups)
     yield Check(
         "poor-fit", "variance of the means over its expectation", between, special.chdtrc(df, df * between), _SPLIT
     )

@@ -59,7 +59,7 @@ class Estimate(NamedTuple):
 
     @property
     def has_digits(self) -> Mask:
-        return self.variance > MARGIN * self.rounding
+        return (self.variance > MARGIN * self.rounding) & (absolute(self.value) + self.variance < np.inf)
 
 
 def _estimate(ratio: Real, treatment: tuple[Real, Real], control: tuple[Real, Real]) -> Estimate:

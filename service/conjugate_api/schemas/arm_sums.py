@@ -26,6 +26,7 @@ METRICS = (
 FEWEST_EVENTS = 10
 # Amounts can be skewed, which their sums do not show, so they need more. In arms of one size the two skews cancel.
 FEWEST_AMOUNTS, MORE_IF_LOPSIDED = 30, 10
+PLENTY = 300  # An arm that is worth this much by itself is enough, however unlike it the other arm is.
 TO_COMPARE = "for the normal approximation of a lift. Send the two arms as groups to `compare`, in"
 FEW_EVENTS = f"must leave at least {FEWEST_EVENTS} successes and {FEWEST_EVENTS} failures {TO_COMPARE} beta-binomial"
 FEW_AMOUNTS = (
@@ -152,4 +153,4 @@ def _has_amounts(arm: Sums, other: Sums) -> Mask:
     users = arm.n + other.n
     worth_of_each: Real = users / (arm.n**2 / arm.worth + where(other.worth > 0, other.n**2 / other.worth, ZERO))
     needed: Real = FEWEST_AMOUNTS + MORE_IF_LOPSIDED * np.maximum(other.n - arm.n, 0) / users
-    return (arm.worth >= FEWEST_EVENTS) & (arm.n * worth_of_each >= needed)
+    return (arm.worth >= FEWEST_EVENTS) & ((arm.n * worth_of_each >= needed) | (arm.worth >= PLENTY))
