@@ -35,7 +35,7 @@ _LEAST_DEPTH = 10.0  # Even the lightest slice is followed until it has fallen b
 _NEAR_DEPTH = 0.9, 1.35  # A slice ends where its fall lies between these shares of its depth.
 _LEAST_EDGE_FALL = 20.0  # The density along the region's edges must be this far below its peak.
 _EDGE_DEGREE = 4
-_FINER, _SPLINE_DEGREE = 3, 5  # The series is read from a spline through this many times its points, to about 1e-9.
+_FINER = 3  # The series is read from a quintic spline through this many times its points.
 _FALL = 10.0  # Outside the region, the log density falls by this for each unit of v or of z.
 _MOST_EXTENSIONS, _MOST_STEPS = 6, 30
 
@@ -158,7 +158,7 @@ class Table(Model):
         inner_u, y = place + _BEND * width * np.sinh(s), (2 * (s - lower) / (upper - lower) - 1).clip(-1, 1)
         steps = [np.arccos(each) * ((size - 1) / np.pi) for each, size in zip((x, y), self.spline.shape, strict=True)]
         logs = ndimage.map_coordinates(
-            self.spline, np.broadcast_arrays(*steps), order=_SPLINE_DEGREE, mode="mirror", prefilter=False
+            self.spline, np.broadcast_arrays(*steps), order=5, mode="mirror", prefilter=False
         )
         beyond = abs(u - inner_u) / width + abs(v - inner_v)
         return np.asarray(logs + self.model.log_prior(inner_u, inner_v) - _FALL * beyond)
@@ -187,4 +187,4 @@ def _extreme_points(degree: int) -> Array:
 def _spline(series: Array) -> Array:
     """A Chebyshev series is a cosine series in arccos x, so its extreme points are even nodes for a mirrored spline."""
     values = fft.idctn(series, 1, [_FINER * (size - 1) + 1 for size in series.shape], norm="forward")
-    return np.asarray(ndimage.spline_filter(values, _SPLINE_DEGREE, mode="mirror"))
+    return np.asarray(ndimage.spline_filter(values, order=5, mode="mirror"))
