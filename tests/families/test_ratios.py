@@ -74,6 +74,14 @@ def test_moments_match_a_grid(data, prior):
         assert marginals[quantity]["sd"] == pytest.approx(np.sqrt(square - mean**2), rel=1e-4)
 
 
+def test_a_stated_prior_makes_the_ratio_lognormal():
+    prior, expected = ask(RATE, prior=STATED, data=RATES)["prior"], stats.lognorm(1.5, scale=np.exp(0.2))
+    assert [prior["mean"], prior["sd"], *figures(prior)] == pytest.approx(
+        [expected.mean(), expected.std(), *expected.ppf(LEVELS)]
+    )
+    assert expected.pdf(prior["mode"] * np.array([0.999, 1, 1.001])).argmax() == 1
+
+
 def test_a_moment_that_does_not_exist_is_null():
     assert ask(RATE, prior=REFERENCE, data=RATES)["posterior"]["mean"] is None
     new_unit = ask(RATE, prior=STATED | {"spread": {"half_normal": 0.7}}, data=RATES, quantity="new_unit")["posterior"]
@@ -150,7 +158,8 @@ def test_the_table_agrees_with_the_model_that_it_stands_for():
     model = tally(ODDS, TABLES).posterior(None, None).model
     table, plain = JointPosterior(Table(model)), JointPosterior(model)
     assert table.log_evidence == pytest.approx(plain.log_evidence, abs=1e-6)
-    assert table.location.interval(0.9999) == pytest.approx(plain.location.interval(0.9999), abs=1e-5)
+    levels = np.array([1e-8, 1e-6, 0.025, 0.5])
+    assert table.location.tails(plain.location.quantile(levels))[0] == pytest.approx(levels, rel=1e-5, abs=1e-10)
 
 
 def test_a_step_under_a_very_wide_prior_is_integrated_without_the_table():
