@@ -276,6 +276,26 @@ def test_too_little_data_is_refused_with_its_cause():
     )
 
 
+def test_an_outlier_among_a_few_units_cannot_hide_in_the_spread_that_it_causes():
+    successes = [2, 9, 4, 7, 1, 5, 3, 11, 6, 4, 2, 8, 5, 3, 0, 6, 10, 4, 1]
+    for last, expected in [(12, []), (55, ["poor-fit"])]:
+        data = {"successes": [*successes, last], "trials": [100] * 20}
+        assert list(codes(ask("hierarchical-binomial", prior=REFERENCE, data=data))) == expected
+
+
+def test_a_very_weak_prior_keeps_the_whole_of_its_long_tail():
+    """With no events, the mean's log has a tail thousands long, and a new unit from there has no events either."""
+    prior = {"mean": {"shape": 0.001, "rate": 0.001}}
+    answer = ask(
+        "hierarchical-poisson", prior=prior, data={"values": [0] * 10}, thresholds=[1e-200], quantity="new_unit"
+    )
+    mean = ask("hierarchical-poisson", prior=prior, data={"values": [0] * 10}, thresholds=[1e-200], quantity="mean")
+    # So far down, the mean's cdf is nearly that of Gamma(0.001, 10), and a unit differs from it by a modest factor.
+    expected = stats.gamma(0.001, scale=0.1).sf(1e-200)
+    above = [each["posterior"]["exceedance"][0]["above"] for each in (mean, answer)]
+    assert above == pytest.approx([expected, expected], abs=0.03)
+
+
 def test_the_fit_checks_find_an_outlier_and_extra_zeros():
     counts = np.random.default_rng(5).negative_binomial(8, 0.3, 200).tolist()
     assert not codes(ask("hierarchical-poisson", prior=REFERENCE, data={"values": counts}))

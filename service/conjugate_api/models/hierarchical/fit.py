@@ -1,13 +1,16 @@
 """Whether one population explains all the units. The units are held against the population that fits them best."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from conjugate_api.distributions.base import Conjugate
+from conjugate_api.errors import NumericalError
 from conjugate_api.likelihoods.checks import Check
+from conjugate_api.likelihoods.conflict import two_sided
 from conjugate_api.models.hierarchical.counts import CountUnits
 from conjugate_api.models.hierarchical.population import Population
 from conjugate_api.models.hierarchical.units import Units
@@ -15,6 +18,9 @@ from conjugate_api.numerics.elementwise import NAN, Real
 
 _FEWEST = 10  # With fewer units, the fitted spread takes in any outlier.
 _TRIED = 20  # Exact tails are worked out for this many of the furthest units on each side.
+# Among fewer units than _MANY, an outlier widens the best fit enough to hide in it. So a unit whose corrected p-value
+# is under _SUSPECT is also held against the other units alone, at this many spreads.
+_MANY, _SUSPECT, _SPREADS = 60, 0.5, 12
 # A unit is named by its data, in words that hold whichever form they were sent in. The keys are `Units.fields`.
 _IN_WORDS = {
     ("successes", "trials"): "{:.0f} successes in {:.0f} trials",
@@ -37,6 +43,14 @@ def _best_fit(units: Units) -> Conjugate | None:
     return posterior.best_fit
 
 
+def _tail_given_the_rest(units: Units, unit: int) -> Real:
+    """The unit's two-sided tail in the posterior predictive distribution that all the other units give."""
+    rest = Population(units.tally(*units.data, units.weights - (np.arange(units.weights.size) == unit)))
+    weights, members, shares = rest.joined(lambda posterior: posterior.few_populations(_SPREADS))
+    tails = units.plain(units.values[unit], units.sizes[unit]).predictive_tails(members)
+    return two_sided(*(weights @ (shares * tail).sum(axis=0).ravel() for tail in tails))
+
+
 def _outlier(units: Units, population: Conjugate) -> _Finding:
     """The least two-sided tail of any unit, with Bonferroni's correction."""
     moved = units.plain(units.values, units.sizes).update_one(population)
@@ -44,6 +58,9 @@ def _outlier(units: Units, population: Conjugate) -> _Finding:
     tried = np.union1d(order[:_TRIED], order[-_TRIED:])
     tails = np.asarray(units.plain(units.values[tried], units.sizes[tried]).surprise(population))
     least, furthest = tails.min(), tried[tails.argmin()]
+    if units.count < _MANY and least * units.count < _SUSPECT:
+        with suppress(NumericalError):
+            least = min(least, _tail_given_the_rest(units, furthest))
     unit = _IN_WORDS[units.fields].format(units.values[furthest], units.sizes[furthest])
     message = (
         f"The unit with {unit} lies further out than one population explains, so `spread` is inflated, and the "
