@@ -47,6 +47,7 @@ def test_with_no_censoring_it_gives_the_classical_distributions():
         stats.t(n - 1, LOGS.mean(), error): posterior.location,
         stats.t(n - 1, LOGS.mean(), np.hypot(sd, error)): posterior.predictive(lambda u, v: Normal(u, np.exp(v))),
         stats.nct(n - 1, z * np.sqrt(n), LOGS.mean(), error): posterior.linear(lambda v: (z * np.exp(v), 1.0)),
+        stats.norm(0, 1 / np.sqrt(n)): posterior.linear(lambda v: (-LOGS.mean() * np.exp(-v), np.exp(-v))),
     }
     for exact, table in found.items():
         assert exact.cdf(table.quantile(LEVELS)) == pytest.approx(LEVELS, rel=1e-6)

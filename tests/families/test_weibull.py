@@ -93,6 +93,15 @@ def test_every_quantity_against_a_grid(case):
     assert answer["posterior"]["variance"] == pytest.approx(grid.mass @ (grid.k - shape) ** 2, rel=1e-6)
 
 
+def test_the_mean_ratio_of_shapes_counts_the_far_tail_of_small_shapes():
+    groups = {"A": {"values": [3, 8], "repeats": [2, 2], "weight": 0.55}, "B": lifetimes(12, 2, 5)}
+    first, second = Grid(REFERENCE, groups["A"], 1e-60, 100), Grid(REFERENCE, groups["B"], 1e-2, 30)
+    fields = {"groups": {name: {"data": data} for name, data in groups.items()}, "control": "A", "quantity": "shape"}
+    answer = ask("weibull", "compare", prior=REFERENCE, **fields)
+    expected = (second.mass @ second.k) * (first.mass @ (1 / first.k))
+    assert answer["groups"]["B"]["versus_control"]["ratio"]["mean"] == pytest.approx(expected, rel=1e-5)
+
+
 def test_a_sure_shape_gives_the_known_shape_family():
     data, asked = lifetimes(7, 2, 100, 120), {"quantity": "quantile", "at": 0.1}
     unknown = ask("weibull", prior={"shape": {"mean": 2, "sd": 1e-5}}, data=data, **asked)
