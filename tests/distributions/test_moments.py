@@ -1,5 +1,7 @@
 """Each closed form for a mean, an sd or the mean of a reciprocal, against a sum or an integral of the density."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy import integrate
@@ -51,7 +53,7 @@ def expected(distribution, power):
 
     lowest, highest = distribution.support
     edges = np.unique([lowest, *(distribution.quantile(np.float64(p)) for p in (0.01, 0.5, 0.99)), highest])
-    return sum(integrate.quad(integrand, *pair)[0] for pair in zip(edges, edges[1:], strict=False))
+    return sum(integrate.quad(integrand, *pair)[0] for pair in pairwise(edges))
 
 
 @pytest.mark.parametrize("name", CONTINUOUS)
