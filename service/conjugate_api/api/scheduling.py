@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sized
 
+import numpy as np
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from conjugate_api.api.jobs import Job, perform
 from conjugate_api.api.problems import Reply
 from conjugate_api.families import FAMILIES
 from conjugate_api.families.base import Family
+from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER
 from conjugate_api.operations.base import Request
 from conjugate_api.operations.compare.request import CompareRequest
 from conjugate_api.operations.update.request import UpdateRequest
@@ -20,6 +22,13 @@ FEW_NAMES_BODY = 600
 MOST_SUMMARIES = 12
 POINTS_IN_A_SUMMARY = 20  # About this many thresholds or quantiles cost as much as a summary does.
 DRAWS_IN_A_SUMMARY = 1_000
+CONTRAST, INTEGRAL = 2, 2  # These are costs in summaries, for each group of a comparison.
+# A contrast takes up to a hundred times as long past this level, or where a field of a prior or of data is this small.
+HIGHEST_LEVEL, FEW = 0.9999, 5
+LONG_TAIL_BELOW = {
+    **dict.fromkeys(("alpha", "beta", "shape"), NEARLY_IMPROPER),
+    **dict.fromkeys(("n", "events", "successes", "failures", "orders"), FEW),
+}
 # Rough rates of work, for the queue. A small job, such as a picture, counts as LIGHT seconds.
 LIGHT, BYTES_A_SECOND, SIZES_A_SECOND, UNITS_A_SECOND = 1 / 32, 4 * 2**20, 1_000_000, 5_000_000
 GZIP_RATIO = 10
@@ -43,32 +52,67 @@ def attempt_on_loop(job: Job, body: bytes) -> Reply | None:
 
 
 def _admit(family: Family, request: Request) -> None:
-    if request.quantity in family.population_quantities or _summaries(request) > MOST_SUMMARIES:
+    if request.quantity in family.population_quantities or _summaries(family, request) > MOST_SUMMARIES:
         raise _TooLong
 
 
-def _summaries(request: Request) -> float:
+def _summaries(family: Family, request: Request) -> float:
     """About how many summaries of one plain distribution the request costs."""
     if isinstance(request, UpdateRequest):
-        return _update_summaries(request)
+        return _update_summaries(family, request)
     assert isinstance(request, CompareRequest)
+    return _compare_summaries(family, request)
+
+
+def _compare_summaries(family: Family, request: CompareRequest) -> float:
+    each = 1 + _points(request.thresholds)
+    if request.control:
+        if request.level > HIGHEST_LEVEL or _has_long_tail([request.prior, request.groups, request.alternative_priors]):
+            return math.inf
+        each += CONTRAST + (len(request.difference_thresholds or ()) + len(request.ratio_thresholds or ())) / 2
+    if _needs_integrals(family, request):
+        each += INTEGRAL
+    # An explanation compares the groups again, under the default prior.
+    comparisons = 1 + len(request.alternative_priors or ()) + bool(request.include)
     priors = (group.prior or request.prior for group in request.groups.values())
-    components = sum(prior.component_count for prior in priors if prior)
-    contrasts = 1 + len(request.difference_thresholds or ()) + len(request.ratio_thresholds or ())
-    each = 1 + _points(request.thresholds) + (contrasts / 2 if request.control else 0)
-    return components * each * (1 + len(request.alternative_priors or ()))
+    return sum(prior.component_count for prior in priors if prior) * each * comparisons
 
 
-def _update_summaries(request: UpdateRequest) -> float:
+def _has_long_tail(part: object) -> bool:
+    """Whether a tiny shape or a handful of data may spread a posterior over many orders of magnitude."""
+    if isinstance(part, list | dict):
+        return any(map(_has_long_tail, part.values() if isinstance(part, dict) else part))
+    if not isinstance(part, BaseModel):
+        return False
+    for name in part.model_fields_set:
+        value = getattr(part, name)
+        if isinstance(value, float):
+            if value < LONG_TAIL_BELOW.get(name, -math.inf):
+                return True
+        elif (name == "values" and isinstance(value, np.ndarray) and value.size < FEW) or _has_long_tail(value):
+            return True
+    return False
+
+
+def _update_summaries(family: Family, request: UpdateRequest) -> float:
     predict, include = request.predict, request.include or ()
     if predict and "hdi" in include:  # A highest-density region of counts ranks every one of them.
         return math.inf
+    if request.thresholds and (predict or include) and _needs_integrals(family, request):
+        return math.inf  # A far threshold is slow by itself, and leaves no time for more.
     priors = [request.prior, *(request.alternative_priors or {}).values()]
     each = 1 + _points(request.thresholds, request.quantiles) + 2 * len({"hdi", "curves"}.intersection(include))
     if predict:  # A predicted count's quantile is a search of its own.
         each += 2 + len(predict.quantiles or ()) + _points(predict.thresholds)
     draws = request.draws.n / DRAWS_IN_A_SUMMARY if request.draws else 0
+    if family.request_names_quantities:  # Each draw then holds a number for every name.
+        draws *= 10
     return sum(prior.component_count for prior in priors) * each + draws
+
+
+def _needs_integrals(family: Family, request: Request) -> bool:
+    """Whether each tail of the quantity is an integral, as for revenue per visitor."""
+    return (request.quantity or family.quantities[0]) in family.most_rows
 
 
 def _points(*lists: Sized | None) -> float:
