@@ -7,6 +7,7 @@ Each function here takes a generator, the truth and a size, and gives a request'
 from functools import partial
 
 import numpy as np
+from scipy import special
 
 from benchmarks.calibration import arms
 from benchmarks.calibration.sweep import Cell
@@ -70,6 +71,31 @@ def weibull(rng, b10, n, failing=0.999, shape=2.0, known=False):
     # The data's own estimate takes the true shape, since a few failures give no steady estimate of that.
     own = (-np.log(0.9) * (data["values"] ** shape).sum() / data["observed"].sum()) ** (1 / shape)
     return data | ({"known_shape": shape} if known else {}), own
+
+
+def lognormal(rng, b10, n, failing=0.999):
+    """The logs have an sd of 1. The data's own estimate takes that as known, and goes by the middle failure."""
+    median = b10 * np.exp(-special.ndtri(0.1))
+    data = censored(median * rng.lognormal(0, 1, n), median * np.exp(special.ndtri(failing)))
+    failed = data["values"][data["observed"]]
+    if not failed.size:
+        return data, np.nan
+    return data, np.median(failed) * np.exp(special.ndtri(0.1) - special.ndtri(failed.size / n / 2))
+
+
+def inspected(rng, b10, n, lifetimes, visits=None):
+    """The visits are at these multiples of B10. With none, each unit has one, at an age of its own."""
+    times = lifetimes(rng, b10, n, failing=1 - 1e-12)[0]["values"]
+    ages = b10 * (np.tile(visits, (n, 1)) if visits else rng.lognormal(1, 0.8, (n, 1)))
+    passed = ages < times[:, None]
+    lower, upper = np.where(passed, ages, 0).max(axis=1), np.where(passed, np.inf, ages).min(axis=1)
+    return {"lower": lower, "upper": [end if end < np.inf else None for end in upper.tolist()]}, np.quantile(times, 0.1)
+
+
+def amounts(rng, median, n, detected):
+    """This share of the amounts lies above the detection limit."""
+    values, limit = median * rng.lognormal(0, 1, n), median * np.exp(-special.ndtri(detected))
+    return {"lower": np.where(values > limit, values, 0), "upper": np.maximum(values, limit)}, np.median(values)
 
 
 def visitors(rng, revenue, n, conversion=0.1):
@@ -146,6 +172,11 @@ CENSORING = {
     "6 failures in 1,700": (1, (1700, 1700), {"failing": 6 / 1700}),
     "in units of 1e-9": (1e9, (10, 10)),
 }
+INSPECTIONS = {
+    "30 units, inspected 4 times": (1, (30, 30), {"visits": (1, 2, 3, 4)}),
+    "about 6 failures in 60, inspected 3 times": (1, (60, 60), {"visits": (0.5, 0.75, 1)}),
+    "40 units, each inspected once": (1, (40, 40)),
+}
 UNITS = {
     "3 units": ((3, 3), {}),
     "8 units": ((8, 8), {}),
@@ -221,6 +252,18 @@ CELLS = [
     *cells("gamma-exponential", exponential, JEFFREYS | {"quantity": "mean_time"}, CENSORING),
     *cells("weibull-known-shape", partial(weibull, known=True), JEFFREYS | B10, CENSORING),
     *cells("weibull", weibull, REFERENCE | B10, CENSORING),
+    *cells("weibull", partial(inspected, lifetimes=weibull), REFERENCE | B10, INSPECTIONS),
+    *cells("lognormal-censored", lognormal, REFERENCE | B10, CENSORING),
+    *cells("lognormal-censored", partial(inspected, lifetimes=lognormal), REFERENCE | B10, INSPECTIONS),
+    *cells(
+        "lognormal-censored",
+        amounts,
+        REFERENCE | {"quantity": "median"},
+        {
+            "half of 12 detected": (1, (12, 12), {"detected": 0.5}),
+            "a fifth of 30 detected": (1, (30, 30), {"detected": 0.2}),
+        },
+    ),
     *cells(
         "revenue",
         visitors,
