@@ -15,7 +15,7 @@ SLOW = 0.3  # seconds; a slower request is timed once, to keep the whole run to 
 
 
 def request_to(route, body):
-    if "/table" not in route:
+    if "/table" not in route and route != "columns":
         return encode(f"/v1/{route}", body)
     fields = {
         name: ("f" if name == "file" else None, value if isinstance(value, str | bytes) else json.dumps(value))
@@ -50,6 +50,8 @@ def through_library(route, bodies, seconds=0.1):
 
 
 def library_function(route):
+    if route == "columns":
+        return conjugate_api.columns
     path, _, output_format = route.partition("?format=")
     family, *operation = path.split("/")
     options = {"format": output_format} if output_format else {}

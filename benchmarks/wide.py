@@ -1,13 +1,14 @@
-"""Every operation of every family, over HTTP and through the library: `python -m benchmarks.wide [WORD]`.
+"""Every operation of every family, over HTTP and through the library: `python -m benchmarks.wide [WORD ...]`.
 
 It times a small and a large request to every route ("small families", "large families"), and then the named cases.
+With words, it runs only the cases whose name holds one, and the sets that they name, such as `analyses`.
 """
 
 import sys
 from functools import partial
 from itertools import product
 
-from benchmarks import cases, examples, experiments, series
+from benchmarks import analyses, cases, examples, experiments, series
 from benchmarks.load import duration, table
 from benchmarks.timing import over_http, through_library, varied
 from conjugate_api.families import FAMILIES
@@ -16,11 +17,25 @@ from tests.calls import ROUTES
 from tests.servers import serve
 
 
-def all_cases():
-    yield from cases.CASES.items()
-    yield from experiments.CASES.items()
-    for name, (route, request), _yardstick in series.contests():
-        yield name.partition(" / ")[0], (route.removeprefix("/v1/"), request.copy)
+def named_cases():
+    """Each is its set, its name, its route, and a function that makes a request."""
+    sets = {
+        "core": cases.CASES,
+        "experiments": experiments.CASES,
+        "analyses": analyses.CASES | analyses.FRAME_CASES,
+        "yardsticks": {
+            name.partition(" / ")[0]: (route.removeprefix("/v1/"), request.copy)
+            for name, (route, request), _yardstick in series.contests()
+        },
+    }
+    return ((label, name, *case) for label, each in sets.items() for name, case in each.items())
+
+
+def by_case(server, name, route, make):
+    if name in analyses.FRAME_CASES:
+        return name, "", duration(through_library(route, [make()], 0.05))
+    bodies = varied(make)
+    return name, duration(over_http(server, route, bodies, 0.05)), duration(through_library(route, bodies, 0.05))
 
 
 def by_family(measure, request, name):
@@ -30,18 +45,18 @@ def by_family(measure, request, name):
     return name, *(milliseconds(path) if (name, path) in ROUTES else "" for path in OPERATIONS)
 
 
-def main(wanted=""):
+def main(*words):
+    def is_wanted(name):
+        return not words or any(word in name for word in words)
+
     with serve(job_processes=1) as server:
         ways = {"HTTP": partial(over_http, server), "Library": through_library}
         for request, (way, measure) in product((examples.small, examples.large), ways.items()):
-            if wanted in f"{request.__name__} families":
+            if is_wanted(f"{request.__name__} families"):
                 rows = (by_family(measure, request, name) for name in FAMILIES)
                 table([f"{way}, {request.__name__} (ms)", *OPERATIONS], rows)
-        chosen = ((name, route, varied(make)) for name, (route, make) in all_cases() if wanted in name)
-        table(
-            ["Request", *ways],
-            ((name, *(duration(measure(*case, 0.05)) for measure in ways.values())) for name, *case in chosen),
-        )
+        chosen = (case for label, *case in named_cases() if label in words or is_wanted(case[0]))
+        table(["Request", *ways], (by_case(server, *case) for case in chosen))
 
 
 if __name__ == "__main__":
