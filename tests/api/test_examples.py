@@ -31,12 +31,7 @@ def test_no_example_warns_and_each_shows_what_its_title_says(name, path):
             assert faded["upper"][-1] / faded["lower"][-1] > kept["upper"][-1] / kept["lower"][-1], title
 
 
-STATES_A_SPREAD = pytest.mark.xfail(strict=True, reason="its first example states a spread of 0.5")
-
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[STATES_A_SPREAD] * (name == "hierarchical-normal")) for name in WITH_A_DEFAULT]
-)
+@pytest.mark.parametrize("name", WITH_A_DEFAULT)
 def test_an_example_has_the_default_prior_unless_its_title_says_otherwise(name):
     default = FAMILIES[name].prior_form.default_fields()
     # Under `jeffreys`, a reliability test with no failure would pass however short it was.

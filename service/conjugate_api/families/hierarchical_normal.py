@@ -70,17 +70,22 @@ class HierarchicalNormalFamily(HierarchicalFamily[HierarchicalNormalData]):
 
     examples = {
         "Log odds ratios from six trials": {
-            "prior": {"spread": {"half_normal": 0.5}},
+            "prior": {"name": "reference"},
             "data": {
                 "values": [-0.41, -0.12, -0.66, 0.08, -0.35, -0.52],
                 "standard_errors": [0.2, 0.15, 0.3, 0.25, 0.12, 0.4],
             },
             "thresholds": [0],
-        }
+        },
+        "Two trials, with a prior for the spread of log odds ratios": {
+            "prior": {"spread": {"half_normal": 0.5}},
+            "data": {"values": [-0.41, -0.12], "standard_errors": [0.2, 0.15]},
+            "thresholds": [0],
+        },
     }
     example_groups = {
-        "adults": {"values": [-0.41, -0.12, -0.66, -0.35], "standard_errors": [0.2, 0.15, 0.3, 0.12]},
-        "children": {"values": [0.08, -0.2, 0.15], "standard_errors": [0.25, 0.2, 0.3]},
+        "adults": {"values": [-0.41, -0.12, -0.66, -0.35, -0.52], "standard_errors": [0.2, 0.15, 0.3, 0.12, 0.4]},
+        "children": {"values": [0.08, -0.2, 0.15, -0.05, 0.02], "standard_errors": [0.25, 0.2, 0.3, 0.18, 0.22]},
     }
 
     def own_estimates(self, data: HierarchicalNormalData, level: float) -> OwnEstimates:
