@@ -10,11 +10,14 @@ from conjugate_api.families.base import Examples, Family, Fields
 from conjugate_api.operations.base import Operation, generic, json_or_csv, pictures
 from conjugate_api.operations.batch import example_columns
 from conjugate_api.operations.batch.request import rows_prior
+from conjugate_api.operations.batch.row_filter import RowFilter
+from conjugate_api.operations.batch.run import count_and_locate
 from conjugate_api.operations.series.answer import SeriesAnswer
 from conjugate_api.operations.series.chart import series_chart
 from conjugate_api.operations.series.hidden_change import rounded_params, spanning_prior
 from conjugate_api.operations.series.request import SeriesRequest, takes_steps
 from conjugate_api.operations.series.run import series
+from conjugate_api.operations.series.steps import Steps
 
 
 def _example_steps(family: Family, shares: Sequence[float]) -> Fields:
@@ -34,8 +37,11 @@ def _examples(family: Family) -> Examples:
     drift = _example_steps(family, [0, 0.2, 0.1, 0.3, 0.4, 0.3, 0.6, 0.5])
     jump = _example_steps(family, [0, 0.1, 0, 0.05, 1, 0.9, 1, 0.95])
     examples: dict[str, Fields] = {"Old evidence fades": {**drift, "forget": {"keep": 0.8, "toward": drift["prior"]}}}
+    request = SERIES.validate(family, jump)
+    data = request.data or family.data_form()
+    count, locate = count_and_locate(request, data)
     with np.errstate(all="ignore"):
-        spanning = spanning_prior(series(family, SERIES.validate(family, jump)).steps)
+        spanning = spanning_prior(Steps.read(family, request, data, count, RowFilter(False, locate)))
     if spanning:
         changes: Fields = {"prior": rounded_params(spanning, 3), "changes": {"probability": 0.1}}
         examples["When did it change? The prior must span your data"] = {**jump, **changes}
