@@ -84,7 +84,7 @@ def test_tokens_cors_and_a_path_prefix():
         assert (moved.status_code, moved.headers["location"]) == (307, f"/bayes{UPDATE}?format=json")
         assert client.get("/openapi/normal.json").json()["servers"] == [{"url": "/bayes"}]
         links = re.findall(r'(?:href|src)="([^#"]+)"', client.get("/docs").text)  # relative, so they keep the prefix
-        assert [client.get(link).status_code for link in links if not link.startswith("/")] == [200] * 4
+        assert [client.get(link).status_code for link in links if not link.startswith("/")] == [200] * 5
 
 
 def test_a_server_may_have_only_some_families():

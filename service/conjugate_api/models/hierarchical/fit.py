@@ -22,7 +22,7 @@ _TRIED = 20  # Exact tails are worked out for this many of the furthest units on
 # is under _SUSPECT is also held against the other units alone, at this many spreads.
 _MANY, _SUSPECT, _SPREADS = 60, 0.5, 12
 # A unit is named by its data, in words that hold whichever form they were sent in. The keys are `Units.fields`.
-_IN_WORDS = {
+_IN_WORDS: dict[tuple[str, ...], str] = {
     ("successes", "trials"): "{:.0f} successes in {:.0f} trials",
     ("values", "exposures"): "a count of {:.0f} in an exposure of {:.10g}",
     ("values", "standard_errors"): "the estimate {:.10g} and a standard error of {:.6g}",

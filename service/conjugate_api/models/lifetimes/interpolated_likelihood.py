@@ -63,7 +63,8 @@ def interpolated_likelihood(
     hessian, depth = line.expansion(theta)[2] * np.outer(line.units, line.units), depth + _MARGIN
     if not (theta[1] > 0 and np.linalg.det(hessian) > 0):
         return None
-    box, logs = _Box(*theta / line.units, hessian, depth), line.logs
+    height, slope = theta / line.units
+    box, logs = _Box(height, slope, hessian, depth), line.logs
     bracketed = logs.exact.repeats.sum() + logs.starts.repeats.sum()
 
     def log_posterior(x: Array, y: Array) -> Array:

@@ -31,7 +31,7 @@ def estimate_label(tally: LifetimeTally) -> str:
 
 
 def _ends_and_median(level: float) -> Array:
-    return np.array([1 - level, 1, 1 + level]) / 2
+    return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
 
 
 def shares_above(inference: Inference, times: Array, level: float) -> Array:
