@@ -64,7 +64,7 @@ class Model(ABC):
 def evaluate(model: Model, u: Array, v: Array) -> Array:
     """The model's log density on a table, a few rows at a time. Either argument may be one row, or one column."""
     rows = max(len(u), len(v))
-    u, v = (np.broadcast_to(each, (rows, each.shape[1])) for each in (u, v))
+    u, v = (each if len(each) == rows else np.broadcast_to(each, (rows, each.shape[1])) for each in (u, v))
     return np.fmax(in_chunks(model.log_density, model.terms * max(u.shape[1], v.shape[1]), u, v), -1e300)
 
 

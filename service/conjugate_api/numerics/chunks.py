@@ -15,5 +15,7 @@ def in_chunks(function: Callable[..., Real], terms: int, *columns: Array | Indic
     Each call gets at least `least` rows.
     """
     step = least + _CELLS // max(terms, 1)
-    starts = range(0, max(len(columns[0]), 1), step)
+    if len(columns[0]) <= step:
+        return np.asarray(function(*columns))
+    starts = range(0, len(columns[0]), step)
     return np.concatenate([function(*(column[start : start + step] for column in columns)) for start in starts])
