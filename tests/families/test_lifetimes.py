@@ -5,6 +5,8 @@ import pytest
 from scipy import special, stats
 
 import conjugate_api
+from benchmarks.calibration.cells import inspected, weibull
+from benchmarks.calibration.sweep import plain
 from conjugate_api.families import FAMILIES
 from conjugate_api.models.lifetimes import joint_fit
 from tests.calls import ask, close_to, codes, leaves, refused
@@ -91,6 +93,37 @@ def test_every_quantity_against_a_grid(family, data, c, time):
     else:
         spreads = grid.scale ** (-1 if family == WEIBULL else 1)
         assert spread["mean"] == pytest.approx((masses * spreads).sum(), rel=1e-6)
+
+
+@pytest.mark.parametrize("below_the_limit", [27, 5000])
+def test_the_mean_of_amounts_that_are_seldom_detected(below_the_limit):
+    """A small and a large sd of the logs then give the same mean, with little in between."""
+    data = rows((0, 1, below_the_limit), (1.2, 1.2, 1), (1.5, 1.5, 1), (2.5, 2.5, 1))
+    found = ask(LOGNORMAL, prior={"log_sd": {"shape": 6, "rate": 5}}, data=data, quantity="mean")["posterior"]
+    grid = Grid(LOGNORMAL, data, gamma_on(LOGNORMAL))
+    points = found["interval"]["lower"], found["median"], found["interval"]["upper"]
+    assert [grid.below(each, grid.scale / 2) for each in points] == pytest.approx([0.025, 0.5, 0.975], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [rows((0, 1, 1), (0, 1.53, 1), (0.81, None, 1), (0.9, None, 1)), rows((0.65, 0.98, 5), (0.98, 1.3, 6))],
+    ids=["a stretch of times suits all", "one time suits all"],
+)
+def test_units_that_may_all_be_alike_under_a_stated_prior(data):
+    asked = {"prior": {"log_sd": {"shape": 4, "rate": 3}}, "data": data, "quantity": "share_above", "at": 8.6}
+    share = ask(LOGNORMAL, **asked)["posterior"]["interval"]["upper"]
+    grid = Grid(LOGNORMAL, data, lambda _, scale: 4 * np.log(scale) - 3 * scale)
+    # The grid leaves out the smallest spreads, which hold about this much.
+    assert grid.below(8.6, stats.norm.isf(share)) == pytest.approx(0.975, abs=1e-3)
+
+
+def test_the_mean_life_of_units_that_were_each_inspected_once():
+    """Its log has so long a tail that the integrand far out is much narrower than it is in the bulk."""
+    data = plain(inspected(np.random.default_rng(11), 1, 20, weibull)[0])
+    grid = Grid(WEIBULL, data | {"repeats": [1] * 20}, power(2))
+    median = ask(WEIBULL, prior=REFERENCE, data=data, quantity="mean_time")["posterior"]["median"]
+    assert grid.below(median, special.gammaln(1 + grid.scale) / grid.scale) == pytest.approx(0.5, abs=1e-4)
 
 
 def test_evidence_with_a_guess_at_the_life():

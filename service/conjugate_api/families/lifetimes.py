@@ -167,7 +167,10 @@ class LifetimePrior(Prior[Lifetimes]):
         prior = self.distribution(likelihood)
         assert isinstance(prior, LifetimeBelief)
         if flaw := likelihood.update(prior).flaw:
-            require(likelihood.has_data or prior.seen.units > 0, "is improper, so it needs data")
+            require(
+                likelihood.has_data or prior.seen.units > 0,
+                "is improper, so it needs data. A unit that is still running at time 0 says nothing",
+            )
             raise Refusal(f"is improper, and these data do not make up for that: {flaw}")
         return prior
 

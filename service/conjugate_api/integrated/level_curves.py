@@ -3,6 +3,8 @@
     p(x) = ∫ p(x - shift(v), v) dv
 
 No one rule in v resolves all these integrals. So each is taken about its own peak, as a slice of a density in x and v.
+That needs a single peak. Where the likeliest x falls with v before it rises, an x can be reached from two far-apart
+values of v, and it gets adaptive panels over the whole of v instead.
 """
 
 from collections.abc import Callable
@@ -40,6 +42,16 @@ class _AlongCurves(Model):
         return 0.15
 
 
+def _highest_reached_twice(posterior: JointPosterior, shift: Callable[[Array], Array]) -> float:
+    """It is -inf if the likeliest x never falls by more than a few of its sds, which leaves only a shallow dip."""
+    v = posterior.scale.table.points
+    place, width = posterior.rough_peaks(v)
+    likeliest = place + shift(v)
+    if not (np.maximum.accumulate(likeliest) - likeliest > 2 * width).any():
+        return -np.inf
+    return float((likeliest + 7 * width)[: likeliest.argmin() + 1].max())
+
+
 def marginal_along_curves(
     posterior: JointPosterior, shift: Callable[[Array], Array], curve: LevelCurve
 ) -> Interpolated:
@@ -47,7 +59,15 @@ def marginal_along_curves(
     places, widths, _ = posterior.slices(typical).peaks
     low, centre, high = places + shift(typical)
 
+    one_peak_above = _highest_reached_twice(posterior, shift)
+
     def log_density(x: Array) -> Array:
-        return Slices.found_from(model, x, *model.guess(x)).log_totals()
+        logs, single = np.empty(x.size), x > one_peak_above
+        if single.any():
+            slices = Slices.found_from(model, x[single], *model.guess(x[single]))
+            logs[single] = slices.log_totals() - posterior.log_evidence
+        if not single.all():
+            logs[~single] = posterior.adaptive_linear_log_density(lambda v: (shift(v), 1.0), x[~single])
+        return logs
 
     return Interpolated(log_density, centre, np.hypot(widths[1], (high - low) / 2), noise=posterior.scale.noise)

@@ -57,12 +57,14 @@ class Conditional(ABC):
     tolerance = 1e-5
     most_halvings = 8
 
-    def unchecked_margin(self, narrowing: Real) -> Real:
+    def unchecked_margin(self, nodes: Array) -> Real:
         """A sum that lies this far below the depth of the table is accepted unchecked.
 
-        The faster the conditional moves with v, the narrower the peak that could hide between two nodes.
+        If the conditional moves by d sds from one of the even nodes to the next, a peak between them can be d² / 8
+        higher than either. The moments are rough, so the margin is several times that.
         """
-        return 1000 * (1 - narrowing)
+        means, sds, _ = np.broadcast_arrays(*self.rough_moments(nodes), nodes)
+        return 10 + np.fmax.reduce((np.diff(means) / sds[1:]) ** 2, initial=0)
 
     @abstractmethod
     def rough_moments(self, v: Array) -> tuple[Real, Real]:
@@ -149,8 +151,8 @@ class Unknown:
         means, sds, _ = np.broadcast_arrays(*conditional.rough_moments(self.typical), self.typical)
         centre, width = means[1], np.hypot(sds[1], np.ptp(means) / 2)
         # The integrand is narrower than p(v) by as much as the conditional is narrower than the marginal.
-        narrowing = sds[1] / width
-        step, unchecked = self.step(narrowing), depth + conditional.unchecked_margin(narrowing)
+        step, (low, high) = self.step(sds[1] / width), self.table.extent
+        unchecked = depth + conditional.unchecked_margin(np.arange(low, high, max(step, (high - low) / _MOST_NODES)))
         allowed_halvings = [n for n in range(conditional.most_halvings + 1) if self._is_short(step / 2**n)]
         sums = cache(lambda halvings: self._checked_sums(conditional, self.rule(step, halvings)))
 

@@ -107,6 +107,10 @@ class JointPosterior:
         """The marginal of shift(v) + stretch(v) · u."""
         return self.scale.marginal(_Linear(self, line), self.depth)
 
+    def adaptive_linear_log_density(self, line: Line, x: Array) -> Array:
+        """The log density of the same quantity at some x, by the reference method."""
+        return _Linear(self, line).adaptive_log_density(x, self.scale.table)
+
     def of_scale(self, quantity: Callable[[Array, Array], Real], solved: SolvedForScale) -> Interpolated:
         """The marginal of quantity(u, v), which rises with v. Here it is u that is integrated out last.
 
@@ -204,7 +208,7 @@ class _Predictive(Conditional):
     # costly here, so the check asks no more than that needs.
     tolerance, most_halvings = 3e-3, 3
 
-    def unchecked_margin(self, narrowing: Real) -> Real:
+    def unchecked_margin(self, nodes: Array) -> Real:
         """A new value's tails are promised only to 1e-10, absolute, so those beyond 2e-9 need no check."""
         return -12.0
 

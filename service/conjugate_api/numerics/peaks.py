@@ -34,8 +34,10 @@ def find_peaks(log_density: LogDensities, start: Real, step: Real) -> Peaks:
         height[rows], unit = middle, np.fmax(1, 1e-10 * abs(middle))  # In a huge log, a smaller change is rounding.
         left, middle, right = left / unit, middle / unit, right / unit
         left, right = (np.where(abs(side - middle) < _LEVEL, middle, side) for side in (left, right))
-        low[rows] = start = np.fmax(low[rows], np.where(right > middle, x, np.where(left < middle, x - h, -np.inf)))
-        high[rows] = end = np.fmin(high[rows], np.where(left > middle, x, np.where(right < middle, x + h, np.inf)))
+        # From a shallow dip in a broad peak, the search climbs the higher side.
+        to_right, to_left = right > np.fmax(middle, left), left > np.fmax(middle, right)
+        low[rows] = start = np.fmax(low[rows], np.where(to_right, x, np.where(left < middle, x - h, -np.inf)))
+        high[rows] = end = np.fmin(high[rows], np.where(to_left, x, np.where(right < middle, x + h, np.inf)))
         bend, inside = 2 * middle - left - right, middle >= np.maximum(left, right)
         shift = np.where(bend > 0, (right - left) / (2 * bend), np.sign(right - left) * np.inf)
         # Beside a steep drop a parabola's vertex is no guide, so the best point stays until the step has shrunk.

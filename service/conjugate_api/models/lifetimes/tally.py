@@ -102,6 +102,8 @@ class LogLifetimes:
         self.unit = float(np.exp(np.average(np.log(tally.last_times), weights=repeats * (failed | ~failed.any()))))
         if tally.overlap == 0:  # The likelihood then has a peak at this time, however small the scale.
             self.unit = float(lower.max())
+        elif 0 < tally.overlap < upper.min():  # It then has a plateau about this one.
+            self.unit = float(lower.max() + tally.overlap / 2)
         early, between = lower == 0, failed & ~exact & (lower > 0)
         self.exact, self.running, self.starts = (
             Logs(log_ratio(lower[rows], self.unit), repeats[rows]) for rows in (exact, ~failed, between)
