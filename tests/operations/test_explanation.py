@@ -51,6 +51,6 @@ def test_a_null_figure_says_why():
 def test_it_claims_no_more_than_data_with_no_events_support():
     data = {"events": 0, "total_time": 5}
     text = words("gamma-exponential", prior={"shape": 1e-4, "rate": 1e-4}, data=data, quantity="mean_time")
-    assert "come from the prior" in text
+    assert "comes from the prior" in text
     assert "has no estimate" in text
     assert "only a bound" in words("beta-binomial", prior={"name": "jeffreys"}, data={"successes": 0, "trials": 50})

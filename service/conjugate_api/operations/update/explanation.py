@@ -33,7 +33,7 @@ def explain(inference: Inference, answer: UpdateAnswer, prediction: Prediction |
     else:
         if PRIOR_DECIDES.code in codes:
             sentences.append(
-                f"These data say too little of the {quantity}: the figures that follow come from the prior."
+                f"These data alone give no estimate of the {quantity}, so the one that follows comes from the prior."
             )
         sentences += _the_estimate(quantity, posterior)
         if inference.informative:

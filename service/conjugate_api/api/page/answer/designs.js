@@ -24,7 +24,7 @@ function procedure({ job, request }, row, claim) {
   const when = row.looks ? `At each of ${row.looks.length} looks, declare` : "Declare";
   const sentences = [
     `${when} success if the chance that ${claim} is at least ${bar}.`,
-    `If the truth is right on that line, the study wrongly succeeds ${chance(row.false_success)} of the time.`,
+    `If the claim is only just false, the study wrongly succeeds ${chance(row.false_success)} of the time.`,
   ];
   const expected = row.expected_size?.[0];
   return expected

@@ -50,8 +50,7 @@ export async function pooled(result) {
   const reading = await estimate(result, `Over all studies, the ${result.job.noun}`);
   const [overall, [, , lower, upper]] = reading.tables[0].rows;
   overall[0] = capitalised(result.job.noun);
-  if (lower.text)
-    reading.sentences.unshift(`In a new study, the true value may lie from ${lower.text} to ${upper.text}.`);
+  if (lower.text) reading.sentences.push(`In a new study, the true value may lie from ${lower.text} to ${upper.text}.`);
   const { units, new_unit_prior } = result.answer;
   if (units) {
     const rows = units.ids.map((id, row) => [String(id), ...estimateCells(rowOf(units, row), formatOf(result.job))]);
