@@ -52,14 +52,19 @@ def by_regression(treatment, control):
     return np.log(first / second)
 
 
-@pytest.mark.parametrize(("data", "statistic"), [(MEANS, of_means), (RATIO, of_ratios), (CUPED, by_regression)])
-def test_the_estimate_and_its_error_match_the_jackknife(data, statistic):
+@pytest.mark.parametrize("factor", [1.4, 4])
+@pytest.mark.parametrize(
+    ("second", "statistic"), [(None, of_means), ("denominator", of_ratios), ("covariate", by_regression)]
+)
+def test_the_estimate_and_its_error_match_the_jackknife(second, statistic, factor):
+    treatment = users(1, 300, factor)
+    data = sums_of(treatment, CONTROL, second)
     without_one = [
-        [statistic(np.delete(TREATMENT, user, 1), CONTROL) for user in range(300)],
-        [statistic(TREATMENT, np.delete(CONTROL, user, 1)) for user in range(900)],
+        [statistic(np.delete(treatment, user, 1), CONTROL) for user in range(300)],
+        [statistic(treatment, np.delete(CONTROL, user, 1)) for user in range(900)],
     ]
     error = np.sqrt(sum((len(each) - 1) * np.var(each) for each in without_one))
-    assert log_ratio(data)["mean"] == pytest.approx(statistic(TREATMENT, CONTROL), rel=1e-11)
+    assert log_ratio(data)["mean"] == pytest.approx(statistic(treatment, CONTROL), rel=1e-11)
     assert log_ratio(data)["sd"] == pytest.approx(error, rel=0.01)
 
 

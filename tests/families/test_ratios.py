@@ -89,6 +89,13 @@ def test_a_moment_that_does_not_exist_is_null():
     assert new_unit["sd"] is None
 
 
+@pytest.mark.parametrize(("scale", "exists"), [(1.5, True), (2.1, False)])
+def test_one_unit_gives_the_ratio_a_mean_only_under_a_narrow_prior_for_the_spread(scale, exists):
+    """Given τ, the mean grows as exp(τ² / 8), and the half-normal falls as exp(-τ² / (2 · scale²))."""
+    answer = ask(RATE, prior={"spread": {"half_normal": scale}}, data=units(RATE, [6], [1], [9], [1]))
+    assert (answer["posterior"]["mean"] is not None) == exists
+
+
 # Niel-Weise, Stijnen and van den Broek's reviews of treated catheters (2007 and 2008), with the maximum-likelihood fits
 # in Stijnen, Hamza and Özdemir (2010), tables III and VIII, as R's metafor reproduces them.
 CATHETERS = {

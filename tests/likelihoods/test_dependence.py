@@ -9,7 +9,7 @@ from scipy import signal
 
 import conjugate_api
 from conjugate_api.likelihoods.autocorrelation import autocorrelation
-from conjugate_api.likelihoods.size_dependence import size_dependence
+from conjugate_api.likelihoods.size_dependence import _variances, size_dependence
 from conjugate_api.numerics.groups import Groups
 from tests.calls import ask, codes
 
@@ -127,3 +127,10 @@ def test_a_life_within_the_test_is_seldom_called_extrapolated():
 def test_earlier_lifetimes_count_toward_the_longest_time():
     earlier = ask("weibull", prior=REFERENCE, data={"values": [410, 640, 780, 950, 1200]})["posterior"]["params"]
     assert "extrapolated" not in codes(ask("weibull", prior=earlier, data={"values": [20], "observed": [0]}))
+
+
+def test_the_size_check_weighs_each_rate_by_its_variance():
+    rng, trials = np.random.default_rng(0), np.tile([1.0, 4.0], 50_000)
+    rates = rng.binomial(trials.astype(int), rng.beta(1, 2, trials.size)) / trials
+    found = _variances(rates, trials, Groups([trials.size]), binomial=True)
+    assert found[:2] == pytest.approx([rates[::2].var(), rates[1::2].var()], rel=0.02)

@@ -137,11 +137,14 @@ def test_a_short_rule_for_the_units():
     assert (abs(short - full) < 1e-3 * (full[1] - full[0])).all()
 
 
-def test_two_members_at_each_spread_keep_the_mean_of_a_skewed_posterior():
+def test_two_members_at_each_spread_keep_three_moments_of_a_skewed_posterior():
     units = BinomialUnits.tally(np.array([0.0, 1, 2]), np.full(3, 400.0), np.array([30.0, 2, 1]))
     ((_, posterior),) = Population(units).posteriors
     weights, members, shares = posterior.few_populations(12)
-    assert weights @ (shares * members.mean).sum(axis=0).ravel() == pytest.approx(posterior.mean.mean, rel=1e-3)
+    table = posterior.mean.table
+    for power in (1, 2, 3):
+        moment = weights @ (shares * members.mean**power).sum(axis=0).ravel()
+        assert moment == pytest.approx(table.weights @ special.expit(table.points) ** power, rel=1e-3)
 
 
 def test_a_function_along_runs_of_rows():
