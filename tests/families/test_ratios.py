@@ -230,6 +230,12 @@ def test_units_that_say_nothing_change_nothing_and_stand_for_a_new_unit():
     assert figures(alone["posterior"]) == pytest.approx(np.tan(np.pi / 2 * np.array(LEVELS)) ** 2, rel=1e-5)
 
 
+def test_a_new_unit_where_a_narrow_spread_meets_a_slow_tail():
+    data, prior = units(RATE, [2], [31], [0], [2]), {"spread": {"half_normal": 0.1}}
+    found = ask(RATE, prior=prior, data=data, quantity="new_unit")["posterior"]
+    assert figures(found) == pytest.approx(Grid(data, prior).new_unit(LEVELS), rel=1e-4)
+
+
 def test_events_in_one_arm_give_only_a_bound():
     data = {"events": [0, 0, 0], "control_events": [4, 9, 1]}
     assert "only a bound" in ask(RATE, prior=REFERENCE, data=data)["warnings"][0]["message"]

@@ -23,7 +23,7 @@ MOST_SUMMARIES = 12
 POINTS_IN_A_SUMMARY = 20  # About this many thresholds or quantiles cost as much as a summary does.
 DRAWS_IN_A_SUMMARY = 1_000
 CONTRAST, INTEGRAL = 2, 2  # These are costs in summaries, for each group of a comparison.
-# A contrast takes up to a hundred times as long past this level, or where a field of a prior or of data is this small.
+# A comparison takes up to a hundred times as long past this level, or where a field of a prior or of data is this small.
 HIGHEST_LEVEL, FEW = 0.9999, 5
 LONG_TAIL_BELOW = {
     **dict.fromkeys(("alpha", "beta", "shape"), NEARLY_IMPROPER),
@@ -65,10 +65,10 @@ def _summaries(family: Family, request: Request) -> float:
 
 
 def _compare_summaries(family: Family, request: CompareRequest) -> float:
+    if request.level > HIGHEST_LEVEL or _has_long_tail([request.prior, request.groups, request.alternative_priors]):
+        return math.inf
     each = 1 + _points(request.thresholds)
     if request.control:
-        if request.level > HIGHEST_LEVEL or _has_long_tail([request.prior, request.groups, request.alternative_priors]):
-            return math.inf
         each += CONTRAST + (len(request.difference_thresholds or ()) + len(request.ratio_thresholds or ())) / 2
     if _needs_integrals(family, request):
         each += INTEGRAL

@@ -64,7 +64,7 @@ class Conditional(ABC):
         higher than either. The moments are rough, so the margin is several times that.
         """
         means, sds, _ = np.broadcast_arrays(*self.rough_moments(nodes), nodes)
-        return 10 + np.fmax.reduce((np.diff(means) / sds[1:]) ** 2, initial=0)
+        return 10 + float(np.fmax.reduce((np.diff(means) / sds[1:]) ** 2, initial=0))
 
     @abstractmethod
     def rough_moments(self, v: Array) -> tuple[Real, Real]:

@@ -224,9 +224,11 @@ class _Predictive(Conditional):
         """A slice has a term for each of its nodes. For an x that they do not cover, it has one integral instead."""
         slices = self.posterior.slices(rule.nodes)
         (row, u, log_mass), covered = _population_nodes(slices, rule, self.population)
-        kept = ~np.isnan(covered[row, 0]) & (log_mass + rule.log_weights[row] > -INTEGRAND_DEPTH)
+        is_partial = ~np.isinf(covered).all(axis=1) & (rule.log_weights > _NEGLIGIBLE_SLICE)
+        # Where an integral takes over from the nodes, none is left out, or the density would jump there.
+        kept = ~np.isnan(covered[row, 0]) & (is_partial[row] | (log_mass + rule.log_weights[row] > -INTEGRAND_DEPTH))
         row, log_mass, at_nodes = row[kept], log_mass[kept], self.population(u[kept], rule.nodes[row[kept]])
-        (partial,) = (~np.isinf(covered).all(axis=1) & (rule.log_weights > _NEGLIGIBLE_SLICE)).nonzero()
+        (partial,) = is_partial.nonzero()
         integral = cache(lambda index: self._integral_in_slice(slices, index))
 
         def logs(x: Array) -> Array:
