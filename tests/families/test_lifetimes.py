@@ -31,12 +31,12 @@ ONCE_EACH = rows((0, 10, 2), (10, None, 28), (0, 20, 9), (20, None, 21), (0, 40,
 class Grid:
     """The log of a time is μ + σ z. The axes are log σ, and the z of one time, with an edge where it is asked about."""
 
-    def __init__(self, family, data, log_prior):
+    def __init__(self, family, data, log_prior, widest=3.5):
         self.law, self.log_prior = LAWS[family], log_prior
         with np.errstate(divide="ignore"):
             self.ends = np.log([data["lower"], [np.inf if end is None else end for end in data["upper"]]])
         self.repeats = np.array(data["repeats"])
-        v, self.across = gauss(np.linspace(-2.5, 3.5, 13))
+        v, self.across = gauss(np.arange(-2.5, widest + 0.1, 0.5))
         self.scale = np.exp(v)
 
     def log_masses(self, log_time, z, down):
@@ -70,7 +70,7 @@ def gamma_on(family):
 @both_families
 @pytest.mark.parametrize(
     ("data", "c", "time"),
-    [(INSPECTED, 43 / 61, 300), (ONCE_EACH, 2, 20), (MIXED, None, 4)],
+    [(INSPECTED, 43 / 61, 300), (ONCE_EACH, 1.5, 20), (MIXED, None, 4)],
     ids=["inspected", "inspected once each", "every kind, under a stated prior"],
 )
 def test_every_quantity_against_a_grid(family, data, c, time):
@@ -88,7 +88,7 @@ def test_every_quantity_against_a_grid(family, data, c, time):
     masses = special.softmax(logs)
     assert answer["posterior"]["mean"] == pytest.approx((masses * law.sf(z)).sum(), rel=1e-6)
     assert answer["predictive"]["exceedance"][0]["above"] == pytest.approx(answer["posterior"]["mean"], rel=1e-6)
-    if family == LOGNORMAL and c == 2:
+    if family == LOGNORMAL and c == 1.5:
         assert spread["mean"] is None
     else:
         spreads = grid.scale ** (-1 if family == WEIBULL else 1)
@@ -121,7 +121,7 @@ def test_units_that_may_all_be_alike_under_a_stated_prior(data):
 def test_the_mean_life_of_units_that_were_each_inspected_once():
     """Its log has so long a tail that the integrand far out is much narrower than it is in the bulk."""
     data = plain(inspected(np.random.default_rng(11), 1, 20, weibull)[0])
-    grid = Grid(WEIBULL, data | {"repeats": [1] * 20}, power(2))
+    grid = Grid(WEIBULL, data | {"repeats": [1] * 20}, power(1.5), widest=15.5)
     median = ask(WEIBULL, prior=REFERENCE, data=data, quantity="mean_time")["posterior"]["median"]
     assert grid.below(median, special.gammaln(1 + grid.scale) / grid.scale) == pytest.approx(0.5, abs=1e-4)
 

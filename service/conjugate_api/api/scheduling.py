@@ -23,7 +23,7 @@ MOST_SUMMARIES = 12
 POINTS_IN_A_SUMMARY = 20  # About this many thresholds or quantiles cost as much as a summary does.
 DRAWS_IN_A_SUMMARY = 1_000
 CONTRAST, INTEGRAL = 2, 2  # These are costs in summaries, for each group of a comparison.
-# A comparison takes up to a hundred times as long past this level, or where a field of a prior or of data is this small.
+# A comparison can take a hundred times as long past this level, or with a field of a prior or of data this small.
 HIGHEST_LEVEL, FEW = 0.9999, 5
 LONG_TAIL_BELOW = {
     **dict.fromkeys(("alpha", "beta", "shape"), NEARLY_IMPROPER),

@@ -3,7 +3,8 @@
 The reference prior is flat in μ and in log σ, times σ^-c, where c is the share of the units that are censored on one
 side. With c = 0 it gives exact confidence intervals for complete samples. Under heavy censoring c = 0 would make early
 quantiles too high: with 6 Weibull failures in 1,700, the lower end of B10 would miss 7% of the time. If every unit is
-censored on one side, the data are a binary regression on log time, and c = 2 is flat in its intercept and slope.
+censored on one side, the data are a binary regression on log time, whose likelihood levels off at a large σ. Then c
+must be above 1, and is 1.5: with 40 such Weibull units, the lower end of B10 misses 7% of the time, and 9% at c = 2.
 """
 
 from collections.abc import Iterator
@@ -77,7 +78,7 @@ class LifetimeBelief(Belief):
         if self.spread_prior.shape > 0 or not self.seen.units:
             return self.fit_under(self.spread_prior)
         bracketed = self.seen.bracketed
-        power = 1 - bracketed / self.seen.units if bracketed or not self.seen.failures else 2.0
+        power = 1 - bracketed / self.seen.units if bracketed or not self.seen.failures else 1.5
         return self.fit_under(Gamma(np.float64(-self.law.spread_power * power), ZERO))
 
     @cached_property

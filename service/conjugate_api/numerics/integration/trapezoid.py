@@ -56,6 +56,8 @@ def trapezoid_nodes(log_density: LogDensities, place: Array, distances: Array, s
     A row's step is halved until its nodes pass the check.
     """
     rows, steps, ends = np.arange(place.size), spacing / bend, np.arcsinh(distances / bend[:, None])
+    if not np.isfinite(ends / steps[:, None]).all():
+        raise NumericalError("a density's tail is too long")
     tolerances, found = np.where(distances.max(axis=1) > _LONG, _TOLERANCE**2, _TOLERANCE), []
     for halvings in range(_MOST_HALVINGS + 1):
         left, right = (ends[rows] / steps[rows, None]).astype(np.intp).T
