@@ -42,11 +42,13 @@ def contest(ours, peer, name, body):
 
 
 def memory(name, body):
-    """On a new server, so that no earlier request counts toward the peak."""
+    """How far the peak rises, over all the processes of a new server that has answered one row."""
     data = {field: column * (MANY_ROWS // ROWS) for field, column in body["data"].items()}
     with serve(job_processes=1) as server:
+        over_http(server, "lift/batch", [body | {"data": {field: column[:1] for field, column in data.items()}}])
+        before = sum(peak_megabytes(server))
         seconds = over_http(server, "lift/batch", [body | {"data": data}])
-        return name, duration(seconds), *(f"{peak} MB" for peak in peak_megabytes(server))
+        return name, duration(seconds), f"{sum(peak_megabytes(server)) - before} MB"
 
 
 def main(ours, peer):
@@ -56,6 +58,6 @@ def main(ours, peer):
         (contest(ours, peer, name, body) for name, body in bodies.items()),
     )
     table(
-        [f"{MANY_ROWS:,} lifts", "Time", "The server's peak", "The job process's peak"],
+        [f"{MANY_ROWS:,} lifts", "Time", "Memory added"],
         (memory(name, bodies[name]) for name in ("Conversions", "CUPED")),
     )
