@@ -12,7 +12,7 @@ from scipy import special
 
 from conjugate_api.analysis.convolution import centre_and_sd
 from conjugate_api.analysis.ranking import Ranking
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.numerics.fourier_series import ERROR
@@ -26,12 +26,12 @@ _UP_TO_NODE = 0.5 + special.sici(np.pi * (_STEPS - _STEPS[:, None]))[0] / np.pi
 _CHECKS = np.array([np.ones(NODES), np.cos(3.05 * _STEPS), np.sin(3.05 * _STEPS)]).T
 
 
-def rank(groups: Sequence[Distribution], highest: bool) -> tuple[list[float], list[float]]:
+def rank(groups: Sequence[Continuous], highest: bool) -> tuple[list[float], list[float]]:
     """Each group's probability of being best, and its expected shortfall from the best."""
     return _on_even_grid(groups, highest) or Ranking(groups, highest).solve()
 
 
-def _on_even_grid(groups: Sequence[Distribution], highest: bool) -> tuple[list[float], list[float]] | None:
+def _on_even_grid(groups: Sequence[Continuous], highest: bool) -> tuple[list[float], list[float]] | None:
     """The same figures as `rank`, or None if the grid does not resolve the groups."""
     link = groups[0].link
     if any(isinstance(group, Mixture) for group in groups):  # A far, light part can still hold much of a loss.

@@ -18,7 +18,7 @@ from scipy import special
 
 from conjugate_api.analysis.convolution import convolve
 from conjugate_api.analysis.probability_less import IntegrandPair, TailsAndDensity, probability_less
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.distributions.continuous.student_t import StudentT
 from conjugate_api.distributions.links import IDENTITY, LOG, LOGIT
 from conjugate_api.distributions.univariate import Linked
@@ -40,7 +40,7 @@ class Contrast(ABC):
     largest_gap = 1e308  # Beyond this gap, the contrast overflows a double.
     unit = math.inf  # An error in the gap is judged against its sd, or against this if that is smaller.
 
-    def __init__(self, x: Distribution, y: Distribution) -> None:
+    def __init__(self, x: Continuous, y: Continuous) -> None:
         self.x, self.y = x, y
 
     @property
@@ -127,11 +127,11 @@ class ScaledDifference(Contrast):
     """A contrast whose gap is a difference on some scale, so it changes sign when X and Y change places."""
 
     @abstractmethod
-    def _pair(self, x: Distribution, y: Distribution, gap: Real) -> IntegrandPair:
+    def _pair(self, x: Continuous, y: Continuous, gap: Real) -> IntegrandPair:
         """X and Y on an axis on which they are equal just when they differ by this gap, which is 0 or more."""
 
     @abstractmethod
-    def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:
+    def _own_scale(self, distribution: Continuous, below: Real, above: Real) -> Real:
         """A quantile, on the scale on which the gap is a difference."""
 
     @abstractmethod
@@ -194,10 +194,10 @@ class Difference(ScaledDifference):
     def _normal_fit(self) -> tuple[Real, Real]:
         return self.mean, np.hypot(self.x.sd, self.y.sd)
 
-    def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:
+    def _own_scale(self, distribution: Continuous, below: Real, above: Real) -> Real:
         return distribution.inverse(below, above)
 
-    def _pair(self, x: Distribution, y: Distribution, gap: Real) -> IntegrandPair:
+    def _pair(self, x: Continuous, y: Continuous, gap: Real) -> IntegrandPair:
         if x.link is IDENTITY:
             return _shifted_pair(x.linked, y.linked, gap)
         log_gap = np.log(gap)
@@ -228,11 +228,11 @@ class Ratio(ScaledDifference):
             )
         return np.log(self.x.mean / self.y.mean) - (x - y) / 2, np.sqrt(x + y)
 
-    def _own_scale(self, distribution: Distribution, below: Real, above: Real) -> Real:
+    def _own_scale(self, distribution: Continuous, below: Real, above: Real) -> Real:
         u = distribution.linked.inverse(below, above)
         return u if distribution.link is LOG else special.log_expit(u)
 
-    def _pair(self, x: Distribution, y: Distribution, gap: Real) -> IntegrandPair:
+    def _pair(self, x: Continuous, y: Continuous, gap: Real) -> IntegrandPair:
         if x.link is LOG:
             return _shifted_pair(x.linked, y.linked, gap)
         # On this axis X = expit(t), and Y is that over the ratio.
@@ -263,7 +263,7 @@ def _shifted_pair(x: Linked, y: Linked, gap: Real) -> IntegrandPair:
     return IntegrandPair(x.shifted(-y_place).shifted(-gap), y.shifted(-y_place))
 
 
-def _is_smooth(distribution: Distribution) -> bool:
+def _is_smooth(distribution: Continuous) -> bool:
     """Whether it has one smooth peak. If not, a bump or a corner could hide between a guess and its target."""
     linked = distribution.linked
     return (

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.distributions.links import Link
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.fourier_series import ERROR, MOST_TERMS, FourierSeries
@@ -19,7 +19,7 @@ from conjugate_api.numerics.fourier_series import ERROR, MOST_TERMS, FourierSeri
 GRIDS = (10.5, 2.6), (16.0, 6.0), (40.0, 20.0)
 
 
-def convolve(x: Distribution, y: Distribution, scale: Link) -> FourierSeries | None:
+def convolve(x: Continuous, y: Continuous, scale: Link) -> FourierSeries | None:
     """The distribution of `scale.forward(X) - scale.forward(Y)`, or None if no grid resolves both."""
     (x_centre, x_sd), (y_centre, y_sd) = centre_and_sd(x, scale), centre_and_sd(y, scale)
     if not (0 < x_sd < math.inf and 0 < y_sd < math.inf):
@@ -41,13 +41,13 @@ def convolve(x: Distribution, y: Distribution, scale: Link) -> FourierSeries | N
     return None
 
 
-def centre_and_sd(distribution: Distribution, scale: Link) -> tuple[float, float]:
+def centre_and_sd(distribution: Continuous, scale: Link) -> tuple[float, float]:
     """Roughly, the mean and the sd of `scale.forward(X)`."""
     centre, sd = scale.rough_moments(distribution.mean, distribution.sd)
     return float(centre), float(sd)
 
 
-def _log_density(distribution: Distribution, scale: Link, points: Array) -> Real:
+def _log_density(distribution: Continuous, scale: Link, points: Array) -> Real:
     """The log density of `scale.forward(X)`, by way of the linked density, which is the quickest to evaluate."""
     link = distribution.link
     if link is scale:

@@ -8,7 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous, Distribution
+from conjugate_api.distributions.discrete.counts import Counts
 from conjugate_api.distributions.mixtures.modes import log_height, log_height_slope
 from conjugate_api.distributions.univariate import Linked
 from conjugate_api.numerics.elementwise import ZERO, Real, where
@@ -22,8 +23,12 @@ _LEVEL = 1e-10  # Log densities this close are too alike to place an edge betwee
 
 
 def highest_density_region(distribution: Distribution, level: float) -> Region | None:
-    if distribution.discrete:
+    if isinstance(distribution, Counts):
         return _likeliest_counts(distribution, level)
+    return _densest_stretches(distribution, level) if isinstance(distribution, Continuous) else None
+
+
+def _densest_stretches(distribution: Continuous, level: float) -> Region | None:
     uneven = distribution.without_flat_parts
     turns = uneven.turning_points()
     if turns is None:
@@ -43,7 +48,7 @@ def highest_density_region(distribution: Distribution, level: float) -> Region |
     ]
 
 
-def _one_sided(distribution: Distribution, mode: Real, level: float) -> tuple[Real, Real]:
+def _one_sided(distribution: Continuous, mode: Real, level: float) -> tuple[Real, Real]:
     low, high = distribution.support
     if mode != mode and high < np.inf:  # The density is flat.
         return distribution.interval(level)
@@ -54,7 +59,7 @@ def _one_sided(distribution: Distribution, mode: Real, level: float) -> tuple[Re
     )
 
 
-def _about_one_peak(distribution: Distribution, uneven: Distribution, level: float) -> tuple[Real, Real]:
+def _about_one_peak(distribution: Continuous, uneven: Continuous, level: float) -> tuple[Real, Real]:
     """Share the probability left out between the two tails, until both ends are equally high."""
     linked, link = distribution.linked, distribution.link
 
@@ -74,7 +79,7 @@ def _about_one_peak(distribution: Distribution, uneven: Distribution, level: flo
     return link.inverse(start), link.inverse(end)
 
 
-def _above_a_cutoff(linked: Linked, uneven: Distribution, knots: list[float], level: float) -> Region:
+def _above_a_cutoff(linked: Linked, uneven: Continuous, knots: list[float], level: float) -> Region:
     """Lower a cutoff on the density until the region above it holds enough. The density is monotone between knots."""
     heights = [float(log_height(uneven, np.float64(u))) for u in knots]
 
@@ -114,7 +119,7 @@ def _mass(distribution: Linked, start: Real, end: Real) -> Real:
     return below_end - below_start if below_end < above_start else above_start - above_end
 
 
-def _likeliest_counts(counts: Distribution, level: float) -> Region | None:
+def _likeliest_counts(counts: Counts, level: float) -> Region | None:
     """The fewest counts that hold at least `level`, as runs. None if too many would have to be ranked."""
     tail = (1 - level) * 1e-4
     first, last = counts.inverse(tail, 1 - tail), counts.inverse(1 - tail, tail)

@@ -13,7 +13,7 @@ from typing import cast
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.joint.dirichlet import Dirichlet
 from conjugate_api.distributions.links import IDENTITY, LOGIT
@@ -38,7 +38,7 @@ SLOWEST_DECAY = 5e-7  # A tail's rate is measured to about 1e-15, and a loss is 
 class Ranking:
     """All groups share one set of panels on the linked scale. Their cdfs are running integrals of their densities."""
 
-    def __init__(self, groups: Sequence[Distribution], highest: bool) -> None:
+    def __init__(self, groups: Sequence[Continuous], highest: bool) -> None:
         self.highest, self.link = highest, groups[0].link
         linked = [group.linked for group in groups]
         self.origin = 0.0
@@ -58,7 +58,7 @@ class Ranking:
         for index in means.keys() - self.positive_means.keys():
             self.breakpoints[index] = self._breakpoints_for_loss(index)
 
-    def _divergent_losses(self, groups: Sequence[Distribution]) -> list[int]:
+    def _divergent_losses(self, groups: Sequence[Continuous]) -> list[int]:
         """The groups whose loss is infinite. A mean of +infinity marks too heavy an upper tail, and NaN marks two."""
         means = np.array([group.mean for group in groups])
         upper, both = ~(means < np.inf), np.isnan(means)

@@ -54,8 +54,6 @@ class Distribution(Univariate):
     """
 
     discrete = False
-    most_ranked = 2_000_000  # A highest-density region of counts ranks at most this many of them.
-    link: Link = IDENTITY
 
     @property
     @abstractmethod
@@ -74,16 +72,6 @@ class Distribution(Univariate):
         return NAN
 
     @property
-    def linked(self) -> Linked:
-        """The distribution of `link.forward(X)`, for a continuous X. One on the whole real line is its own."""
-        assert isinstance(self, Linked)
-        return self
-
-    def linked_bulk_log_density(self, u: Array) -> Real:
-        """The linked log density, for sums on an even grid, where it need only be right to 1e-13 of its peak."""
-        return self.linked.log_density(u)
-
-    @property
     def reciprocal_mean(self) -> Real:
         """The mean of 1 / X, for a positive quantity."""
         return NAN
@@ -93,22 +81,37 @@ class Distribution(Univariate):
         """The mean and sd of e^X - 1, for a log ratio. They diverge unless the upper tail is light."""
         return INFINITY, INFINITY
 
+    @property
+    def flat(self) -> bool:
+        return False
+
+
+class Continuous(Distribution):
+    """A distribution with a smooth density, which can be ranked, contrasted and drawn."""
+
+    link: Link = IDENTITY
+
+    @property
+    @abstractmethod
+    def linked(self) -> Linked:
+        """The distribution of `link.forward(X)`."""
+
+    def linked_bulk_log_density(self, u: Array) -> Real:
+        """The linked log density, for sums on an even grid, where it need only be right to 1e-13 of its peak."""
+        return self.linked.log_density(u)
+
     def turning_points(self) -> list[float] | None:
         """The linked values, in ascending order, at which the density turns. None means that it has no `hdi`."""
         mode = self.mode
         return [float(self.link.forward(mode))] if self.support[0] < mode < self.support[1] else []
 
     @property
-    def flat(self) -> bool:
-        return False
-
-    @property
-    def without_flat_parts(self) -> "Distribution":
+    def without_flat_parts(self) -> "Continuous":
         """A density that ranks all points as this one does, less any flat component, which would swamp low parts."""
         return self
 
 
-class Conjugate(Belief, Distribution):
+class Conjugate(Belief, Continuous):
     """A belief about one parameter."""
 
 

@@ -14,7 +14,7 @@ class ByRow(Distribution):
     def __init__(self, rows: list[Distribution]) -> None:
         self.rows = [row if row.proper else UNDEFINED for row in rows]
         if rows:
-            self.link, self.support = rows[0].link, rows[0].support
+            self.support = rows[0].support
 
     def _each(self, figure: Callable[..., Real | Tails], *arguments: Real) -> Array:
         columns = (np.broadcast_to(argument, len(self.rows)) for argument in arguments)

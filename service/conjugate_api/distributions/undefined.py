@@ -17,8 +17,5 @@ class Undefined(Distribution):
     def log_density(self, x: Real) -> Real:
         return NAN * x
 
-    def turning_points(self) -> None:
-        return None
-
 
 UNDEFINED = Undefined()

@@ -206,7 +206,7 @@ class HierarchicalFamily(FamilyWithUnits[Population, D]):
     overall = "mean"
 
     def marginal(self, belief: Population, quantity: str, data: D) -> Distribution:
-        return belief.mixed(lambda posterior: getattr(posterior, quantity))
+        return belief.mixed(lambda posterior: cast(Distribution, getattr(posterior, quantity)))
 
     def draw(self, belief: Population, data: D, rng: np.random.Generator, n: int) -> dict[str, Array]:
         return belief.draw(rng, n)

@@ -2,10 +2,10 @@ from typing import Literal
 
 import numpy as np
 
-from conjugate_api.distributions.base import Belief, Distribution
+from conjugate_api.distributions.base import Belief, Continuous, Distribution
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.continuous.relative_change import RelativeChange
-from conjugate_api.distributions.mixtures.mixture import per_component
+from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.errors import require
 from conjugate_api.families.scalar import ITSELF, Power, ScalarFamily
 from conjugate_api.models.hierarchical.normal import NormalUnits
@@ -36,8 +36,8 @@ class Lift(Power):
     def of(self, parameter: Real) -> Real:
         return np.expm1(parameter)
 
-    def distribution(self, belief: Distribution) -> Distribution:
-        return per_component(belief, Distribution, RelativeChange)  # type: ignore[type-abstract]
+    def distribution(self, belief: Continuous) -> Continuous:
+        return belief.map(RelativeChange) if isinstance(belief, Mixture) else RelativeChange(belief)
 
     def parameter(self, value: Real) -> Real:
         return RelativeChange.link.forward(value)

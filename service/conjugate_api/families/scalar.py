@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from conjugate_api.distributions.base import Belief, Conjugate, Distribution
+from conjugate_api.distributions.base import Belief, Conjugate, Continuous
 from conjugate_api.distributions.continuous.share import survival
 from conjugate_api.distributions.mixtures.mixture import raised
 from conjugate_api.errors import NumericalError
@@ -27,7 +27,7 @@ class Power:
     def of(self, parameter: Real) -> Real:
         return self.factor * parameter**self.power
 
-    def distribution(self, belief: Conjugate) -> Distribution:
+    def distribution(self, belief: Conjugate) -> Continuous:
         return raised(belief, self.power, self.factor)
 
     def profile(self, likelihood: ScalarLikelihood[Any]) -> Profile:
@@ -46,7 +46,7 @@ class Surviving(Power):
     def of(self, parameter: Real) -> Real:
         return np.exp(-super().of(parameter))
 
-    def distribution(self, belief: Conjugate) -> Distribution:
+    def distribution(self, belief: Conjugate) -> Continuous:
         if np.any(np.isinf(np.log(self.factor))):
             raise NumericalError("the cumulative hazard overflows")
         return survival(super().distribution(belief))
@@ -63,7 +63,7 @@ class ScalarFamily(Family[Conjugate, D]):
     def transform(self, quantity: str, belief: Belief | None, data: D) -> Power:
         return ITSELF
 
-    def marginal(self, belief: Conjugate, quantity: str, data: D) -> Distribution:
+    def marginal(self, belief: Conjugate, quantity: str, data: D) -> Continuous:
         change = self.transform(quantity, belief, data)
         return belief if change is ITSELF else change.distribution(belief)
 

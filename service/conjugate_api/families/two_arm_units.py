@@ -1,7 +1,7 @@
 """What the two ratio families share: each unit has a treated arm and a control, and the log ratios are normal."""
 
 from collections.abc import Callable
-from typing import ClassVar, Self, TypeVar
+from typing import ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
@@ -64,7 +64,7 @@ class RatioFamily(FamilyWithUnits[Population[TwoArmUnits], D]):
     overall, units_are_ratios = "ratio", True
 
     def marginal(self, belief: Population[TwoArmUnits], quantity: str, data: D) -> Distribution:
-        return belief.mixed(lambda posterior: getattr(posterior, quantity))
+        return belief.mixed(lambda posterior: cast(Distribution, getattr(posterior, quantity)))
 
     def draw(self, belief: Population[TwoArmUnits], data: D, rng: np.random.Generator, n: int) -> dict[str, Array]:
         return belief.draw(rng, n)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conjugate_api.analysis.contrasts import Difference, Ratio
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.numerics.elementwise import INFINITY, NAN, ZERO, Real, absolute, clip, where
 
@@ -36,7 +36,7 @@ def joint_surprise(checks: Sequence[PriorCheck]) -> Real:
 
 
 def check_against_reference(
-    prior: Distribution, alone: Distribution, posterior: Distribution, least: Real = ZERO
+    prior: Continuous, alone: Continuous, posterior: Continuous, least: Real = ZERO
 ) -> PriorCheck:
     """Where the data have no total: how seldom the prior passes `alone`, the posterior under the reference prior."""
     lower, median, upper = (posterior.linked.quantile(p) for p in (0.16, 0.5, 0.84))

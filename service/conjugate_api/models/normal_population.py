@@ -6,7 +6,7 @@ Given the variance each is normal on the right scale. The unknown u is the log o
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.distributions.continuous.integrated import Integrated
 from conjugate_api.distributions.continuous.integrated_share import IntegratedShare
 from conjugate_api.distributions.continuous.interpolated import Interpolated, require_followable
@@ -39,7 +39,7 @@ def _typical_sd(belief: NormalInverseGamma) -> Real:
     return np.sqrt(belief.variance.scale / belief.variance.shape)
 
 
-def quantile(belief: NormalInverseGamma, share: Real) -> Distribution:
+def quantile(belief: NormalInverseGamma, share: Real) -> Continuous:
     """mean + z · sd, which is a noncentral t."""
     z, typical, sd = special.ndtri(share), _typical_sd(belief), belief.variance.raised(ONE / 2)
     require_followable(2 * belief.variance.shape)
@@ -52,11 +52,11 @@ def quantile(belief: NormalInverseGamma, share: Real) -> Distribution:
     return Integrated(table, IDENTITY, mean, np.hypot(belief.mean.sd, z * sd.sd))
 
 
-def lognormal_quantile(belief: NormalInverseGamma, share: Real) -> Distribution:
+def lognormal_quantile(belief: NormalInverseGamma, share: Real) -> Continuous:
     return LogPowerTailed(quantile(belief, share).linked)
 
 
-def share_above(belief: NormalInverseGamma, limit: Real) -> Distribution:
+def share_above(belief: NormalInverseGamma, limit: Real) -> Continuous:
     """Φ((mean - limit) / sd)."""
     distance = (belief.mu - limit) / _typical_sd(belief)
 
@@ -69,7 +69,7 @@ def share_above(belief: NormalInverseGamma, limit: Real) -> Distribution:
     return IntegratedShare(probit, LogitOfNormalShare, has_reciprocal_mean=bool(tail_variance < 1))
 
 
-def lognormal_mean(belief: NormalInverseGamma) -> Distribution:
+def lognormal_mean(belief: NormalInverseGamma) -> Continuous:
     """exp(mean + variance / 2).
 
     Far out, a variance v leaves the log a relative spread of 1 / √v, which no fixed axis resolves. So each integral

@@ -9,7 +9,7 @@ from typing_extensions import TypeVar
 
 from conjugate_api import limits
 from conjugate_api.distributions.base import Belief, Distribution
-from conjugate_api.distributions.mixtures.mixture import Mixture
+from conjugate_api.distributions.mixtures.mixture import Mixture, mixed
 from conjugate_api.numerics.elementwise import Real
 from conjugate_api.schemas.base import Model, optional
 from conjugate_api.schemas.data import Data
@@ -36,7 +36,7 @@ class Prediction(Model, Generic[B, D]):
 
     def of(self, belief: B, data: D, quantity: str) -> Distribution:
         if isinstance(belief, Mixture):
-            return belief.map(lambda part: self.distribution(part, data, quantity))
+            return mixed([(weight, self.distribution(part, data, quantity)) for weight, part in belief.parts])
         return self.distribution(belief, data, quantity)
 
 

@@ -13,7 +13,7 @@ from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.discrete.negative_binomial import NegativeBinomial
-from conjugate_api.distributions.mixtures.mixture import per_component
+from conjugate_api.distributions.mixtures.mixture import mixed
 from conjugate_api.errors import require
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.likelihoods.binomial import Binomial
@@ -208,7 +208,8 @@ class Exposure(Study[CountArm]):
 
     def chances(self, belief: Conjugate, truth: float | None, sizes: Array, cutoffs: Array, today: Likelihood) -> Tails:
         if truth is None:
-            events = per_component(belief, Gamma, lambda part: NegativeBinomial(part.shape, part.rate, sizes))
+            parts = weighted_parts(belief)
+            events = mixed([(weight, NegativeBinomial(part.shape, part.rate, sizes)) for weight, part in parts])
             return events.tails(cutoffs - 1)
         high, low = incomplete_gamma.tails(np.maximum(cutoffs, 1), truth * sizes)
         return np.where(cutoffs > 0, low, 0.0), np.where(cutoffs > 0, high, 1.0)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Conjugate, Distribution, Params, blend, is_scale, is_shape
+from conjugate_api.distributions.base import Conjugate, Continuous, Params, blend, is_scale, is_shape
 from conjugate_api.distributions.links import LOG
 from conjugate_api.distributions.univariate import Linked, Support
 from conjugate_api.numerics.elementwise import (
@@ -35,7 +35,7 @@ from conjugate_api.numerics.tolerances import BREAKPOINT_DEPTH, LARGEST_PRODUCT_
 TINY = 1e-260
 
 
-class GammaPower(Distribution):
+class GammaPower(Continuous):
     """factor · G^power, where G is Gamma(shape, rate). The power is one number, and may be negative.
 
     p(x) = z^shape · e^-z / (Γ(shape) · |power| · x), where z = rate · (x / factor)^(1 / power).

@@ -84,9 +84,6 @@ class SometimesZero(Distribution):
     def log_density(self, x: Real) -> Real:
         return np.log(self.some) + self.amount.log_density(x)
 
-    def turning_points(self) -> None:
-        return None
-
     @property
     def mean(self) -> Real:
         return self.some * self.amount.mean

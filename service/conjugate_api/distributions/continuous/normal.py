@@ -42,6 +42,10 @@ class Normal(Conjugate, Linked):
     def in_range(self) -> Mask:
         return (absolute(self.location) < np.inf) & is_scale(self.scale)
 
+    @property
+    def linked(self) -> Self:
+        return self
+
     def tails(self, x: Real) -> Tails:
         z = (x - self.location) / self.scale
         return special.ndtr(z), special.ndtr(-z)

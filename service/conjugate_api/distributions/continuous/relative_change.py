@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.distributions.links import Link
 from conjugate_api.distributions.univariate import Linked
 from conjugate_api.numerics.elementwise import Mask, Real, Tails, clip, where
@@ -10,13 +10,13 @@ from conjugate_api.numerics.elementwise import Mask, Real, Tails, clip, where
 LOG_ONE_PLUS = Link(lambda x: np.log1p(clip(x, -1, np.inf)), np.expm1, lambda u: u, lambda _: 1.0)
 
 
-class RelativeChange(Distribution):
+class RelativeChange(Continuous):
     """The distribution of e^U - 1, for a log ratio U."""
 
     link = LOG_ONE_PLUS
     support = (-1.0, np.inf)
 
-    def __init__(self, log_ratio: Distribution) -> None:
+    def __init__(self, log_ratio: Continuous) -> None:
         self.log_ratio = log_ratio
 
     @property

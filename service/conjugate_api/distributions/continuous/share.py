@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.distributions.continuous.gamma import GammaPower
 from conjugate_api.distributions.continuous.transformed import Unlinked
 from conjugate_api.distributions.links import LOGIT, Link
@@ -173,7 +173,7 @@ class MixedSurvival(Share):
         return self.parts.reciprocal_mean
 
 
-def survival(hazard: Distribution) -> Share:
+def survival(hazard: Continuous) -> Share:
     if isinstance(hazard, Mixture):
         return MixedSurvival(hazard)
     assert isinstance(hazard, GammaPower)

@@ -1,9 +1,10 @@
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Distribution, is_scale
+from conjugate_api.distributions.base import Continuous, is_scale
 from conjugate_api.distributions.univariate import Linked
 from conjugate_api.numerics.elementwise import (
     INFINITY,
@@ -26,7 +27,7 @@ from conjugate_api.numerics.special.saddle_point import LOG_ROOT_TWO_PI, log_gam
 from conjugate_api.numerics.tolerances import BREAKPOINT_DEPTH
 
 
-class StudentT(Distribution, Linked):
+class StudentT(Continuous, Linked):
     """p(x) ∝ (1 + z² / df)^(-(df + 1) / 2), where z = (x - location) / scale.
 
     df / (df + z²) is Beta(df / 2, 1 / 2). That form takes over from SciPy where z² would overflow.
@@ -38,6 +39,10 @@ class StudentT(Distribution, Linked):
     @property
     def proper(self) -> Mask:
         return (self.df > 0) & is_scale(self.scale) & (absolute(self.location) < np.inf)
+
+    @property
+    def linked(self) -> Self:
+        return self
 
     def _log_ratio(self, x: Real) -> Real:
         """log(z² / df), which stays finite where z² does not."""

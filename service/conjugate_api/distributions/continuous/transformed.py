@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous, Distribution
 from conjugate_api.distributions.links import LOG
 from conjugate_api.distributions.univariate import Linked, Support
 from conjugate_api.numerics.elementwise import INFINITY, Mask, Real, Tails, clip, where
 
 
-class Unlinked(Distribution):
+class Unlinked(Continuous):
     """The distribution of `link.inverse(U)`, for a linked U. By default that is e^U, and it has no moments."""
 
     link = LOG

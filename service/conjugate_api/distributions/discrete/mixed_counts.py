@@ -10,8 +10,7 @@ from conjugate_api.distributions.continuous.beta import LogitBeta
 from conjugate_api.distributions.continuous.gamma import LogGamma
 from conjugate_api.distributions.continuous.integrated import Integrated
 from conjugate_api.distributions.continuous.normal import Normal
-from conjugate_api.distributions.discrete.counts import Counts, is_count
-from conjugate_api.distributions.mixtures.modes import highest_count
+from conjugate_api.distributions.discrete.counts import Counts, highest_count, is_count
 from conjugate_api.distributions.univariate import Linked
 from conjugate_api.numerics.chunks import in_chunks
 from conjugate_api.numerics.elementwise import ONE, Array, Real, Tails, clip, patch, where

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous, Distribution
 from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.continuous.normal import Normal
@@ -54,7 +54,7 @@ class ArrayMixture(Distribution):
     def take(self, rows: Indices | Flags) -> "ArrayMixture":
         return ArrayMixture(self.kind, self.weights[:, rows], self.params[:, :, rows])
 
-    def row(self, index: int) -> Distribution:
+    def row(self, index: int) -> Continuous:
         components = [self.kind(*params) for params in self.params[:, :, index].T]
         return Mixture(list(self.weights[:, index]), components) if len(components) > 1 else components[0]
 

@@ -3,38 +3,39 @@
 import operator
 from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
-from conjugate_api.distributions.base import Belief, Conjugate, Distribution, Params
+from conjugate_api.distributions.base import Belief, Conjugate, Continuous, Distribution, Params
 from conjugate_api.distributions.continuous.gamma import GammaPower
-from conjugate_api.distributions.discrete.counts import count_quantile
+from conjugate_api.distributions.discrete.counts import Counts
+from conjugate_api.distributions.mixtures.count_mixture import CountMixture
 from conjugate_api.distributions.mixtures.linked_mixture import LinkedMixture
-from conjugate_api.distributions.mixtures.modes import SlopeChanges, highest_count
+from conjugate_api.distributions.mixtures.modes import SlopeChanges
 from conjugate_api.distributions.mixtures.weighted_sum import WeightedSum
 from conjugate_api.numerics.elementwise import ONE, Array, Mask, Real, every, where
 
 SMALLEST_WEIGHT = 1e-300  # Below this, a double is about to lose digits.
 
-D = TypeVar("D", bound=Distribution, covariant=True)
+D = TypeVar("D", bound=Continuous, covariant=True)
 C = TypeVar("C", bound=Conjugate, covariant=True)
-T = TypeVar("T", bound=Distribution)
+T = TypeVar("T", bound=Continuous)
 
 
-class Mixture(WeightedSum[D], Distribution):
+class Mixture(WeightedSum[D], Continuous):
     """p(x) = Σ weight_i · p_i(x), for components of one kind."""
 
     def __init__(self, weights: Sequence[Real], components: Sequence[D]) -> None:
         self.weights, self.components = weights, components
-        self.discrete, self.link = components[0].discrete, components[0].link
+        self.link = components[0].link
         # A component with no weight stays in `params`, but its infinite moments and its poles count for nothing.
         pairs = list(zip(weights, components, strict=True))
         super().__init__(
             [(weight, part) for weight, part in pairs if type(weight) is np.ndarray or weight > 0] or pairs
         )
 
-    def map(self, change: Callable[[D], Distribution]) -> "Mixture[Distribution]":
+    def map(self, change: Callable[[D], Continuous]) -> "Mixture[Continuous]":
         return Mixture(self.weights, [change(component) for component in self.components])
 
     @property
@@ -46,8 +47,6 @@ class Mixture(WeightedSum[D], Distribution):
         return LinkedMixture([(weight, part.linked) for weight, part in self.parts])
 
     def inverse(self, below: Real, above: Real) -> Real:
-        if self.discrete:
-            return count_quantile(self, below, above)
         return self.link.inverse(self.linked.inverse_for(self.link, below, above))
 
     @cached_property
@@ -64,19 +63,15 @@ class Mixture(WeightedSum[D], Distribution):
 
     @cached_property
     def mode(self) -> Real:
-        components = [component for _, component in self.parts]
-        if len(modes := {component.mode for component in components}) == 1:
-            return modes.pop()
-        return (
-            highest_count(self, components) if self.discrete else SlopeChanges(self, self.linked.grid).highest_point()
-        )
+        modes = {component.mode for _, component in self.parts}
+        return modes.pop() if len(modes) == 1 else SlopeChanges(self, self.linked.grid).highest_point()
 
     def turning_points(self) -> list[float] | None:
         whole = SlopeChanges(self, self.linked.grid) if len(self.parts) > 1 else self.parts[0][1]
         return whole.turning_points()
 
     @property
-    def without_flat_parts(self) -> Distribution:
+    def without_flat_parts(self) -> Continuous:
         uneven = [(weight, part) for weight, part in self.parts if not part.flat]
         return Mixture(*zip(*uneven, strict=True)) if 0 < len(uneven) < len(self.parts) else self
 
@@ -123,11 +118,20 @@ def _weight_params(weight: Real, log_weight: Real) -> Params:
     return {"weight": weight} if every(kept) else {"weight": weight, "log_weight": where(kept, np.nan, log_weight)}
 
 
+def mixed(parts: Sequence[tuple[Real, Distribution]]) -> Distribution:
+    """The mixture of these weighted distributions, which are all of counts or all continuous."""
+    if len(parts) == 1:
+        return parts[0][1]
+    if parts[0][1].discrete:
+        return CountMixture(cast(Sequence[tuple[Real, Counts]], parts))
+    return Mixture(*zip(*parts, strict=True))
+
+
 def component_count(belief: Belief | Distribution) -> int:
     return len(belief.components) if isinstance(belief, Mixture) else 1
 
 
-def per_component(belief: Distribution, kind: type[T], change: Callable[[T], Distribution]) -> Distribution:
+def per_component(belief: Continuous, kind: type[T], change: Callable[[T], Continuous]) -> Continuous:
     """Apply a change to a plain belief of this kind, or to each component of a mixture of them."""
     if isinstance(belief, Mixture):
         return belief.map(change)
@@ -135,6 +139,6 @@ def per_component(belief: Distribution, kind: type[T], change: Callable[[T], Dis
     return change(belief)
 
 
-def raised(belief: Distribution, power: Real, factor: Real = ONE) -> Distribution:
+def raised(belief: Continuous, power: Real, factor: Real = ONE) -> Continuous:
     """The distribution of factor · X^power, where X is a power of a gamma, or a mixture of them."""
     return per_component(belief, GammaPower, lambda part: part.raised(power, factor))

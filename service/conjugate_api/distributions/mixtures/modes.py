@@ -1,33 +1,29 @@
 """Where a mixture's density turns, and which of its peaks is the mode."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.distributions.mixtures.density_grid import DensityGrid
 from conjugate_api.numerics.elementwise import NAN, Real, absolute
 from conjugate_api.numerics.integration.panel_roots import panel_root
 from conjugate_api.numerics.roots import bracketed_root
 
-# Where to search for the likeliest count, in sds about each component's mode.
-_OFFSETS = np.sinh(np.linspace(-3.2, 3.2, 49))
 
-
-def log_height(distribution: Distribution, u: Real) -> Real:
+def log_height(distribution: Continuous, u: Real) -> Real:
     """The log density of the quantity itself, at a linked value."""
     return distribution.linked.log_density(u) - distribution.link.log_jacobian(u)
 
 
-def log_height_slope(distribution: Distribution, u: Real) -> Real:
+def log_height_slope(distribution: Continuous, u: Real) -> Real:
     return distribution.linked.score(u) - distribution.link.log_jacobian_slope(u)
 
 
 class SlopeChanges:
     """The stretches in which a mixture's density turns. Each turn is pinned down only when it is wanted."""
 
-    def __init__(self, mixture: Distribution, grid: DensityGrid) -> None:
+    def __init__(self, mixture: Continuous, grid: DensityGrid) -> None:
         self.mixture, self.grid = mixture, grid
         self.slopes = np.asarray(grid.at_nodes.score - mixture.link.log_jacobian_slope(grid.points))
         rounding = 1e-13 / min(grid.panels.half.min(), 1)  # A flat stretch shows slopes up to this size.
@@ -74,19 +70,3 @@ class SlopeChanges:
             return NAN
         heights += [(log_height(mixture, u), mixture.link.inverse(u)) for u in peaks]
         return max(heights, key=lambda peak: peak[0], default=(0, NAN))[1]
-
-
-def highest_count(mixture: Distribution, components: Sequence[Distribution]) -> Real:
-    """Zoom in on the likeliest count, starting from a scan about each component."""
-    low, high = mixture.support
-    scans = [c.mode + np.fmin(c.sd, 1 + c.mode) * _OFFSETS for c in components] + [
-        np.array([low, high, *(c.mode for c in components)])
-    ]
-    grid = np.concatenate(scans)
-    grid = np.unique(grid[np.isfinite(grid)].clip(low, high).round())
-    while True:
-        best = int(np.argmax(mixture.log_density(grid)))
-        left, right = grid[max(best - 1, 0)], grid[min(best + 1, grid.size - 1)]
-        if right - left <= 2 + 1e-14 * right:
-            return float(grid[best])
-        grid = np.unique(np.append(np.linspace(left, right, 65).round(), grid[best]))

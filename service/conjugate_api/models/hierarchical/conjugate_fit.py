@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 from scipy.optimize import least_squares
 
-from conjugate_api.distributions.base import Conjugate, Distribution
+from conjugate_api.distributions.base import Conjugate, Continuous
 from conjugate_api.distributions.mixtures.mixture import MixtureBelief
 from conjugate_api.errors import Refusal
 from conjugate_api.models.hierarchical.units import Units
@@ -27,7 +27,7 @@ _SCORES = np.linspace(-3.5, 3.5, 71)
 class ConjugateFit:
     """A part is three numbers: its log weight, its linked mean (in units of `scale` from `centre`), and its log τ."""
 
-    def __init__(self, new_unit: Distribution, units: Units) -> None:
+    def __init__(self, new_unit: Continuous, units: Units) -> None:
         self.new_unit, self.units, self.levels = new_unit, units, special.ndtr(_SCORES)
         self.points = np.asarray(new_unit.linked.quantile(self.levels))
         lower, self.centre, upper = np.interp([-1, 0, 1], _SCORES, self.points)

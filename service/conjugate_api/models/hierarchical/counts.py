@@ -10,7 +10,7 @@ from typing import Generic, TypeVar, cast
 
 import numpy as np
 
-from conjugate_api.distributions.base import Conjugate, Distribution
+from conjugate_api.distributions.base import Conjugate, Continuous
 from conjugate_api.distributions.continuous.integrated import Integrated
 from conjugate_api.distributions.continuous.interpolated import Interpolated
 from conjugate_api.distributions.links import Link
@@ -153,7 +153,7 @@ class CountPosterior(ConjugatePosterior):
         return self.joint.log_evidence
 
     @cached_property
-    def mean(self) -> Distribution:
+    def mean(self) -> Continuous:
         if self._mean_if_no_units and not self.model.units.count:
             return self._mean_if_no_units
         table, (has_moments, has_reciprocal_mean) = self.joint.location, self.model.mean_moments

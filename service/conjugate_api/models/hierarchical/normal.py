@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from conjugate_api.distributions.base import Conjugate, Distribution
+from conjugate_api.distributions.base import Conjugate, Continuous
 from conjugate_api.distributions.continuous.integrated import Integrated
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.links import IDENTITY, LOG
@@ -151,7 +151,7 @@ class NormalPosterior(ConjugatePosterior):
         return Integrated(unknown.integrate_out(given).shifted(self.origin), IDENTITY, *moments)
 
     @cached_property
-    def mean(self) -> Distribution:
+    def mean(self) -> Continuous:
         return self._marginal(0.0, 0.0) if self.units.count else self.mean_prior
 
     @cached_property

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.distributions.mixtures.array_mixture import ArrayMixture, TwoParameter
 from conjugate_api.distributions.mixtures.mixture import Mixture
@@ -54,7 +54,7 @@ class Outliers:
         weights = np.concatenate([whole.weights[:1] * in_core.weights, whole.weights[1:]])
         return ArrayMixture(whole.kind, weights, np.concatenate([in_core.params, whole.params[:, 1:]], axis=1))
 
-    def new_unit(self, in_core: Distribution) -> Distribution:
+    def new_unit(self, in_core: Continuous) -> Continuous:
         params = ArrayMixture.of(self.log_weights[:, None], self.parts).params[:, 1:, 0]
         return Mixture(list(np.exp(self.log_weights)), [in_core, *(self.kind.conjugate(*each) for each in params.T)])
 

@@ -13,7 +13,7 @@ from typing_extensions import TypeVar
 from conjugate_api.distributions.base import Belief, Conjugate, Distribution, Params, Tree, brief
 from conjugate_api.distributions.links import IDENTITY
 from conjugate_api.distributions.mixtures.array_mixture import parameters
-from conjugate_api.distributions.mixtures.mixture import Mixture, MixtureBelief
+from conjugate_api.distributions.mixtures.mixture import MixtureBelief, mixed
 from conjugate_api.errors import NumericalError, require
 from conjugate_api.likelihoods.base import Caution, Likelihood
 from conjugate_api.likelihoods.conflict import PriorCheck, check_against_reference
@@ -22,6 +22,7 @@ from conjugate_api.models.hierarchical.units import Tally, Units
 from conjugate_api.numerics.elementwise import Array, Mask, Real
 
 T = TypeVar("T", bound=Tally, default=Units, covariant=True)
+D = TypeVar("D", bound=Distribution)
 P = TypeVar("P", bound=PopulationPosterior)
 
 
@@ -87,9 +88,8 @@ class Population(Belief, Generic[T]):
         weights = np.exp(self._log_totals - self.log_total)
         return [(weight, part) for weight, (_, part) in zip(weights, components, strict=True) if weight > 1e-16]
 
-    def mixed(self: "Population[Tally[P]]", distribution: Callable[[P], Distribution]) -> Distribution:
-        weights, parts = zip(*((weight, distribution(part)) for weight, part in self.posteriors), strict=True)
-        return parts[0] if len(parts) == 1 else Mixture(weights, parts)
+    def mixed(self: "Population[Tally[P]]", distribution: Callable[[P], D]) -> D:
+        return cast(D, mixed([(weight, distribution(part)) for weight, part in self.posteriors]))
 
     def joined(self: "Population[Units]", rule: Callable[[ConjugatePosterior], Populations]) -> Populations:
         """One rule for the whole belief, from a rule for each of its posteriors."""

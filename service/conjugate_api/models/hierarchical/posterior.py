@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.distributions.continuous.integrated import Integrated
 from conjugate_api.distributions.mixtures.array_mixture import TwoParameter
 from conjugate_api.integrated.one_parameter import Peak, Unknown
@@ -32,7 +32,7 @@ class PopulationPosterior(ABC):
 
     @property
     @abstractmethod
-    def mean(self) -> Distribution: ...
+    def mean(self) -> Continuous: ...
 
     @property
     @abstractmethod

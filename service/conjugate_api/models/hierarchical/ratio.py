@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conjugate_api.distributions.base import Conjugate, Distribution
+from conjugate_api.distributions.base import Conjugate, Continuous
 from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio
 from conjugate_api.distributions.continuous.integrated import Integrated
 from conjugate_api.distributions.continuous.interpolated import Interpolated
@@ -155,13 +155,13 @@ class RatioPosterior(PopulationPosterior):
         return self.joint.log_evidence if self._has_units else 0.0
 
     @cached_property
-    def mean(self) -> Distribution:
+    def mean(self) -> Continuous:
         """The mean of the log ratios."""
         table = self.joint.location
         return Integrated(table, IDENTITY, *table.moments(table.points))
 
     @cached_property
-    def ratio(self) -> Distribution:
+    def ratio(self) -> Continuous:
         if self._has_units:
             return self._ratio_from(self.joint.location, of_new_unit=False)
         return Lognormal(self.model.mean_prior) if isinstance(self.model.mean_prior, Normal) else _REFERENCE_RATIO

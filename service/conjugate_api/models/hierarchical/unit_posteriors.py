@@ -18,7 +18,7 @@ from operator import methodcaller
 import numpy as np
 
 from conjugate_api import limits
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous, Distribution
 from conjugate_api.distributions.mixtures.array_mixture import ArrayMixture, mixed_moments, parameters
 from conjugate_api.errors import NumericalError, Refusal
 from conjugate_api.models.hierarchical.outliers import Outliers
@@ -104,7 +104,7 @@ class UnitPosteriors:
         )
 
     @cached_property
-    def new_unit(self) -> Distribution:
+    def new_unit(self) -> Continuous:
         ordinary = self.population.mixed(lambda posterior: posterior.new_unit)
         return self.outliers.new_unit(ordinary) if self.outliers else ordinary
 
@@ -115,7 +115,7 @@ class RowPosteriors(Distribution):
     def __init__(self, units: UnitPosteriors, values: Array, sizes: Array) -> None:
         self._units, self._seen = units, np.asarray(has_data(sizes))
         self._values, self._sizes = values[self._seen], sizes[self._seen]
-        self.link, self.support = units.units.conjugate.link, units.units.conjugate.support
+        self.support = units.units.conjugate.support
 
     @cached_property
     def _distinct(self) -> tuple[list[Array], Indices]:

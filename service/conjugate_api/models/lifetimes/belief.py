@@ -15,7 +15,7 @@ from typing import Self
 
 import numpy as np
 
-from conjugate_api.distributions.base import Belief, Distribution, Params, Tree
+from conjugate_api.distributions.base import Belief, Continuous, Params, Tree
 from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.continuous.integrated import Integrated
 from conjugate_api.distributions.continuous.integrated_share import IntegratedShare
@@ -125,7 +125,7 @@ class LifetimeBelief(Belief):
         return LifetimeBelief(self.law, seen=self.seen).fit_under(UNSTATED).log_total
 
     @cached_property
-    def spread(self) -> Distribution:
+    def spread(self) -> Continuous:
         """The Weibull shape, or the sd of the logs."""
         fit, table = self.fit, self.fit.log_spread
         below, above = (fit.head_power, fit.tail_power)[:: self.law.spread_power]
@@ -135,24 +135,24 @@ class LifetimeBelief(Belief):
         reciprocal = table.weights @ (1 / spreads) + _moment_beyond(table, -1, below)
         return Integrated(table, LOG, mean, np.sqrt(variance), reciprocal)
 
-    def quantile(self, z: Real) -> Distribution:
+    def quantile(self, z: Real) -> Continuous:
         """e^(μ + σ z). Large scales leave any time with no moments."""
         require_followable(self.fit.tail_power)
         return LogPowerTailed(self.fit.log_time(lambda scale: scale * z))
 
     @cached_property
-    def life(self) -> Distribution:
+    def life(self) -> Continuous:
         """e^μ, which is the characteristic life or the median."""
         return self.quantile(ZERO)
 
-    def mean(self) -> Distribution:
+    def mean(self) -> Continuous:
         require_followable(self.fit.tail_power)
         return LogPowerTailed(self.fit.log_mean())
 
-    def next_lifetime(self) -> Distribution:
+    def next_lifetime(self) -> Continuous:
         return LogPowerTailed(self.fit.log_next_lifetime())
 
-    def share_above(self, time: Real) -> Distribution:
+    def share_above(self, time: Real) -> Continuous:
         # The likelihood of a unit that outlasted the time cancels 1 / share.
         outlasted = bool(time <= self.fit.rows.lower.max())
         return IntegratedShare(

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import INFINITY, Array, Real
 from conjugate_api.numerics.integration.quadrature import subdivided
@@ -26,7 +26,7 @@ def central(quantiles: Iterable[Real]) -> Array:
     return np.array([np.fmax(first, lower - reach), middle, np.fmin(last, upper + reach)])
 
 
-def bulk(distribution: Distribution) -> tuple[float, float]:
+def bulk(distribution: Continuous) -> tuple[float, float]:
     low, middle, high = central(map(distribution.quantile, CENTRAL))
     if not 1e-280 < high - low < 1e280 or min(middle - low, high - middle) < 1e-3 * (high - low):
         # The mass is spread over many orders of magnitude. Show the peak, or else all that a double can.
@@ -43,7 +43,7 @@ def bulk(distribution: Distribution) -> tuple[float, float]:
     return (low, high) if high - low > least else (low - least, high + least)
 
 
-def view(main: Sequence[Distribution], extras: Iterable[tuple[Span, float]]) -> tuple[float, float]:
+def view(main: Sequence[Continuous], extras: Iterable[tuple[Span, float]]) -> tuple[float, float]:
     """The main densities, and each extra span that makes the axis no more than so many times as long."""
     spans = [bulk(distribution) for distribution in main]
     widths = sorted(high - low for low, high in spans)
@@ -62,7 +62,7 @@ def view(main: Sequence[Distribution], extras: Iterable[tuple[Span, float]]) -> 
     )
 
 
-def grid(span: tuple[float, float], distributions: Iterable[Distribution], points: Iterable[Real] = ()) -> Array:
+def grid(span: tuple[float, float], distributions: Iterable[Continuous], points: Iterable[Real] = ()) -> Array:
     """Even steps across the span, and finer ones wherever a density is narrow."""
     low, high = span
     step = (high - low) / 240
@@ -78,7 +78,7 @@ def grid(span: tuple[float, float], distributions: Iterable[Distribution], point
     return x[(x >= low) & (x <= high)]
 
 
-def density(distribution: Distribution, x: Array) -> Array:
+def density(distribution: Continuous, x: Array) -> Array:
     y = np.exp(distribution.log_density(x))
     # A pole with no mass to see, such as a lognormal median's, would only paint the axis.
     for side, (places, heights) in enumerate([(x, y), (x[::-1], y[::-1])]):

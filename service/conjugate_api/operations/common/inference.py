@@ -1,10 +1,11 @@
 """Prior and data in, posterior out: the step that every operation starts with."""
 
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
-from conjugate_api.distributions.base import Belief, Distribution
+from conjugate_api.distributions.base import Belief, Continuous, Distribution
 from conjugate_api.errors import ImproperPosterior, Path, Refusal, require
 from conjugate_api.families.base import Family
 from conjugate_api.likelihoods.base import Likelihood
@@ -39,6 +40,10 @@ class Inference:
         if quantity not in self._marginals:
             self._marginals[quantity] = self.family.marginal(self.posterior, quantity, self.data)
         return self._marginals[quantity]
+
+    def continuous(self, quantity: str, belief: Belief | None = None) -> Continuous:
+        """The same distribution, for ranking or drawing. Only a column of rows can have one of another kind."""
+        return cast(Continuous, self.marginal(quantity, belief))
 
     def choose(self, quantity: str | None) -> str:
         names = self.family.quantities_of(self.posterior)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from conjugate_api.analysis.highest_density import highest_density_region
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous, Distribution
 from conjugate_api.distributions.undefined import UNDEFINED
 from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import Tails, apply, every
@@ -59,16 +59,17 @@ def _quantiles(distribution: Distribution, ps: Sequence[float]) -> list[Quantile
     return [{"p": p, "value": float(x)} for p, x in zip(ps, apply(distribution.quantile, ps), strict=True)]
 
 
-def prior_marginal(inference: Inference, quantity: str) -> Distribution:
-    """Undefined under an improper prior, and under one so vague that the quantity's tails overflow."""
+def prior_marginal(inference: Inference, quantity: str) -> Continuous | None:
+    """None under an improper prior, and under one so vague that the quantity's tails overflow."""
     try:
-        return inference.marginal(quantity, inference.prior) if inference.prior.proper else UNDEFINED
+        marginal = inference.continuous(quantity, inference.prior) if inference.prior.proper else None
     except NumericalError:
-        return UNDEFINED
+        return None
+    return marginal if marginal and marginal.proper else None
 
 
 def summarise_prior(inference: Inference, quantity: str, asked: Questions) -> Summary:
-    prior, described = inference.prior, describe(prior_marginal(inference, quantity), asked)
+    prior, described = inference.prior, describe(prior_marginal(inference, quantity) or UNDEFINED, asked)
     return cast(Summary, {"distribution": prior.name, "params": inference.prior_form.params_of(prior), **described})
 
 

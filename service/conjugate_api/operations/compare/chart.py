@@ -3,7 +3,6 @@
 import numpy as np
 
 from conjugate_api.analysis.contrasts import Difference
-from conjugate_api.distributions.undefined import UNDEFINED
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import Array
 from conjugate_api.operations.common.curves import CENTRAL, NEAR, Span, axis_top, central, density, grid, view
@@ -56,13 +55,13 @@ def _overlay(comparison: Comparison, request: CompareRequest, figure: Figure, la
     marks = threshold_marks(request.thresholds, above) + figure.own_marks()
     chances, first = comparison.chances, next(iter(comparison.inferences.values()))
     forms = {repr(group.prior or request.prior) for group in request.groups.values()}
-    prior = prior_marginal(first, comparison.quantity) if len(forms) == 1 and figure.shows("prior") else UNDEFINED
+    prior = prior_marginal(first, comparison.quantity) if len(forms) == 1 and figure.shows("prior") else None
     wanted: list[Span] = [(mark.value, mark.value) for mark in marks] + (
-        [prior.interval(0.5), prior.interval(0.95)] if prior.proper and not prior.flat else []
+        [prior.interval(0.5), prior.interval(0.95)] if prior and not prior.flat else []
     )
     low, high = figure.x_range or view(list(comparison.marginals.values()), ((span, NEAR) for span in wanted))
     panel = Panel(label, "Probability density", (low, high), marks=marks)
-    if prior.proper:
+    if prior:
         x = grid((low, high), [prior])
         panel.lines.append(Line(curve_label("Prior", prior), x, density(prior, x), "prior"))
     for index, name in enumerate(request.groups if figure.shows("posterior") else ()):

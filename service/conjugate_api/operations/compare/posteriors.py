@@ -6,7 +6,7 @@ from functools import cached_property
 
 from conjugate_api import limits
 from conjugate_api.analysis.close_ranking import rank
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.distributions.mixtures.mixture import component_count
 from conjugate_api.errors import Refusal, require, within
 from conjugate_api.families.base import Family
@@ -23,7 +23,7 @@ class Comparison:
 
     quantity: str
     inferences: dict[str, Inference]
-    marginals: dict[str, Distribution]
+    marginals: dict[str, Continuous]
     highest: bool
     chances: dict[str, float]  # of being the best
     losses: dict[str, float]
@@ -45,7 +45,7 @@ class Comparison:
             family = inference.family
             with within("groups", name):
                 require(quantity in family.quantities_of(inference.posterior), f"has no {quantity} to compare")
-                marginal = marginals[name] = inference.marginal(quantity)
+                marginal = marginals[name] = inference.continuous(quantity)
                 require(marginal.proper, f"needs the family's known constant, to define {quantity}", "data")
         sizes = {name: component_count(each.posterior) for name, each in inferences.items()}
         _limit_work(request, sizes, family.comparison_cost, signed=bool(marginal.support[0] < 0))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 
 from conjugate_api.analysis.close_ranking import rank
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.distributions.mixtures.mixture import component_count
 from conjugate_api.errors import NumericalError, listed
 from conjugate_api.likelihoods.exact_test import Events, support_for_higher
@@ -83,17 +83,17 @@ def _moved_by_default_prior(comparison: Comparison) -> str | None:
     )
 
 
-def _under_default_priors(comparison: Comparison) -> Iterator[tuple[str, Distribution]]:
+def _under_default_priors(comparison: Comparison) -> Iterator[tuple[str, Continuous]]:
     """Leaves out any group whose posterior would be improper."""
     for name, inference in comparison.inferences.items():
         is_default = getattr(inference.prior_form, "name", None) in ("jeffreys", "reference")
         if not is_default and (other := inference.under_default_prior()):
-            yield name, other.marginal(comparison.quantity)
+            yield name, other.continuous(comparison.quantity)
         elif is_default or not default_prior(inference.prior_form):
             yield name, comparison.marginals[name]
 
 
-def _rough_move(comparison: Comparison, others: Mapping[str, Distribution]) -> float:
+def _rough_move(comparison: Comparison, others: Mapping[str, Continuous]) -> float:
     """The most that any `probability_best` could move if the posteriors were normal. Infinite if they are far from it.
 
     It is their total variation distance, after any shift that they share, which moves no rank.

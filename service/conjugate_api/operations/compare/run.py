@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from conjugate_api.analysis.contrasts import Contrast, Difference, Ratio
 from conjugate_api.analysis.signed_ratio import SignedRatio
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family
 from conjugate_api.numerics.elementwise import ZERO
@@ -67,7 +67,7 @@ def _describe_alternative(other: Comparison, main: Comparison, request: CompareR
     return {"groups": _describe_groups(other, request, warnings), "log_bayes_factor": log_bayes_factor(other, main)}
 
 
-def _versus(group: Distribution, control: Distribution, request: CompareRequest) -> VersusControl:
+def _versus(group: Continuous, control: Continuous, request: CompareRequest) -> VersusControl:
     difference = Difference(group, control)
     answer: VersusControl = {
         "probability_better": float(difference.tails(ZERO)[request.best == "highest"]),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conjugate_api.distributions.base import Distribution
+from conjugate_api.distributions.base import Continuous
 from conjugate_api.errors import require
 from conjugate_api.families.base import Family, Profile
 from conjugate_api.operations.common.curves import FAR, NEAR, Span, axis_top, bulk, density, grid, peak, view
@@ -18,7 +18,7 @@ from conjugate_api.operations.update.views import VIEWS
 from conjugate_api.plots.chart import Band, Chart, Line, Mark, Panel
 
 
-def require_defined(distribution: Distribution) -> Distribution:
+def require_defined(distribution: Continuous) -> Continuous:
     require(distribution.proper, "needs the family's known constant in `data`", "quantity")
     return distribution
 
@@ -27,19 +27,14 @@ def _profile(inference: Inference, quantity: str) -> Profile | None:
     return inference.family.profile(quantity, inference.data) if inference.informative else None
 
 
-def _prior(inference: Inference, quantity: str) -> Distribution | None:
-    prior = prior_marginal(inference, quantity)
-    return prior if prior.proper else None
-
-
 def density_curves(
     inference: Inference, quantity: str, alternatives: dict[str, Inference], request: UpdateRequest
 ) -> Curves:
     figure = request.figure or DEFAULT_FIGURE
-    posterior = require_defined(inference.marginal(quantity))
-    prior = _prior(inference, quantity)
+    posterior = require_defined(inference.continuous(quantity))
+    prior = prior_marginal(inference, quantity)
     profile = _profile(inference, quantity)
-    others = {name: other.marginal(quantity) for name, other in alternatives.items()}
+    others = {name: other.continuous(quantity) for name, other in alternatives.items()}
     values = [mark.value for mark in figure.own_marks()] + (request.thresholds or [])
     wanted: list[tuple[Span, float]] = [((value, value), FAR) for value in values]
     if profile and figure.shows("likelihood") and np.isfinite(fit := profile.best_fit):
@@ -82,10 +77,10 @@ def _posterior_panel(
     x = curves["x"]
     panel = Panel(inference.family.axis_label(quantity), "Probability density", (x[0], x[-1]))
     marks = []
-    if figure.shows("prior") and (prior := _prior(inference, quantity)) and curves["prior"] is not None:
+    if figure.shows("prior") and (prior := prior_marginal(inference, quantity)) and curves["prior"] is not None:
         panel.lines.append(Line(curve_label("Prior", prior), x, curves["prior"], "prior"))
         marks.append(Mark(prior.mean, f"Prior mean {rounded(prior.mean, prior.sd)}", "prior"))
-    posterior = inference.marginal(quantity)
+    posterior = inference.continuous(quantity)
     lower, upper = posterior.interval(request.level)
     if figure.shows("likelihood") and (profile := _profile(inference, quantity)) and curves["likelihood"] is not None:
         panel.lines.append(Line("Likelihood (scaled)", x, curves["likelihood"], "likelihood"))
@@ -99,7 +94,7 @@ def _posterior_panel(
         label = f"{percent(request.level)} interval: {rounded(lower, upper - lower)} to {rounded(upper, upper - lower)}"
         panel.bands.append(Band(label, x[inside], heights[inside], "posterior"))
         for index, (name, other) in enumerate(alternatives.items()):
-            label = curve_label(f"Posterior, {name}", other.marginal(quantity))
+            label = curve_label(f"Posterior, {name}", other.continuous(quantity))
             panel.lines.append(Line(label, x, curves["alternatives"][name], index + 2))
     panel.marks = [mark for mark in marks if np.isfinite(mark.value)]
     panel.marks += threshold_marks(request.thresholds, chance_above(posterior))

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 from scipy import special
 
-from conjugate_api.distributions.base import Conjugate, Distribution
+from conjugate_api.distributions.base import Conjugate, Continuous
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.distributions.mixtures.array_mixture import ArrayMixture
 from conjugate_api.distributions.mixtures.mixture import per_component
@@ -48,7 +48,7 @@ class MeansArm(Arm):
         return Gaussian(np.float64(self.size), results, self.sd)
 
 
-def predicted_means(belief: Conjugate, truth: float | None, error: Real) -> Distribution:
+def predicted_means(belief: Conjugate, truth: float | None, error: Real) -> Continuous:
     """Of new data with this standard error, at a true value or averaged over the belief."""
     if truth is not None:
         return Normal(truth, error)

@@ -1,6 +1,7 @@
 """The arms whose result is a count, and the probabilities of those counts."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,7 +10,7 @@ import numpy as np
 from conjugate_api import limits
 from conjugate_api.distributions.discrete.beta_binomial import TabulatedBetaBinomial
 from conjugate_api.distributions.discrete.negative_binomial import NegativeBinomial
-from conjugate_api.distributions.mixtures.mixture import Mixture
+from conjugate_api.distributions.mixtures.count_mixture import CountMixture
 from conjugate_api.errors import require
 from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.gamma import Poisson
@@ -54,9 +55,9 @@ class TabulatedCounts(Outcomes):
 class PredictedEvents(Outcomes):
     """Negative binomials, which a vague prior spreads over too many counts for a table."""
 
-    def __init__(self, mixture: Mixture[NegativeBinomial]) -> None:
-        self._mixture, self.work = mixture, 0.06 * len(mixture.parts)
-        first, last = mixture.interval(1 - 2 * LEFT_OUT)
+    def __init__(self, parts: Sequence[tuple[Real, NegativeBinomial]]) -> None:
+        self._parts, self._mixture, self.work = parts, CountMixture(parts), 0.06 * len(parts)
+        first, last = self._mixture.interval(1 - 2 * LEFT_OUT)
         require(last < MOST_EVENTS, "could give over 1e14 events under this prior: use a less vague one")
         self.first, self.last = int(first), int(last)
 
@@ -64,7 +65,7 @@ class PredictedEvents(Outcomes):
         if counts.size < 100 or not np.all(np.diff(counts) == 1):
             return np.asarray(np.exp(self._mixture.log_density(counts)))
         total = np.zeros_like(counts)
-        for weight, part in self._mixture.parts:  # along a run of counts, the ratios of neighbours are far quicker
+        for weight, part in self._parts:  # along a run of counts, the ratios of neighbours are far quicker
             steps = np.log((counts[:-1] + part.shape) / counts[1:] * part.shares[1])
             total += weight * np.exp(part.log_density(counts[0]) + np.append(0, steps.cumsum()))
         return total
@@ -142,9 +143,9 @@ class ExposureArm(CountArm):
     def predicted(self, budget: Budget) -> Outcomes:
         if not self.size:
             return TabulatedCounts(0, np.ones(1))
-        weights, parts = zip(*weighted_parts(self.belief), strict=True)
+        parts = weighted_parts(self.belief)
         budget.spend(3000 * len(parts))
-        return PredictedEvents(Mixture(weights, [NegativeBinomial(part.shape, part.rate, self.size) for part in parts]))
+        return PredictedEvents([(weight, NegativeBinomial(part.shape, part.rate, self.size)) for weight, part in parts])
 
     def log_masses(self, totals: Array, truth: float) -> Real:
         return log_poisson_peak(totals) - deviance(totals, truth * self.size)

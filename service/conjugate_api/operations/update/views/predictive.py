@@ -3,7 +3,7 @@
 import numpy as np
 
 from conjugate_api.distributions.base import Distribution
-from conjugate_api.distributions.mixtures.mixture import Mixture
+from conjugate_api.distributions.mixtures.mixture import mixed
 from conjugate_api.errors import NumericalError, Refusal, require
 from conjugate_api.numerics.elementwise import ZERO, Array, Real
 from conjugate_api.operations.common.curves import CENTRAL, central
@@ -73,7 +73,7 @@ def _new_data_and_values(inference: Inference, quantity: str, asked: Prediction)
             predictions = [asked.model_copy(update={field: size}) for size in chosen]
     parts = [predictive(inference, quantity, prediction) for prediction in predictions]
     require(parts[0].proper, "needs the family's known constant in `data`", "figure", "view")
-    return parts[0] if len(parts) == 1 else Mixture(weights, parts), data.outcomes if comparable else None
+    return mixed(list(zip(weights, parts, strict=True))), data.outcomes if comparable else None
 
 
 def _has_own_size(asked: Prediction, data: Data) -> bool:
