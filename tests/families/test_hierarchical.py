@@ -352,3 +352,15 @@ def test_a_mixture_of_like_priors_for_a_normal_mean_equals_one_of_them():
     mixture = {"mixture": [{"weight": 0.3, "prior": part}, {"weight": 0.7, "prior": part}]}
     plain, mixed = (ask("hierarchical-normal", prior={"mean": each}, data=STUDIES) for each in (part, mixture))
     assert mixed["posterior"]["interval"] == pytest.approx(plain["posterior"]["interval"])
+
+
+@pytest.mark.parametrize(
+    "mean", [{"alpha": 3, "beta": 9}, mixture((1, {"alpha": 3, "beta": 9}), (1, {"name": "uniform"}))]
+)
+def test_a_predicted_region_ranks_at_most_5000_integrated_counts(mean):
+    def region(trials):
+        request = {"prior": {"mean": mean}, "data": TRAYS, "predict": {"trials": trials}, "include": ["hdi"]}
+        return ask("hierarchical-binomial", **request)["predictive"]["hdi"]
+
+    assert region(50)
+    assert region(6000) is None

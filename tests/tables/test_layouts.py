@@ -100,3 +100,13 @@ def test_the_answer_says_when_the_encoding_is_a_guess():
     assert totals(guessed) == totals(known) == {"Étang": 8}
     assert (guessed["encoding_guessed"], known["encoding_guessed"]) == (True, False)
     assert codes(guessed) - codes(known) == {"encoding-guessed"}
+
+
+def test_a_picture_of_named_units_says_when_the_encoding_is_a_guess():
+    def picture(encoding):
+        file = "site,nests\nÉtang,3\nElm,5\nMill,9\n".encode(encoding)
+        fields = {"columns": {"values": "nests"}, "unit": "site", "figure": {"view": "shrinkage"}}
+        return upload("hierarchical-poisson", file, "svg", prior={"name": "reference"}, **fields).text
+
+    assert "Warning, encoding-guessed" in picture("cp1252")
+    assert "Warning" not in picture("utf-8")

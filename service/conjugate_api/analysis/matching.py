@@ -16,7 +16,7 @@ from conjugate_api import limits
 from conjugate_api.distributions.continuous.beta import Beta
 from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.continuous.normal import Normal
-from conjugate_api.distributions.continuous.pareto import log_ratio
+from conjugate_api.distributions.links import log_ratio
 from conjugate_api.errors import NumericalError, Refusal, require
 from conjugate_api.numerics.elementwise import ONE, Array, Real, absolute, clip, every, swap, where
 from conjugate_api.numerics.roots import bracketed_root, solve
@@ -77,9 +77,8 @@ def _shape_with_variation(variation: Real, power: Real) -> Real:
         shape = excess - 2 * power
         spread = log_gamma_ratio(shape, 2 * power) - 2 * log_gamma_ratio(shape, power)
         exact = 2 * special.digamma(shape + power) - special.digamma(excess) - special.digamma(shape)
-        fall = where(
-            excess < 1e4 * (1 - power), exact, (power / (shape + power)) ** 2
-        )  # For a large shape, `exact` cancels.
+        # For a large shape, `exact` cancels.
+        fall = where(excess < 1e4 * (1 - power), exact, (power / (shape + power)) ** 2)
         return np.log(wanted / spread), excess * fall / spread
 
     # Nearer than this to its limit, a rounded shape no longer gives the sd to nine digits.

@@ -54,9 +54,8 @@ class SignedRatio(Contrast):
             # An interval's end far out needs its tail to relative accuracy.
             size = np.clip(100 * min(below, above), 1e-11, 1)
             error = np.maximum(panels.error(parts), panels.error(parts[int(above < below)]) / size)
-            return TailsAndDensity(
-                below, above, density
-            ), error > 10 * TOLERANCE  # A total is more exact than its bound.
+            rough = error > 10 * TOLERANCE  # A total is more exact than its bound.
+            return TailsAndDensity(below, above, density), rough
 
         below, above, density = refine(place_panels(y.breakpoints + x_marks, low, high, [-origin]), attempt)
         verify_total(total := below + above)

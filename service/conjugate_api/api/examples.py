@@ -1,6 +1,6 @@
 """The examples as a reader first meets them: with an explanation, a titled picture, and a form that assumes nothing."""
 
-from typing import Any, cast, get_args
+from typing import Any, cast
 
 from conjugate_api.api.jobs import takes_form
 from conjugate_api.distributions.base import Tree
@@ -8,6 +8,7 @@ from conjugate_api.families.base import Examples, Family
 from conjugate_api.operations.base import Operation
 from conjugate_api.operations.compare import COMPARE_PLOT
 from conjugate_api.operations.update import PLOT
+from conjugate_api.schemas.base import literals
 
 
 def shown_examples(family: Family, operation: Operation[Any]) -> Examples:
@@ -22,11 +23,6 @@ def shown_examples(family: Family, operation: Operation[Any]) -> Examples:
         if operation is PLOT or operation is COMPARE_PLOT:
             figure["x_label"] = family.axis_label(str(first.get("quantity", family.quantities[0])))
         added["figure"] = figure | cast(dict[str, Tree], first.get("figure", {}))
-    elif (include := operation.request.model_fields.get("include")) and "explanation" in _leaves(include.annotation):
+    elif (include := operation.request.model_fields.get("include")) and "explanation" in literals(include.annotation):
         added["include"] = list(dict.fromkeys(["explanation", *cast(list[str], first.get("include", []))]))
     return {**examples, title: {**first, **added}}
-
-
-def _leaves(annotation: object) -> list[object]:
-    """Among them, the literal values in a type."""
-    return [leaf for inner in get_args(annotation) for leaf in _leaves(inner)] or [annotation]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from conjugate_api.numerics.elementwise import Real, absolute, clip
+from conjugate_api.numerics.elementwise import Real, absolute, clip, where
 
 
 @dataclass(frozen=True)
@@ -35,3 +35,8 @@ LOGIT = Link(
     lambda u: -absolute(u) - 2 * np.log1p(np.exp(-absolute(u))),
     lambda u: 1 - 2 * special.expit(u),
 )
+
+
+def log_ratio(x: Real, y: Real) -> Real:
+    """log(x / y), which keeps its digits where they are close, and cannot overflow."""
+    return where(absolute(x - y) < 0.5 * y, np.log1p((x - y) / y), LOG.forward(x) - np.log(y))

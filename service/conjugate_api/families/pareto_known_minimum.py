@@ -6,7 +6,7 @@ import numpy as np
 from conjugate_api.distributions.base import Distribution
 from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.continuous.gamma_ratio import LogLomax
-from conjugate_api.distributions.continuous.pareto import log_ratio
+from conjugate_api.distributions.links import log_ratio
 from conjugate_api.errors import require
 from conjugate_api.families.gamma_totals import Totals
 from conjugate_api.families.scalar import ScalarFamily

@@ -84,9 +84,8 @@ class Table(Model):
         self.model, self.small_spread, self.noise = model, model.small_spread, model.noise
         slices = scanned(model)
         falls = slices.laplace_log_totals.max() - slices.laplace_log_totals
-        falls = ndimage.minimum_filter1d(
-            falls, 3
-        )  # A peak may lie between two slices, so each counts as its neighbours.
+        # A peak may lie between two slices, so each counts as its neighbours.
+        falls = ndimage.minimum_filter1d(falls, 3)
         (high,) = (falls < INTEGRAND_DEPTH).nonzero()
         kept = np.arange(high[0], high[-1] + 1)
         self._scan = slices.v[kept]

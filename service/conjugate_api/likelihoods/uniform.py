@@ -3,7 +3,8 @@ from typing import Self
 
 import numpy as np
 
-from conjugate_api.distributions.continuous.pareto import Pareto, TwoSidedExponential, log_ratio
+from conjugate_api.distributions.continuous.pareto import Pareto, TwoSidedExponential
+from conjugate_api.distributions.links import log_ratio
 from conjugate_api.likelihoods.conflict import NEARLY_IMPROPER
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
 from conjugate_api.numerics.elementwise import ONE, ZERO, Mask, Real, absolute, where

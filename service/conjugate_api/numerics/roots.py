@@ -1,7 +1,7 @@
 """Root finding, for one number or for a whole column at once.
 
-Every search in the package goes through one of three methods: `solve` where the slope is known, `bracketed_root` where
-it is not, and `first_whole_number` for counts.
+Every search in the package goes through one of four methods: `solve` where the slope is known, `bracketed_root` where
+it is not, `bisect` for a column in which some rows have no root, and `first_whole_number` for counts.
 """
 
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import (
     EPSILON,
     LARGEST,
+    Array,
     Flags,
     Mask,
     Real,
@@ -76,6 +77,14 @@ def bracketed_root(function: Callable[[float], Real], low: Real, high: Real, tol
         return np.float64(brentq(as_float, float(low), float(high), xtol=max(float(tolerance), 1e-300), maxiter=500))
     except (ValueError, RuntimeError) as error:
         raise NumericalError("a root was not found") from error
+
+
+def bisect(is_before: Callable[[Array], Flags], low: Array, high: Array) -> Array:
+    """Where each row's condition turns false, to 1e-18 of its range. A row in which it never turns gets an end."""
+    for _ in range(60):
+        before = is_before(middle := (low + high) / 2)
+        low, high = np.where(before, middle, low), np.where(before, high, middle)
+    return low
 
 
 def invert_tails(

@@ -25,6 +25,13 @@ def required(description: str, **constraints: Any) -> Any:
     return Field(description=description, **constraints)
 
 
+def literals(annotation: object) -> list[str]:
+    """The texts that a type allows by name, however deeply they lie within it."""
+    if isinstance(annotation, str):
+        return [annotation]
+    return [text for inner in get_args(annotation) for text in literals(inner)]
+
+
 def _is_optional_map(field: FieldInfo) -> bool:
     """As against an object whose fields all have defaults, such as `predict`, for which `{}` means something."""
 

@@ -14,7 +14,7 @@ from conjugate_api.distributions.mixtures.mixture import SMALLEST_WEIGHT, Mixtur
 from conjugate_api.errors import require, within
 from conjugate_api.likelihoods.base import Likelihood
 from conjugate_api.numerics.elementwise import Real, absolute, every, where
-from conjugate_api.schemas.base import Form, Model, optional, required
+from conjugate_api.schemas.base import Form, Model, literals, optional, required
 from conjugate_api.schemas.numbers import Domain, Maybe, NonNegative
 from conjugate_api.schemas.validation import validate
 
@@ -55,7 +55,7 @@ class Prior(Form, Generic[L]):
     def default_fields(cls) -> dict[str, Tree] | None:
         """The prior that says least, as it is sent: `jeffreys` or `reference`, for the whole or for each part."""
         types = {name: field.annotation for name, field in cls.model_fields.items()}
-        for name in (name for choice in get_args(types.get("name")) for name in get_args(choice)):
+        for name in literals(types.get("name")):
             if name in ("jeffreys", "reference"):
                 return {"name": name}
         parts = {

@@ -1,6 +1,6 @@
 """The ways to state a prior on one parameter."""
 
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from conjugate_api.analysis import matching
 from conjugate_api.distributions.base import Belief
@@ -12,7 +12,7 @@ from conjugate_api.likelihoods.binomial import Binomial
 from conjugate_api.likelihoods.gamma import GammaRate, GammaScale, Poisson
 from conjugate_api.likelihoods.gaussian import Gaussian
 from conjugate_api.numerics.elementwise import ONE, ZERO, Real, every
-from conjugate_api.schemas.base import Model, optional, required
+from conjugate_api.schemas.base import Model, literals, optional, required
 from conjugate_api.schemas.numbers import Finite, Level, Maybe, Positive, Probability, Shape, Threshold
 from conjugate_api.schemas.prior import L, MixturePrior, NamedPrior
 
@@ -97,7 +97,7 @@ class GammaPowerPrior(NamedPrior[L]):
 
     def check_for(self, quantity: str) -> None:
         if self.describes_a_quantity and not self.of and quantity != self.parameter:
-            names = get_args(get_args(type(self).model_fields["of"].annotation)[0])
+            names = literals(type(self).model_fields["of"].annotation)
             if len(names) > 1:
                 raise Refusal(f"is required, to say what the prior's numbers describe: {' or '.join(names)}", "of")
 

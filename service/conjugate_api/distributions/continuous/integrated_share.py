@@ -12,11 +12,8 @@ from conjugate_api.distributions.continuous.share import LogitOfShare, Share
 from conjugate_api.numerics.elementwise import INFINITY, Real, absolute
 from conjugate_api.numerics.tolerances import ROUGH_MARGIN, TABLE_DEPTH
 
-_DEPTHS = (
-    TABLE_DEPTH,
-    100.0,
-    400.0,
-)  # The moments of a tiny share come from far out, so deeper tables are tried in turn.
+# The moments of a tiny share come from far out, so deeper tables are tried in turn.
+_DEPTHS = (TABLE_DEPTH, 100.0, 400.0)
 
 
 class IntegratedShare(Share):

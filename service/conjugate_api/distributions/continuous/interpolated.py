@@ -44,9 +44,8 @@ _TOLERANCE = 1e-7  # The last terms of a series must be under a tenth of the acc
 _AT_PEAK = 0.05
 _SHORT = 0.01  # The tolerance of a shorter panel grows as it shrinks.
 _MOST_PANELS = 400  # A density that needs more panels is rounding noise.
-_STEEPEST = (
-    120  # The mass of a panel is integrated to nine digits if the log density falls by less than this across it.
-)
+# The mass of a panel is integrated to nine digits if the log density falls by less than this across it.
+_STEEPEST = 120
 
 
 class Interpolated(Linked):

@@ -7,15 +7,10 @@ import numpy as np
 
 from conjugate_api.distributions.base import Conjugate, Params, blend, is_scale, is_shape
 from conjugate_api.distributions.continuous.transformed import Unlinked
-from conjugate_api.distributions.links import LOG
+from conjugate_api.distributions.links import log_ratio
 from conjugate_api.distributions.univariate import Affine, Linked, Support
-from conjugate_api.numerics.elementwise import INFINITY, ONE, Flags, Mask, Real, Tails, absolute, clip, take, where
+from conjugate_api.numerics.elementwise import INFINITY, ONE, Flags, Mask, Real, Tails, clip, take, where
 from conjugate_api.numerics.integration.quadrature import Breakpoints
-
-
-def log_ratio(x: Real, y: Real) -> Real:
-    """log(x / y), which keeps its digits where they are close, and cannot overflow."""
-    return where(absolute(x - y) < 0.5 * y, np.log1p((x - y) / y), LOG.forward(x) - np.log(y))
 
 
 class Exponential(Linked):

@@ -55,9 +55,8 @@ class BetaBinomial(Counts):
         """The likeliest count, or the lower of two that are equally likely."""
         rise, fall = self.alpha - 1, self.beta - 1
         if rise + fall > 0:
-            return (
-                clip(np.ceil((self.trials + 1) * rise / (rise + fall) - 1), 0, self.trials) + 0.0
-            )  # Adding 0 turns -0 into 0.
+            peak = np.ceil((self.trials + 1) * rise / (rise + fall) - 1)
+            return clip(peak, 0, self.trials) + 0.0  # Adding 0 turns -0 into 0.
         flat_or_u_shaped = self.flat or (rise < 0 and fall < 0 and self.trials > 1)
         return NAN if flat_or_u_shaped else self.trials * (rise > fall)
 

@@ -5,8 +5,6 @@
 The sum is over quadrature nodes k of the population's posterior, and the integral m_i makes each term a density.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import special
 
@@ -17,8 +15,9 @@ from conjugate_api.models.hierarchical.population import Population
 from conjugate_api.models.hierarchical.ratio import RatioPosterior
 from conjugate_api.models.hierarchical.two_arms import TwoArmUnits
 from conjugate_api.numerics.chunks import in_chunks
-from conjugate_api.numerics.elementwise import Array, Flags
+from conjugate_api.numerics.elementwise import Array
 from conjugate_api.numerics.integration.gauss_rules import heaviest
+from conjugate_api.numerics.roots import bisect
 from conjugate_api.numerics.tolerances import ROUGH_MARGIN
 
 _LEFT_OUT = 1e-5  # The lightest nodes are dropped, up to this share of the probability beyond an interval's end.
@@ -26,7 +25,6 @@ _NOISE = 1e-6  # A unit's log density is interpolated to ten times this.
 # A spread is taken as at least this share of the sd of u at the smallest spread, so that few nodes resolve it. That
 # widens an interval by about 2e-4 of itself.
 _LEAST_SPREAD = 0.02
-_BISECTIONS = 60
 
 
 def likelihood_intervals(units: TwoArmUnits, level: float) -> Array:
@@ -38,24 +36,17 @@ def likelihood_intervals(units: TwoArmUnits, level: float) -> Array:
     effects, each, tail = units.effects, np.arange(units.weights.size), (1 - level) / 2
     (centre, _, reach), (rises, falls) = effects.outline, (room > 0 for room in units.room(*units.data))
     low, high = centre - 2 * reach, centre + 2 * reach
-    best = _crossing(lambda theta: effects.slope(each, theta) > 0, low, high)
+    best = bisect(lambda theta: effects.slope(each, theta) > 0, low, high)
     best = np.where(rises, np.where(falls, best, high), low)
     floor = np.where(rises & falls, effects.log_likelihood(each, best) - special.ndtri(tail) ** 2 / 2, np.log(tail))
-    lower = _crossing(lambda theta: effects.log_likelihood(each, theta) < floor, low, best)
-    upper = _crossing(lambda theta: effects.log_likelihood(each, theta) > floor, best, high)
+    lower = bisect(lambda theta: effects.log_likelihood(each, theta) < floor, low, best)
+    upper = bisect(lambda theta: effects.log_likelihood(each, theta) > floor, best, high)
     infinity = np.full(each.size, np.inf)
     return np.exp(
         np.where(
             [rises & falls, rises, falls], [best, lower, upper], [np.where(rises, np.inf, -np.inf), -infinity, infinity]
         )
     )
-
-
-def _crossing(is_before: Callable[[Array], Flags], low: Array, high: Array) -> Array:
-    for _ in range(_BISECTIONS):
-        before = is_before(middle := (low + high) / 2)
-        low, high = np.where(before, middle, low), np.where(before, high, middle)
-    return low
 
 
 def shrunken_ratios(belief: Population[TwoArmUnits], units: TwoArmUnits, level: float) -> Array:

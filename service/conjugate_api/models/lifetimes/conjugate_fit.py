@@ -16,10 +16,10 @@ from scipy import special
 from conjugate_api.distributions.continuous.beta import LogitBeta
 from conjugate_api.distributions.continuous.gamma import LogGamma
 from conjugate_api.distributions.continuous.interpolated import Interpolated
+from conjugate_api.distributions.links import log_ratio
 from conjugate_api.distributions.univariate import Affine
 from conjugate_api.integrated.one_parameter import Peak, Unknown, highest_peak
 from conjugate_api.models.lifetimes.fit import Fit, LogFactor
-from conjugate_api.models.lifetimes.tally import log_ratio
 from conjugate_api.numerics.chunks import in_chunks
 from conjugate_api.numerics.elementwise import ONE, ZERO, Array, Real
 from conjugate_api.numerics.tolerances import TABLE_DEPTH
@@ -37,7 +37,7 @@ class ConjugateFit(Fit):
 
     @cached_property
     def _logs(self) -> Array:
-        return log_ratio(self.rows.lower, self._longest)
+        return np.asarray(log_ratio(self.rows.lower, self._longest))
 
     @cached_property
     def _failure_logs(self) -> Real:

@@ -10,8 +10,9 @@ import numpy as np
 
 from conjugate_api.distributions.continuous.gamma import Gamma
 from conjugate_api.distributions.continuous.interpolated import Interpolated
+from conjugate_api.distributions.links import log_ratio
 from conjugate_api.models.lifetimes.laws import Law
-from conjugate_api.models.lifetimes.tally import LifetimeTally, log_ratio
+from conjugate_api.models.lifetimes.tally import LifetimeTally
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.tolerances import NEGLIGIBLE_MASS
 

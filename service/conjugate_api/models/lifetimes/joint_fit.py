@@ -10,6 +10,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from conjugate_api.distributions.continuous.interpolated import Interpolated, require_followable
+from conjugate_api.distributions.links import log_ratio
 from conjugate_api.integrated.level_curves import marginal_along_curves
 from conjugate_api.integrated.slices import Model
 from conjugate_api.integrated.two_parameters import JointPosterior
@@ -17,7 +18,7 @@ from conjugate_api.models.lifetimes.fit import Fit, LogFactor
 from conjugate_api.models.lifetimes.interpolated_likelihood import LogLikelihood, interpolated_likelihood
 from conjugate_api.models.lifetimes.laws import LOGNORMAL
 from conjugate_api.models.lifetimes.probability_line import ProbabilityLine
-from conjugate_api.models.lifetimes.tally import LogLifetimes, log_ratio
+from conjugate_api.models.lifetimes.tally import LogLifetimes
 from conjugate_api.numerics.chunks import in_chunks
 from conjugate_api.numerics.elementwise import Array, Real
 from conjugate_api.numerics.tolerances import TABLE_DEPTH

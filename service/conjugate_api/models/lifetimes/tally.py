@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from conjugate_api.distributions.base import Params
-from conjugate_api.numerics.elementwise import Array, Flags, Real, absolute
+from conjugate_api.distributions.links import log_ratio
+from conjugate_api.numerics.elementwise import Array, Flags, Real
 
 
 class LifetimeTally(NamedTuple):
@@ -83,12 +84,6 @@ class LifetimeTally(NamedTuple):
 NO_LIFETIMES = LifetimeTally(*np.empty((3, 0)))
 
 
-def log_ratio(time: Real, unit: Real) -> Array:
-    """log(time / unit), which keeps its digits where the two are close, and cannot overflow."""
-    gap = (time - unit) / unit
-    return np.where(absolute(gap) < 0.5, np.log1p(gap), np.log(time) - np.log(unit))
-
-
 class Logs(NamedTuple):
     values: Array
     repeats: Array
@@ -105,11 +100,13 @@ class LogLifetimes:
         elif 0 < tally.overlap < upper.min():  # It then has a plateau about this one.
             self.unit = float(lower.max() + tally.overlap / 2)
         early, between = lower == 0, failed & ~exact & (lower > 0)
-        self.exact, self.running, self.starts = (
-            Logs(log_ratio(lower[rows], self.unit), repeats[rows]) for rows in (exact, ~failed, between)
-        )
-        self.early = Logs(log_ratio(upper[early], self.unit), repeats[early])  # These are left-censored.
-        self.widths = log_ratio(upper[between], lower[between])  # Each belongs to one of `starts`.
+
+        def logs(times: Array, rows: Flags) -> Logs:
+            return Logs(np.asarray(log_ratio(times[rows], self.unit)), repeats[rows])
+
+        self.exact, self.running, self.starts = (logs(lower, rows) for rows in (exact, ~failed, between))
+        self.early = logs(upper, early)  # These are left-censored.
+        self.widths = np.asarray(log_ratio(upper[between], lower[between]))  # Each belongs to one of `starts`.
         # Each unit that is not left-censored is known to have lasted this long.
         self.lasted = Logs(*map(np.concatenate, zip(self.exact, self.running, self.starts, strict=True)))
         self.failures, self.units = tally.failures, tally.units

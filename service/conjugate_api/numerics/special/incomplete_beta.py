@@ -192,10 +192,8 @@ def _refine(a: Real, b: Real, p: Real, u: Real, tries: int) -> Real:
 
 def _search(a: Real, b: Real, p: Real, start: Real) -> Real:
     low, high = _bounds(a, b, p)
-    low, high = (
-        low - 1 - 0.01 * absolute(low),
-        high + 1 + 0.01 * absolute(high),
-    )  # This allows for rounding in `betaln`.
+    # The bracket is widened to allow for rounding in `betaln`.
+    low, high = low - 1 - 0.01 * absolute(low), high + 1 + 0.01 * absolute(high)
     peak, kernel = log_beta_peak(a, b), LogitKernel(a, b)
     start = where(start == start, start, low)
     return invert_tails(lambda u: logit_tails(a, b, u), lambda u: peak + kernel.log(u), (p, 1.0), start, low, high)

@@ -30,9 +30,13 @@ def chunks(rows: Indices) -> Iterator[Indices]:
 class RowFigures:
     """Every column starts as NaN, and stays so in a row that is never added."""
 
-    def __init__(self, family: Family, request: RowsRequest, count: int, infer_rows: InferRows) -> None:
+    def __init__(
+        self, family: Family, request: RowsRequest, count: int, infer_rows: InferRows, quantities: Sequence[str] = ()
+    ) -> None:
+        """`quantities` stand in for the family's own, where the data name them."""
         self.family, self.request, self.count, self.infer_rows = family, request, count, infer_rows
-        self.quantity = request.quantity_in(family)
+        self.quantities = quantities or family.quantities
+        self.quantity = request.quantity or self.quantities[0]
         self.params, self.answered = ColumnTree(count), np.zeros(count, bool)
         self.described = self._description(request.thresholds, request.quantiles) if request.wants_summaries else None
         self.further: FurtherColumns = {}
@@ -46,8 +50,8 @@ class RowFigures:
                 new_data["probabilities"] = [{"value": k, "probability": self._column()} for k in asked.at or ()]
             self.further["predictive"] = new_data
         if request.draws:
-            self.rng = request.draws.generator(len(family.quantities), count)
-            self.further["draws"] = {name: self._column(int(request.draws.n)) for name in family.quantities}
+            self.rng = request.draws.generator(len(self.quantities), count)
+            self.further["draws"] = {name: self._column(int(request.draws.n)) for name in self.quantities}
 
     @property
     def posterior(self) -> RowsPosterior:

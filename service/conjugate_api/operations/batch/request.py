@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import cache
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from pydantic import Field, create_model
 
@@ -11,7 +11,7 @@ from conjugate_api.errors import require
 from conjugate_api.families.base import Family
 from conjugate_api.operations.base import SummaryRequest, type_name
 from conjugate_api.operations.common.draws import Draws
-from conjugate_api.schemas.base import optional, required
+from conjugate_api.schemas.base import literals, optional, required
 from conjugate_api.schemas.columns import ThresholdColumns, columnar
 from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.forget import Forget, forget_form
@@ -89,7 +89,7 @@ def rows_prior(family: Family) -> type[Prior]:
     prior = columnar(family.prior_form) if takes_rows(family) else family.prior_form
     if not family.rows_as_units:
         return prior
-    names = get_args(get_args(prior.model_fields["name"].annotation)[0])
+    names = literals(prior.model_fields["name"].annotation)
     about = f"{prior.model_fields['name'].description} `empirical` takes the rows to be from one population."
     name: Any = Literal[(*names, "empirical")] | None, optional(about)
     return create_model(f"{type_name(family)}PriorColumns", __base__=prior, __doc__=prior.__doc__, name=name)

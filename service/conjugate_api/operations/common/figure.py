@@ -67,12 +67,16 @@ class Figure(Model):
         first.x_label = first.x_label if self.x_label is None else self.x_label
         first.y_label = first.y_label if self.y_label is None else self.y_label
         first.x_range, first.y_range = self.x_range or first.x_range, self.y_range or first.y_range
-        notes = [f"Warning, {warning['code']}: {warning['message']}" for warning in warnings]
+        notes = list(map(warning_note, warnings))
         width, height = (int(side) if side else None for side in (self.width, self.height))
         return Chart(title if self.title is None else self.title, [first, *others], width, height, notes)
 
 
 DEFAULT_FIGURE = Figure.model_construct()
+
+
+def warning_note(warning: ModelWarning) -> str:
+    return f"Warning, {warning['code']}: {warning['message']}"
 
 
 def chance_above(distribution: Distribution) -> Callable[[float], str]:

@@ -1,6 +1,5 @@
 """A table for a family with no summary, where each group is an update of its own."""
 
-from copy import copy
 from typing import cast
 
 import numpy as np
@@ -9,7 +8,6 @@ from conjugate_api import limits
 from conjugate_api.distributions.base import Distribution, Params
 from conjugate_api.errors import NumericalError, Refusal, listed, require
 from conjugate_api.families.base import Family
-from conjugate_api.families.linear_regression import LinearRegressionData
 from conjugate_api.numerics.elementwise import Indices
 from conjugate_api.operations.base import TOO_EXTREME
 from conjugate_api.operations.batch.answer import DescriptionColumns
@@ -23,6 +21,7 @@ from conjugate_api.operations.table.answer import TableAnswer
 from conjugate_api.operations.table.group import GroupedRows
 from conjugate_api.operations.table.request import TableRequest
 from conjugate_api.schemas.regression_prior import NOISE
+from conjugate_api.schemas.vectors import VectorData
 
 
 def update_each_group(family: Family, request: TableRequest, grouped: GroupedRows, locate: LocateError) -> Rows:
@@ -39,8 +38,8 @@ def update_each_group(family: Family, request: TableRequest, grouped: GroupedRow
     def infer_group(group: Indices) -> Inference:
         return infer(family, request.prior, grouped.data_of(int(group)), forget=request.forget)
 
-    is_regression = isinstance(grouped.data, LinearRegressionData)
-    figures = RowFigures(_with_terms(family, request, grouped), request, count, infer_group)
+    named = _named_quantities(request, grouped)
+    figures = RowFigures(family, request, count, infer_group, named)
     row_filter, cautioned = RowFilter(request.on_error == "skip", locate), RowCautions(count)
     (medians, surprises), marginals = np.full((2, count), np.nan), ColumnTree(count)
     first: list[Inference] = []
@@ -56,11 +55,7 @@ def update_each_group(family: Family, request: TableRequest, grouped: GroupedRow
             medians[group] = inference.marginal(figures.quantity).quantile(0.5)
             surprises[group] = conflict(inference)[0]
             cautioned.add(group, inference, quantity=figures.quantity)
-            if is_regression:
-                marginals.fill(
-                    group,
-                    {name: _outline(inference.marginal(name), request.level) for name in figures.family.quantities},
-                )
+            marginals.fill(group, {name: _outline(inference.marginal(name), request.level) for name in named})
             if not first:
                 first.append(inference)
 
@@ -68,7 +63,7 @@ def update_each_group(family: Family, request: TableRequest, grouped: GroupedRow
         row_filter.run(np.array([group]), add)
     result = assemble(figures, first[0].prior.params if first else {}, ids, row_filter)
     result.answer["posterior"]["median"] = medians
-    if is_regression:
+    if named:
         described = cast(dict[str, DescriptionColumns], marginals.params)
         for columns in described.values():
             columns["interval"]["level"] = request.level
@@ -80,16 +75,12 @@ def update_each_group(family: Family, request: TableRequest, grouped: GroupedRow
     return result
 
 
-def _with_terms(family: Family, request: TableRequest, grouped: GroupedRows) -> Family:
-    """A regression's quantities are named by the file's headers."""
-    if not isinstance(grouped.data, LinearRegressionData):
-        return family
-    named = copy(family)
-    named.quantities = [*grouped.data.names, *NOISE]
-    choices = listed(named.quantities, 30)
-    require(
-        request.quantity in (None, *named.quantities), f"is not a quantity here. Choose from: {choices}", "quantity"
-    )
+def _named_quantities(request: TableRequest, grouped: GroupedRows) -> list[str]:
+    """A regression's quantities, which the file's headers name. Other families have none."""
+    if not isinstance(grouped.data, VectorData):
+        return []
+    named = [*grouped.data.names, *NOISE]
+    require(request.quantity in (None, *named), f"is not a quantity here. Choose from: {listed(named, 30)}", "quantity")
     return named
 
 

@@ -9,7 +9,7 @@ from conjugate_api.errors import require
 from conjugate_api.families.base import Family
 from conjugate_api.operations.base import Tabular
 from conjugate_api.operations.batch.csv import tabular
-from conjugate_api.operations.common.figure import DEFAULT_FIGURE, threshold_marks
+from conjugate_api.operations.common.figure import DEFAULT_FIGURE, threshold_marks, warning_note
 from conjugate_api.operations.common.forest import forest_panel
 from conjugate_api.operations.common.wording import percent
 from conjugate_api.operations.compare.chart import compare_plot
@@ -22,20 +22,9 @@ from conjugate_api.operations.table.run import tabulate
 from conjugate_api.operations.update.chart import plot
 from conjugate_api.plots.chart import Chart
 
-# What `plot` cannot know, since it sees only the rows that were kept.
-FILE_WARNINGS = (
-    "rows-skipped",
-    "other-sheets",
-    "other-tables",
-    "possible-totals",
-    "row-names",
-    "unread-status",
-    "one-arm",
-)
-
 
 def table(family: Family, request: TableRequest) -> Tabular:
-    answer, result, grouped, series = tabulate(family, request)
+    answer, result, grouped, series, _ = tabulate(family, request)
     answer = with_included_parts(answer, family, request, grouped)
     if not request.compare:
         return (series.tabular() if series else tabular(result))._replace(answer=answer)
@@ -44,17 +33,13 @@ def table(family: Family, request: TableRequest) -> Tabular:
 
 
 def table_plot(family: Family, request: TableRequest) -> Chart:
-    answer, _, grouped, series = tabulate(family, request)
+    answer, _, grouped, series, file_warnings = tabulate(family, request)
     figure = request.figure or DEFAULT_FIGURE
     one_density = "view" in figure.model_fields_set and answer["rows"] == 1 and not series
     if figure.view != "posterior" or one_density:
         chart = plot(family, as_update(family, request, grouped, "figure", "view"))
-        notes = [
-            f"Warning, {each['code']}: {each['message']}"
-            for each in answer["warnings"]
-            if each["code"] in FILE_WARNINGS
-        ]
-        return chart._replace(warnings=[*chart.warnings, *notes])
+        # `plot` sees only the rows that were kept, so it cannot give the warnings about the file.
+        return chart._replace(warnings=[*chart.warnings, *map(warning_note, file_warnings)])
     if series:
         return series_chart(series, request.figure)
     if request.compare:

@@ -1,7 +1,7 @@
 """The form that `table` takes."""
 
 from contextlib import suppress
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 import jiter
 from pydantic import BeforeValidator, Field, WithJsonSchema, create_model
@@ -18,7 +18,7 @@ from conjugate_api.operations.compare.request import CompareRequest
 from conjugate_api.operations.series.request import SeriesRequest, takes_steps
 from conjugate_api.operations.table.upload import Upload
 from conjugate_api.operations.update.request import UpdateRequest
-from conjugate_api.schemas.base import Label, Model, Name, optional, required, reshape
+from conjugate_api.schemas.base import Label, Model, Name, literals, optional, required, reshape
 from conjugate_api.schemas.data import Data
 from conjugate_api.schemas.numbers import FINITE
 from conjugate_api.schemas.vectors import Names
@@ -35,14 +35,6 @@ def _headers(sent: object) -> object:
         if isinstance(listed := jiter.from_json(sent.encode()), list) and all(type(each) is str for each in listed):
             return listed
     return [sent]
-
-
-def _literals(annotation: object) -> list[str]:
-    return (
-        [annotation]
-        if isinstance(annotation, str)
-        else [text for inner in get_args(annotation) for text in _literals(inner)]
-    )
 
 
 Headers = Annotated[
@@ -116,7 +108,7 @@ class TableRequest(Upload, RowsRequest):
                 optional("The predictors' headers."),
             )
         parts = dict.fromkeys(
-            [*ROW_PARTS, *_literals(UpdateRequest.for_family(family).model_fields["include"].annotation)]
+            [*ROW_PARTS, *literals(UpdateRequest.for_family(family).model_fields["include"].annotation)]
         )
         headers = create_model(f"{type_name(family)}Headers", __base__=Model, **fields)
         title = f"{type_name(family)}CompareOptions"

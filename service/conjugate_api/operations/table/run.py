@@ -12,6 +12,7 @@ from conjugate_api.likelihoods.homogeneity import row_checks
 from conjugate_api.numerics.elementwise import Array, Indices
 from conjugate_api.operations.batch.request import RowsRequest, takes_rows
 from conjugate_api.operations.batch.run import Rows, update_rows
+from conjugate_api.operations.common.answers import ModelWarning
 from conjugate_api.operations.common.diagnostics import ALARM, beyond_chance, figures
 from conjugate_api.operations.series.request import SeriesRequest
 from conjugate_api.operations.series.run import Series, update_steps
@@ -31,13 +32,16 @@ class Tabulated(NamedTuple):
     result: Rows
     grouped: GroupedRows
     series: Series | None
+    file_warnings: list[ModelWarning]  # those of the answer that are about reading the file
 
 
 def tabulate(family: Family, request: TableRequest) -> Tabulated:
     grouped, row_filter, kept = grouped_rows(family, request)
     result, series = _update(family, request, grouped)
     _check_groups(result, _fit_checks(grouped))
-    return Tabulated(_account_for_rows(result, grouped, row_filter, kept), result, grouped, series)
+    about_model = len(result.answer["warnings"])
+    answer = _account_for_rows(result, grouped, row_filter, kept)
+    return Tabulated(answer, result, grouped, series, answer["warnings"][about_model:])
 
 
 def _update(family: Family, request: TableRequest, grouped: GroupedRows) -> tuple[Rows, Series | None]:
