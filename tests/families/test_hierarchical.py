@@ -364,3 +364,25 @@ def test_a_predicted_region_ranks_at_most_5000_integrated_counts(mean):
 
     assert region(50)
     assert region(6000) is None
+
+
+VAGUE_RATE, VAGUE_SHARE = {"shape": 0.001, "rate": 0.001}, {"alpha": 0.01, "beta": 0.01}
+
+
+@pytest.mark.parametrize(
+    ("kind", "mean", "data", "warns"),
+    [
+        ("binomial", VAGUE_SHARE, HERDS, True),
+        ("binomial", VAGUE_SHARE, {"successes": [9, 12], "trials": [9, 12]}, True),
+        ("binomial", VAGUE_SHARE, TRAYS, False),
+        ("binomial", {"name": "jeffreys"}, HERDS, False),
+        ("poisson", VAGUE_RATE, {"values": [0, 0, 0]}, True),
+        ("poisson", mixture((1, VAGUE_RATE), (1, {"shape": 2, "rate": 1})), {"values": [0, 0, 0]}, True),
+        ("poisson", VAGUE_RATE, {"values": [0, 1, 0]}, False),
+    ],
+)
+def test_a_nearly_improper_mean_warns_until_the_data_make_up_for_it(kind, mean, data, warns):
+    family = f"hierarchical-{kind}"
+    assert ("prior-decides" in codes(ask(family, prior={"mean": mean}, data=data))) == warns
+    if warns:
+        assert not codes(ask(family, prior=REFERENCE, data=data))

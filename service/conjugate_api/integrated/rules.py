@@ -61,13 +61,24 @@ def _with_small_spreads_merged(rule: Rule, small_spread: float) -> Rule:
     return Rule(*(np.concatenate([old[~merged], added]) for old, added in zip(rule, new, strict=True)))
 
 
+def _scaled(log_terms: Array) -> tuple[Array, Array]:
+    """The log of each row's largest term, and the terms over that."""
+    top = np.fmax.reduce(log_terms, axis=1, initial=-1e300)
+    return top, np.exp(np.fmax(log_terms - top[:, None], _NEGLIGIBLE))
+
+
+def log_sums(log_terms: Array) -> Array:
+    """Each row's log Σ exp."""
+    top, terms = _scaled(log_terms)
+    return np.asarray(top + np.log(terms.sum(axis=1)))
+
+
 def checked_log_sums(log_terms: Array, checks: Array) -> Array:
     """Two columns: each row's log Σ exp, and the measure of its error, which is the transform over the sum.
 
     An integrand that has not died out by the end nodes is cut off there. Finer nodes could not mend that, so the end
     nodes' share of the sum is taken off the measure.
     """
-    top = np.fmax.reduce(log_terms, axis=1, initial=-1e300)
-    terms = np.exp(np.fmax(log_terms - top[:, None], _NEGLIGIBLE))
+    top, terms = _scaled(log_terms)
     total, (real, imaginary, ends) = terms.sum(axis=1), (terms @ checks).T
     return np.column_stack([top + np.log(total), (np.hypot(real, imaginary) - 2 * abs(ends)) / total])

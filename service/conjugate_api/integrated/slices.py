@@ -22,8 +22,10 @@ from conjugate_api.numerics.tolerances import INTEGRAND_DEPTH
 _SPACING_IN_SDS, _LONGEST_SPACING = 0.8, 0.4
 _TOTAL_DEPTH = 22.0  # A slice that is followed this far below its peak leaves out under 1e-9 of its integral.
 _MOST_EVEN_NODES = 5_000  # A slice that needs more is integrated afresh for each point, which is then cheaper.
-# A feature is measured at these shares of a slice's reach to the left and to the right.
-_PROBES = np.array([[0, -1, -0.5, -0.2, 0, 0, 0], [0, 0, 0, 0, 0.2, 0.5, 1]])
+# A feature is measured at these shares of a slice's reach to each side. With fewer, the nodes could spread out too fast
+# between two of them, and leave ripples in a density.
+_SHARES = np.array([0.2, 0.5, 0.75, 1])
+_PROBES = np.array([[0, *-_SHARES, *0 * _SHARES], [0, *0 * _SHARES, *_SHARES]])
 _LONG_TAIL = 200  # Even nodes follow a tail for at most this many of the longest spacing.
 _FAR_BELOW = 300.0  # Laplace's approximation serves for a slice whose log is this far below the highest one's.
 

@@ -21,6 +21,7 @@ from conjugate_api.distributions.continuous.interpolated import Interpolated
 from conjugate_api.distributions.univariate import Linked
 from conjugate_api.integrated.one_parameter import (
     Conditional,
+    LogDensity,
     Peak,
     Terms,
     Unknown,
@@ -28,8 +29,9 @@ from conjugate_api.integrated.one_parameter import (
     highest_peak,
     rounding_noise,
 )
-from conjugate_api.integrated.rules import Rule, checked_log_sums, even_checks
+from conjugate_api.integrated.rules import Rule, checked_log_sums, even_checks, log_sums
 from conjugate_api.integrated.slices import DenseNodes, Model, Slices, evaluate
+from conjugate_api.numerics.chunks import in_chunks
 from conjugate_api.numerics.elementwise import Array, Indices, Real
 from conjugate_api.numerics.integration.trapezoid import Bend, Nodes, nodes_about_two_bends
 from conjugate_api.numerics.tolerances import INTEGRAND_DEPTH, TABLE_DEPTH
@@ -221,31 +223,41 @@ class _Predictive(Conditional):
         return place, np.hypot(width, np.fmin(self.population(place, v).rough_sd, 5 * longest))
 
     def terms(self, rule: Rule, unknown: Interpolated) -> Terms:
-        """A slice has a term for each of its nodes. For an x that they do not cover, it has one integral instead."""
+        """A slice has a term for each of its nodes. If those do not cover every x, it has one term in all."""
         slices = self.posterior.slices(rule.nodes)
-        (row, u, log_mass), covered = _population_nodes(slices, rule, self.population)
+        dense = (row, u, log_mass), covered = _population_nodes(slices, rule, self.population)
         is_partial = ~np.isinf(covered).all(axis=1) & (rule.log_weights > _NEGLIGIBLE_SLICE)
-        # Where an integral takes over from the nodes, none is left out, or the density would jump there.
-        kept = ~np.isnan(covered[row, 0]) & (is_partial[row] | (log_mass + rule.log_weights[row] > -INTEGRAND_DEPTH))
+        kept = ~(np.isnan(covered[:, 0]) | is_partial)[row] & (log_mass + rule.log_weights[row] > -INTEGRAND_DEPTH)
         row, log_mass, at_nodes = row[kept], log_mass[kept], self.population(u[kept], rule.nodes[row[kept]])
         (partial,) = is_partial.nonzero()
-        integral = cache(lambda index: self._integral_in_slice(slices, index))
+        partial_terms = [self._partial_slice(slices, dense, index) for index in partial.tolist()]
 
         def logs(x: Array) -> Array:
             table = at_nodes.log_density_table(x) + log_mass if row.size else np.empty((x.size, 0))
-            if not partial.size:
-                return table
-            places = self.location_for(x[:, None], rule.nodes[partial]) + 0 * partial
-            missed = ~((covered[partial, 0] < places) & (places < covered[partial, 1]))
-            integrals = np.full(missed.shape, -np.inf)
-            for column in missed.any(axis=0).nonzero()[0]:
-                points, own = missed[:, column], slice(*row.searchsorted(partial[column] + np.arange(2)))
-                table[points, own], integrals[points, column] = -np.inf, integral(int(partial[column]))(x[points])
-            return np.hstack([table, integrals])
+            return np.column_stack([table, *(term(x) for term in partial_terms)]) if partial_terms else table
 
-        return Terms(np.append(row, partial), logs, _POINTS_AT_A_TIME if partial.size else 1)
+        return Terms(np.append(row, partial), logs, _POINTS_AT_A_TIME if partial_terms else 1)
 
-    def _integral_in_slice(self, slices: Slices, row: int) -> Callable[[Array], Array]:
+    def _partial_slice(self, slices: Slices, dense: DenseNodes, row: int) -> LogDensity:
+        """A new value's log density in one slice: a sum where the nodes cover x, and an integral elsewhere."""
+        (rows, u, log_mass), (low, high), v = dense.nodes, dense.covered[row], slices.v[row]
+        own = slice(*rows.searchsorted([row, row + 1]))
+        at_nodes, integral = self.population(u[own], v), cache(lambda: self._integral_in_slice(slices, row))
+
+        def summed(x: Array) -> Array:
+            return log_sums(at_nodes.log_density_table(x) + log_mass[own])
+
+        def log_density(x: Array) -> Array:
+            places, logs = self.location_for(x, v), np.empty(x.size)
+            if (near := np.asarray((low < places) & (places < high))).any():
+                logs[near] = in_chunks(summed, own.stop - own.start, x[near])
+            if not near.all():
+                logs[~near] = integral()(x[~near])
+            return logs
+
+        return log_density
+
+    def _integral_in_slice(self, slices: Slices, row: int) -> LogDensity:
         """Each x gets nodes that crowd both about the slice's sharpest bend and about the population's.
 
         Where those fail their check, the reference method takes over: adaptive Gauss-Legendre panels.

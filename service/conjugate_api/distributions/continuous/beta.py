@@ -150,8 +150,9 @@ class LogitBeta(Linked):
     def log_density_table(self, x: Array) -> Array:
         """The log density is α log expit(x) + β log expit(-x) + a constant, so the table is a product of matrices."""
         a, b = self.alpha, self.beta
-        if np.max(np.minimum(a, b)) > LARGEST_PRODUCT_SHAPE:
-            return super().log_density_table(x)
         constants = self.peak + a * np.log1p(b / a) + b * np.log1p(a / b)
         statistics = np.array([special.log_expit(x), special.log_expit(-x), np.ones_like(x)])
-        return np.asarray(statistics.T @ np.array([a, b, constants]))
+        table = statistics.T @ np.array([a, b, constants])
+        if (large := np.minimum(a, b) > LARGEST_PRODUCT_SHAPE).any():
+            table[:, large] = self.take(large).log_density(x[:, None])
+        return np.asarray(table)

@@ -5,6 +5,7 @@ exponential with a mean of 1.5. That light tail is what keeps rare and patchy da
 """
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Generic, TypeVar, cast
 
@@ -19,10 +20,11 @@ from conjugate_api.distributions.univariate import Linked
 from conjugate_api.integrated.one_parameter import Peak
 from conjugate_api.integrated.slices import Model
 from conjugate_api.integrated.two_parameters import JointPosterior
+from conjugate_api.likelihoods.base import Caution
 from conjugate_api.likelihoods.scalar import ScalarLikelihood
 from conjugate_api.models.hierarchical.posterior import ConjugatePosterior, Populations, few_spreads
 from conjugate_api.models.hierarchical.units import Units
-from conjugate_api.numerics.elementwise import INFINITY, Array, Real, branch
+from conjugate_api.numerics.elementwise import INFINITY, Array, Mask, Real, branch
 from conjugate_api.numerics.integration.gauss_rules import heaviest, thinned
 from conjugate_api.numerics.multisets import LARGEST_LOG_SHAPE
 
@@ -30,6 +32,12 @@ MEAN_TAU = 1.5
 # Sums of log-gammas cancel terms as large as the lesser of the total count and the total of the shapes. Past this size
 # they would be rounded by 1e-8, so the units are then taken one by one, unless there are too many.
 _HUGE, _MOST_ONE_BY_ONE = 2e7, 1_000
+_NEARLY_IMPROPER_MEAN = Caution(
+    "prior-decides",
+    "the prior for the mean is nearly improper, and the data have not made up for it",
+    "The estimate and the interval come from that prior's tiny shape, not from the data. Leave `mean` out of the "
+    "prior, or send the prior named `reference`, which needs no event.",
+)
 
 
 def log_tau_prior(log_tau: Real) -> Real:
@@ -82,6 +90,11 @@ class CountUnits(Units):
     def pooled_surprise(self, mean_prior: Conjugate) -> Real:
         """The surprise if the units are alike, which allows for the steps between small counts."""
         return self.pooled.surprise(cast(TwoParameter, mean_prior))
+
+    def cautions(self, mean_prior: Conjugate | None) -> Iterator[tuple[Caution, Mask]]:
+        if mean_prior:
+            prior = cast(TwoParameter, mean_prior)
+            yield _NEARLY_IMPROPER_MEAN, self.pooled.prior_decides(prior, self.pooled.update(prior))
 
 
 U = TypeVar("U", bound=CountUnits)

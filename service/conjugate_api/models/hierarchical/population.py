@@ -134,7 +134,7 @@ class Hierarchical(Likelihood[Population[Tally]]):
 
     def cautions(self, posterior: Population[Tally]) -> Iterable[tuple[Caution, Mask]]:
         has_units = self.has_rows or posterior.units.count
-        return posterior.units.cautions(mean_is_stated=bool(posterior.mean_prior)) if has_units else ()
+        return posterior.units.cautions(posterior.mean_prior) if has_units else ()
 
     def prior_checks(self, prior: Population[Tally], posterior: Population[Tally]) -> Iterator[PriorCheck]:
         """Each stated part is held against all units seen, so a chain warns as one update does."""

@@ -51,9 +51,9 @@ class TwoArmUnits(Tally[RatioPosterior]):
     def make_proper(self, *, mean_is_stated: bool, spread_is_stated: bool) -> bool:
         return True
 
-    def cautions(self, *, mean_is_stated: bool) -> Iterable[tuple[Caution, Mask]]:
+    def cautions(self, mean_prior: Conjugate | None) -> Iterable[tuple[Caution, Mask]]:
         sides = sum(room.any() for room in self.room(*self.data))
-        return (_NO_INFORMATION, sides == 0), (_ONLY_A_BOUND, sides == 1 and not mean_is_stated)
+        return (_NO_INFORMATION, sides == 0), (_ONLY_A_BOUND, sides == 1 and not mean_prior)
 
     @cached_property
     def effects(self) -> RandomEffects:

@@ -11,6 +11,7 @@ from scipy import special
 from conjugate_api.distributions.continuous.interpolated import Interpolated
 from conjugate_api.distributions.continuous.normal import Normal
 from conjugate_api.integrated.random_effects import RandomEffects
+from conjugate_api.integrated.rules import log_sums
 from conjugate_api.models.hierarchical.population import Population
 from conjugate_api.models.hierarchical.ratio import RatioPosterior
 from conjugate_api.models.hierarchical.two_arms import TwoArmUnits
@@ -79,9 +80,7 @@ def _log_ratio(effects: RandomEffects, unit: int, populations: Normal, weights: 
     log_weights = np.log(weights) - effects.log_marginal(index, u, tau)
 
     def log_density(theta: Array) -> Array:
-        terms = populations.log_density_table(theta) + log_weights
-        top = terms.max(axis=1)
-        return np.asarray(effects.log_likelihood(index, theta) + top + np.log(np.exp(terms.T - top).sum(axis=0)))
+        return effects.log_likelihood(index, theta) + log_sums(populations.log_density_table(theta) + log_weights)
 
     modes, sds = effects.rough_posterior(index, u, tau)
     centre = weights @ modes / weights.sum()

@@ -99,7 +99,7 @@ class Tally(ABC, Generic[P]):
         """A least value for the surprise at the mean, where the reference posterior alone would overstate it."""
         return 0.0
 
-    def cautions(self, *, mean_is_stated: bool) -> Iterable[tuple[Caution, Mask]]:
+    def cautions(self, mean_prior: Conjugate | None) -> Iterable[tuple[Caution, Mask]]:
         """Reasons to doubt a posterior that holds these units, each with whether it applies."""
         return ()
 
