@@ -386,3 +386,28 @@ def test_a_nearly_improper_mean_warns_until_the_data_make_up_for_it(kind, mean, 
     assert ("prior-decides" in codes(ask(family, prior={"mean": mean}, data=data))) == warns
     if warns:
         assert not codes(ask(family, prior=REFERENCE, data=data))
+
+
+def test_a_new_unit_is_right_where_a_vague_mean_spans_one_half():
+    """A narrow population is narrowest at a mean of ½, which here lies far from the peak of the mean."""
+    trials, threshold, scale = 10, 0.2, 0.1
+
+    def weight(u, spread, figure):
+        m, size = special.expit(u), spread**-2 - 1
+        a, b = m * size, special.expit(-u) * size
+        likelihood = np.prod((b + np.arange(trials)) / (size + np.arange(trials)))
+        return (m * special.expit(-u)) ** 0.01 * likelihood * figure(a, b)
+
+    def total(figure, beyond):
+        def given(spread):
+            marks = special.logit(threshold) + spread * np.array([-12, 0, 12])
+            inner = integrate.quad(weight, -40, 40, (spread, figure), points=marks, epsabs=0, epsrel=1e-8, limit=200)[0]
+            return (inner + beyond) * np.exp(-((spread / scale) ** 2) / 2)
+
+        return integrate.quad(given, 0, 0.8, points=[0.01, 0.1, 0.3], epsabs=0, epsrel=1e-7)[0]
+
+    # Below a logit of -40, the likelihood is 1 and a new unit is below the threshold.
+    expected = total(lambda a, b: special.betaincc(a, b, threshold), 0) / total(lambda *_: 1, np.exp(-0.4) / 0.01)
+    request = {"prior": {"mean": VAGUE_SHARE, **half_normal(scale)}, "data": {"successes": [0], "trials": [trials]}}
+    answer = ask("hierarchical-binomial", **request, quantity="new_unit", thresholds=[threshold])
+    assert answer["posterior"]["exceedance"][0]["above"] == pytest.approx(expected, rel=1e-6)

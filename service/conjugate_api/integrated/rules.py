@@ -64,7 +64,8 @@ def _with_small_spreads_merged(rule: Rule, small_spread: float) -> Rule:
 def _scaled(log_terms: Array) -> tuple[Array, Array]:
     """The log of each row's largest term, and the terms over that."""
     top = np.fmax.reduce(log_terms, axis=1, initial=-1e300)
-    return top, np.exp(np.fmax(log_terms - top[:, None], _NEGLIGIBLE))
+    terms = log_terms - top[:, None]
+    return top, np.exp(np.fmax(terms, _NEGLIGIBLE, out=terms), out=terms)
 
 
 def log_sums(log_terms: Array) -> Array:

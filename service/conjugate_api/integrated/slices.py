@@ -5,7 +5,7 @@ A slice has one peak. It is integrated by the trapezoid rule about that peak, ou
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,12 +22,14 @@ from conjugate_api.numerics.tolerances import INTEGRAND_DEPTH
 _SPACING_IN_SDS, _LONGEST_SPACING = 0.8, 0.4
 _TOTAL_DEPTH = 22.0  # A slice that is followed this far below its peak leaves out under 1e-9 of its integral.
 _MOST_EVEN_NODES = 5_000  # A slice that needs more is integrated afresh for each point, which is then cheaper.
-# A feature is measured at these shares of a slice's reach to each side. With fewer, the nodes could spread out too fast
-# between two of them, and leave ripples in a density.
-_SHARES = np.array([0.2, 0.5, 0.75, 1])
-_PROBES = np.array([[0, *-_SHARES, *0 * _SHARES], [0, *0 * _SHARES, *_SHARES]])
+# A feature is measured at these shares of a slice's reach to the left and to the right.
+_SHARES = np.linspace(-1, 1, 13)
+_PROBES = np.array([_SHARES.clip(max=0), _SHARES.clip(min=0)])
+_WIDEST_GAP = 1.0  # Nodes that are this many of a feature's sds apart leave ripples of 5e-9 in a sum of such features.
 _LONG_TAIL = 200  # Even nodes follow a tail for at most this many of the longest spacing.
 _FAR_BELOW = 300.0  # Laplace's approximation serves for a slice whose log is this far below the highest one's.
+
+Feature: TypeAlias = Callable[[Indices, Array], Real]
 
 
 class DenseNodes(NamedTuple):
@@ -115,8 +117,8 @@ class Slices:
         """Nodes, with their log probabilities given v, that serve to average a slowly varying function of u."""
         return self._normalised(self._sparse_nodes())
 
-    def dense_nodes(self, log_weights: Array, feature: Callable[[Array], Real]) -> DenseNodes:
-        """Nodes that also resolve a peak whose sd is `feature(u)`. A light slice is not followed far."""
+    def dense_nodes(self, log_weights: Array, feature: Feature) -> DenseNodes:
+        """Nodes that also resolve a peak whose sd is `feature(rows, u)`. A light slice is not followed far."""
         (place, width, _), rows = self.peaks, np.arange(self.v.size)
         distances = reach(self.log_density, self.peaks, np.fmax(INTEGRAND_DEPTH + log_weights, 8))
         # A weak prior leaves one very long tail. The nodes stop short in it, and the last one takes all the rest.
@@ -125,7 +127,7 @@ class Slices:
         distances = np.where(is_cut, limit, distances)
         longest, length = self.model.longest_spacing(self.v), distances.sum(axis=1)
         offsets = distances @ _PROBES
-        features = feature(place[:, None] + offsets) + 0 * offsets
+        features = feature(rows[:, None], place[:, None] + offsets) + 0 * offsets
         needed = np.fmin(
             _SPACING_IN_SDS * (1.5 * width[:, None] ** -2 + features**-2) ** -0.5, np.reshape(longest, (-1, 1))
         )
@@ -146,6 +148,7 @@ class Slices:
         log_masses = nodes.log_mass - log_totals[nodes.row]
         ends = nodes.row.searchsorted(cut_rows + sides) - sides
         log_masses[ends] = np.logaddexp(log_masses[ends], np.log(-np.expm1(log_kept - log_totals[cut_rows])))
+        resolved[_too_sparse(nodes, feature)] = False
         covered = np.where(is_cut, place[:, None] + 0.8 * limit * [-1, 1], [-np.inf, np.inf])
         return DenseNodes(nodes._replace(log_mass=log_masses), np.where(resolved[:, None], covered, np.nan))
 
@@ -168,3 +171,10 @@ class Slices:
         sums = (np.exp(logs - logs.max(axis=1, keepdims=True)) * np.cosh(middles)).cumsum(axis=1)
         found = [np.interp(levels * row[-1], np.append(0, row), own) for row, own in zip(sums, edges, strict=True)]
         return np.asarray(place[:, None] + scale * np.sinh(found))
+
+
+def _too_sparse(nodes: Nodes, feature: Feature) -> Indices:
+    """The slices whose nodes miss the feature where it narrows between two probes. Every sixth gap is measured."""
+    rows, starts, ends = nodes.row[:-1:6], nodes.point[:-1:6], nodes.point[1::6]
+    is_wide = np.asarray(ends - starts > _WIDEST_GAP * feature(rows, starts))
+    return np.extract(is_wide & (rows == nodes.row[1::6]), rows)

@@ -202,7 +202,7 @@ class _OfScale(_ChangeOfVariable):
 
 def _population_nodes(slices: Slices, rule: Rule, population: Population) -> DenseNodes:
     """As a function of u, a new value's density is a peak as wide as the population, which the nodes must resolve."""
-    return slices.dense_nodes(rule.log_weights, lambda u: population(u, slices.v[:, None]).rough_sd)
+    return slices.dense_nodes(rule.log_weights, lambda rows, u: population(u, slices.v[rows]).rough_sd)
 
 
 class _Predictive(Conditional):
