@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 from conjugate_api.distributions.continuous.normal import Normal
-from conjugate_api.integrated.slices import Model
+from conjugate_api.integrated.slices import Model, Slices
 from conjugate_api.integrated.two_parameters import JointPosterior
 from tests.families.populations import gauss
 
@@ -67,3 +67,22 @@ def test_censored_lifetimes_against_a_grid(running):
     u = point + (score[:, None] - z) * np.exp(v)
     masses = special.softmax(model.log_density(u, v + 0 * u) + v + np.log(np.outer(down, across)))
     assert masses[score < 0].sum() == pytest.approx(0.025, rel=1e-6)
+
+
+class NoEvents(Model):
+    """u is the log of a gamma variable whose shape is ½: it has a long tail on one side, and a cliff on the other."""
+
+    scan = np.zeros(1)
+
+    def log_density(self, u, v):
+        return u / 2 - np.exp(u) + 0 * v
+
+    def guess(self, v):
+        return 0.0, 1.0
+
+
+def test_dense_nodes_end_soon_after_the_steep_side_of_a_slice():
+    slices = Slices.found_from(NoEvents(), NoEvents.scan, 0.0, 1.0)
+    (_, u, log_masses), _ = slices.dense_nodes(np.zeros(1), lambda _, u: 0.02 + 0 * u)
+    assert 0 < u[-1] - np.log(stats.gamma(0.5).isf(1e-14)) < 1
+    assert np.exp(log_masses) @ np.exp(u) == pytest.approx(0.5, rel=1e-10)

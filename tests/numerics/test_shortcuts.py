@@ -6,6 +6,7 @@ import pytest
 from numpy.polynomial import chebyshev
 from scipy import special
 
+from conjugate_api.distributions.continuous.beta import LogitBeta
 from conjugate_api.numerics.integration.gauss_rules import thinned
 from conjugate_api.numerics.interpolation import with_straight_tails
 from conjugate_api.numerics.multisets import LogMultisets
@@ -22,6 +23,18 @@ def test_multisets_keep_their_digits_at_any_shape(top):
     multisets = LogMultisets(counts, np.ones(counts.size))
     assert multisets.by_stirling(shapes) == pytest.approx(exact, rel=1e-13, abs=1e-9)
     assert multisets(np.log(shapes)) == pytest.approx(exact, rel=1e-13, abs=1e-9)
+
+
+def test_the_table_of_multisets_follows_stirlings_form_between_its_points():
+    multisets, log_shapes = LogMultisets(np.array([1.0, 7, 300]), np.array([5.0, 2, 1])), np.linspace(-36, 50, 5_003)
+    assert multisets(log_shapes) == pytest.approx(multisets.by_stirling(np.exp(log_shapes)), rel=1e-14, abs=1e-12)
+
+
+def test_a_logit_betas_rough_sd_is_just_above_its_sd():
+    """A quantile's bracket comes from this figure, and would fail if it were too small."""
+    a, b = np.geomspace(1e-6, 1e6, 50)[:, None], np.geomspace(1e-6, 1e6, 49)
+    ratios = LogitBeta(a, b).rough_sd / np.sqrt(special.polygamma(1, a) + special.polygamma(1, b))
+    assert 1 - 1e-15 < ratios.min() < ratios.max() < 1.008
 
 
 def test_pieces_follow_their_series_and_then_its_tangents():

@@ -46,6 +46,7 @@ class Terms(NamedTuple):
 
     node: Indices  # This is the node that each term belongs to.
     logs: Callable[[Array], Array]  # For some x, this gives a row of the terms' logs for each.
+    log_weights: Real = 0.0  # Each term is multiplied by its weight.
     least_points: int = 1  # `logs` is slow unless it is given at least this many x at a time.
 
 
@@ -173,8 +174,8 @@ class Unknown:
         return Interpolated(log_density, centre, width, depth, self.noise)
 
     def _checked_sums(self, conditional: Conditional, rule: Rule) -> Callable[[Array], Array]:
-        node, logs, least_points = conditional.terms(rule, self.table)
-        log_weights, checks = rule.log_weights[node], rule.checks[node]
+        node, logs, own_log_weights, least_points = conditional.terms(rule, self.table)
+        log_weights, checks = rule.log_weights[node] + own_log_weights, rule.checks[node]
         return lambda x: in_chunks(
             lambda some: checked_log_sums(logs(some) + log_weights, checks), node.size, x, least=least_points
         )

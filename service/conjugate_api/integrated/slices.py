@@ -25,6 +25,7 @@ _MOST_EVEN_NODES = 5_000  # A slice that needs more is integrated afresh for eac
 # A feature is measured at these shares of a slice's reach to the left and to the right.
 _SHARES = np.linspace(-1, 1, 13)
 _PROBES = np.array([_SHARES.clip(max=0), _SHARES.clip(min=0)])
+_CLOSER = np.linspace(0, 1, 17)[1:-1]  # A slice's reach may be cut back to these shares of itself.
 _WIDEST_GAP = 1.0  # Nodes that are this many of a feature's sds apart leave ripples of 5e-9 in a sum of such features.
 _LONG_TAIL = 200  # Even nodes follow a tail for at most this many of the longest spacing.
 _FAR_BELOW = 300.0  # Laplace's approximation serves for a slice whose log is this far below the highest one's.
@@ -117,10 +118,19 @@ class Slices:
         """Nodes, with their log probabilities given v, that serve to average a slowly varying function of u."""
         return self._normalised(self._sparse_nodes())
 
+    def _close_reach(self, depths: Array) -> Array:
+        """`reach` overshoots the steep side of a lopsided slice, where dense nodes would be wasted. This is closer."""
+        (place, _, height), rows = self.peaks, np.arange(self.v.size)
+        distances = reach(self.log_density, self.peaks, depths)
+        offsets = distances[..., None] * [[-1], [1]] * _CLOSER
+        logs = self.log_density(rows, place[:, None] + offsets.reshape(rows.size, -1)).reshape(offsets.shape)
+        inside = (logs > (height - depths)[:, None, None]).sum(axis=2)
+        return np.asarray(distances * np.append(_CLOSER, 1)[inside])
+
     def dense_nodes(self, log_weights: Array, feature: Feature) -> DenseNodes:
         """Nodes that also resolve a peak whose sd is `feature(rows, u)`. A light slice is not followed far."""
         (place, width, _), rows = self.peaks, np.arange(self.v.size)
-        distances = reach(self.log_density, self.peaks, np.fmax(INTEGRAND_DEPTH + log_weights, 8))
+        distances = self._close_reach(np.fmax(INTEGRAND_DEPTH + log_weights, 8))
         # A weak prior leaves one very long tail. The nodes stop short in it, and the last one takes all the rest.
         limit = np.reshape(_LONG_TAIL * self.model.longest_spacing(self.v), (-1, 1))
         is_cut = (distances > limit) & (distances[:, ::-1] < limit)

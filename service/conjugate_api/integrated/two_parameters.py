@@ -153,7 +153,7 @@ class _ChangeOfVariable(Conditional):
     def terms(self, rule: Rule, unknown: Interpolated) -> Terms:
         log_marginal = unknown.log_density(rule.nodes)
         return Terms(
-            np.arange(rule.nodes.size), lambda x: self.log_joint(x[None], rule.nodes[:, None]).T - log_marginal
+            np.arange(rule.nodes.size), lambda x: self.log_joint(x[None], rule.nodes[:, None]).T, -log_marginal
         )
 
     def adaptive_log_density(self, x: Array, unknown: Interpolated) -> Array:
@@ -233,10 +233,11 @@ class _Predictive(Conditional):
         partial_terms = [self._partial_slice(slices, dense, index) for index in partial.tolist()]
 
         def logs(x: Array) -> Array:
-            table = at_nodes.log_density_table(x) + log_mass if row.size else np.empty((x.size, 0))
+            table = at_nodes.log_density_table(x) if row.size else np.empty((x.size, 0))
             return np.column_stack([table, *(term(x) for term in partial_terms)]) if partial_terms else table
 
-        return Terms(np.append(row, partial), logs, _POINTS_AT_A_TIME if partial_terms else 1)
+        log_weights = np.append(log_mass, np.zeros(partial.size))
+        return Terms(np.append(row, partial), logs, log_weights, _POINTS_AT_A_TIME if partial_terms else 1)
 
     def _partial_slice(self, slices: Slices, dense: DenseNodes, row: int) -> LogDensity:
         """A new value's log density in one slice: a sum where the nodes cover x, and an integral elsewhere."""

@@ -113,7 +113,14 @@ class LogitBeta(Linked):
 
     def __init__(self, alpha: Real, beta: Real) -> None:
         self.alpha, self.beta = alpha, beta
-        self.peak, self._kernel = log_beta_peak(alpha, beta), incomplete_beta.LogitKernel(alpha, beta)
+
+    @cached_property
+    def peak(self) -> Real:
+        return log_beta_peak(self.alpha, self.beta)
+
+    @cached_property
+    def _kernel(self) -> incomplete_beta.LogitKernel:
+        return incomplete_beta.LogitKernel(self.alpha, self.beta)
 
     def tails(self, x: Real) -> Tails:
         return incomplete_beta.logit_tails(self.alpha, self.beta, x)
@@ -142,7 +149,8 @@ class LogitBeta(Linked):
 
     @property
     def rough_sd(self) -> Real:
-        return np.sqrt(special.zeta(2, self.alpha) + special.zeta(2, self.beta))
+        """The variance is ψ'(α) + ψ'(β), and 1 / x² + 1 / (x + ½) is above ψ'(x) by under 1.5%."""
+        return np.sqrt(sum(1 / shape / shape + 1 / (shape + 0.5) for shape in (self.alpha, self.beta)))
 
     def take(self, rows: Flags) -> "LogitBeta":
         return LogitBeta(take(self.alpha, rows), take(self.beta, rows))
