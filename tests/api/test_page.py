@@ -248,8 +248,10 @@ def test_the_same_data_again_narrow_a_carried_result(page, job):
 def test_a_study_is_sized_as_the_textbook_formula_says(page):
     size = 2 * (12 * stats.norm.ppf([0.95, 0.8]).sum() / 5) ** 2
     assert f"You need {int(size) + 1} values in each group" in open_job(page, "size-two-means")
-    assert "At each of 3 looks" in enter(page, {"Looks": "3"})
-    assert "No size up to 20 " in open_job(page, "size-mean?max_size=20")
+    answer = enter(page, {"Looks": "3"})
+    assert "At each of 3 looks" in answer
+    assert "values in the treatment group on average" in answer
+    assert "No size up to 20 " in open_job(page, "size-mean?max_size=2e1")
     assert "You need 36 values" in press(page, "Try ten times the size")
 
 

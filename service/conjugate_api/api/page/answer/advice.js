@@ -1,4 +1,5 @@
 // The next steps that the page can take for the user. Each has a label, the job to open, and its changes to the form.
+import { PARSERS } from "../form/parse.js";
 import { JOBS } from "../jobs/index.js";
 
 /** The prior that a message gives as an example, as JSON text. */
@@ -53,7 +54,7 @@ const ADVICE = [
     code === "out-of-reach" &&
     message.includes("max_size") && {
       label: "Try ten times the size",
-      changes: { max_size: `${values.max_size.replace(/\D/g, "")}0` },
+      changes: { max_size: String(10 * PARSERS.count(values.max_size.trim())) },
     },
   ({ code }, { values }) =>
     code === "extrapolated" &&

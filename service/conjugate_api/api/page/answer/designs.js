@@ -27,8 +27,9 @@ function procedure({ job, request }, row, claim) {
     `If the claim is only just false, the study wrongly succeeds ${chance(row.false_success)} of the time.`,
   ];
   const expected = row.expected_size?.[0];
+  const arm = "control_size" in row ? " in the treatment group" : "";
   return expected
-    ? [...sentences, `If you are right, it stops after ${plain(expected)} ${job.size} on average.`]
+    ? [...sentences, `If you are right, it stops after ${plain(expected)} ${job.size}${arm} on average.`]
     : sentences;
 }
 
