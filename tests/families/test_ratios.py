@@ -59,15 +59,17 @@ def test_every_figure_matches_a_grid(family, data, prior):
 
 
 @pytest.mark.parametrize(
-    ("data", "prior"),
+    ("family", "data", "prior"),
     [
-        (RATES, STATED),
+        (RATE, RATES, STATED),
         # With no control events, the moments lie far beyond the bulk of the posterior.
-        (units(RATE, [3, 5], [1, 1], [0, 0], [1, 1]), STATED | {"log_ratio": {"mean": 0, "sd": 3}}),
+        (RATE, units(RATE, [3, 5], [1, 1], [0, 0], [1, 1]), STATED | {"log_ratio": {"mean": 0, "sd": 3}}),
+        # With two control events, the second moment barely exists.
+        (ODDS, units(ODDS, [1, 1, 1], [30] * 3, [0, 0, 2], [30] * 3), {"spread": {"half_normal": 0.02}}),
     ],
 )
-def test_moments_match_a_grid(data, prior):
-    grid, marginals = Grid(data, prior), ask(RATE, prior=prior, data=data)["posterior"]["marginals"]
+def test_moments_match_a_grid(family, data, prior):
+    grid, marginals = Grid(data, prior), ask(family, prior=prior, data=data)["posterior"]["marginals"]
     for quantity in ("ratio", "new_unit"):
         mean, square = (grid.moment(power, quantity == "new_unit") for power in (1, 2))
         assert marginals[quantity]["mean"] == pytest.approx(mean, rel=1e-5)

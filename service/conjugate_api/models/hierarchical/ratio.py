@@ -14,6 +14,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from conjugate_api.distributions.base import Conjugate, Continuous
 from conjugate_api.distributions.continuous.gamma_ratio import GammaRatio
@@ -36,7 +37,9 @@ LIKELIHOOD_TOLERANCE = 1e-6  # The errors of all the units' integrals add up to 
 _REFERENCE_SD = 8.0  # A normal with this sd reaches as far as the reference prior for u does.
 _NARROWEST_EDGE = 0.3  # Far down the edge of a step, the likelihood bends as sharply as a peak of this width.
 _REFERENCE_RATIO = GammaRatio(ONE / 2, ONE / 2, ONE)
-_LOST_SHARE = 1e-6  # A table gives a moment if no more than this share of it lies beyond the table.
+# A table gives a moment if its far tails, which have this probability, hold no more than this share of the moment.
+# A new unit's table is cut off a little beyond them.
+_FAR_TAIL, _LOST_SHARE = 1e-12, 1e-6
 
 
 class RatioLikelihood(NamedTuple):
@@ -191,10 +194,9 @@ class RatioPosterior(PopulationPosterior):
 
     def _holds_moment(self, table: Interpolated, tilted: RatioModel) -> bool:
         """A moment can come from far beyond the table: from its own tail, or from a second peak at a huge spread."""
-        logs = np.log(table.weights) + tilted.power * table.points
-        low, high = table.extent
-        outer = (table.points <= low) | (table.points >= high)
-        if not logs[outer].max(initial=max(logs[0], logs[-1])) < logs.max() + np.log(_LOST_SHARE):
+        shares = special.softmax(np.log(table.weights) + tilted.power * table.points)
+        low, high = table.quantile(np.array([_FAR_TAIL, 1 - _FAR_TAIL]))
+        if not shares[(table.points < low) | (table.points > high)].sum() < _LOST_SHARE:
             return False
         slices = scanned(tilted)
         totals = slices.laplace_log_totals
