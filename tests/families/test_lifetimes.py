@@ -118,6 +118,32 @@ def test_units_that_may_all_be_alike_under_a_stated_prior(data):
     assert grid.below(8.6, stats.norm.isf(share)) == pytest.approx(0.975, abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("before", "last", "failed", "running", "shape"),
+    [(3.8, 7.59, 70, 30, 1), (0.0077, 0.00963, 2, 28, 4)],
+    ids=["the spread may be under 1e-14 of the interval", "the mean's integrand has two peaks"],
+)
+def test_failures_that_were_all_found_at_the_last_inspection(before, last, failed, running, shape):
+    """The spread may be tiny, so the axes are log σ and the z of the last inspection."""
+    v, across = gauss(np.arange(-24, 4, 0.25))
+    scale, (steps, down) = np.exp(v), gauss(np.linspace(0, 1, 13))
+
+    def mass_above(least_z):
+        length = 6 - np.clip(least_z, -6, 6)
+        z = 6 - length * steps[:, None]
+        between = special.ndtr(z) - special.ndtr(z - np.log(last / before) / scale)
+        prior = scale**shape * np.exp(-2 * shape * scale)
+        return down @ (between**failed * special.ndtr(-z) ** running) @ (length * scale * prior * across)
+
+    data = rows((before, last, failed), (last, None, running))
+    posterior = ask(LOGNORMAL, prior={"log_sd": {"shape": shape, "rate": 2 * shape}}, data=data)["posterior"]
+    for quantity, z in [("median", 0), ("mean", scale / 2)]:
+        found = posterior["marginals"][quantity]
+        points = found["interval"]["lower"], found["median"], found["interval"]["upper"]
+        below = [mass_above(np.log(last / each) / scale + z) / mass_above(-6) for each in points]
+        assert below == pytest.approx([0.025, 0.5, 0.975], abs=1e-7)
+
+
 def test_the_mean_life_of_units_that_were_each_inspected_once():
     """Its log has so long a tail that the integrand far out is much narrower than it is in the bulk."""
     data = plain(inspected(np.random.default_rng(11), 1, 20, weibull)[0])

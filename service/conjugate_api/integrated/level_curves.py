@@ -53,13 +53,14 @@ def _highest_reached_twice(posterior: JointPosterior, shift: Callable[[Array], A
 
 
 def marginal_along_curves(
-    posterior: JointPosterior, shift: Callable[[Array], Array], curve: LevelCurve
+    posterior: JointPosterior, shift: Callable[[Array], Array], curve: LevelCurve, *, has_cusp: bool
 ) -> Interpolated:
+    """The posterior has a cusp if its slices narrow to a point as v falls. An x near that point has a second peak."""
     model, typical = _AlongCurves(posterior, curve), posterior.scale.typical
     places, widths, _ = posterior.slices(typical).peaks
     low, centre, high = places + shift(typical)
 
-    one_peak_above = _highest_reached_twice(posterior, shift)
+    one_peak_above = max(_highest_reached_twice(posterior, shift), high if has_cusp else -np.inf)
 
     def log_density(x: Array) -> Array:
         logs, single = np.empty(x.size), x > one_peak_above

@@ -52,7 +52,7 @@ class _Sample:
         if pieces < 2:
             return Finding(np.nan, np.nan)
         # A knot lies midway between two times, so that tied times cannot favour one side of it.
-        times = np.unique(np.concatenate([values, logs.starts.values + logs.widths]))
+        times = np.unique(np.concatenate([values, logs.ends.values]))
         cuts = np.quantile(values, np.arange(1, pieces) / pieces, method="inverted_cdf", weights=repeats)
         places = np.unique(times.searchsorted(cuts).clip(max=times.size - 2))
         line = ProbabilityLine(self.law, logs, (times[places] + times[places + 1]) / 2)

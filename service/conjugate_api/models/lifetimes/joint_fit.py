@@ -109,7 +109,8 @@ class JointFit(Fit):
             u = x - abs(x) - typical - half_variance * np.expm1(2 * t)
             return u, np.log(2 * half_variance) / 2 + t
 
-        table = marginal_along_curves(self._posterior, lambda v: np.exp(2 * v) / 2, level_curve)
+        has_cusp = self.rows.overlap >= 0  # One time suits every unit, so σ may be near 0.
+        table = marginal_along_curves(self._posterior, lambda v: np.exp(2 * v) / 2, level_curve, has_cusp=has_cusp)
         return table.shifted(self._log_unit)
 
     def log_next_lifetime(self) -> Interpolated:

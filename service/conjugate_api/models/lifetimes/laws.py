@@ -47,8 +47,8 @@ class Law(ABC):
     def log_below(self, z: Array) -> Array: ...
 
     @abstractmethod
-    def log_between(self, z: Array, width: Array) -> Array:
-        """log P(z < Z ≤ z + width)."""
+    def log_between(self, start: Array, end: Array, width: Array) -> Array:
+        """log P(start < Z ≤ end). The width is given too, since any of the three may be lost beside the other two."""
 
     @abstractmethod
     def log_mean(self, scale: Array) -> Array:
@@ -86,8 +86,8 @@ class SmallestExtremeValue(Law):
         inner = np.fmax(z, -40)  # Below this, the probability is e^z to the last digit.
         return np.asarray(np.log(-np.expm1(-np.exp(inner))) + (z - inner))
 
-    def log_between(self, z: Array, width: Array) -> Array:
-        return self.log_above(z) + self.log_below(z + _log_expm1(width))
+    def log_between(self, start: Array, end: Array, width: Array) -> Array:
+        return self.log_above(start) + self.log_below(_log_hazard_between(end, width))
 
     def log_mean(self, scale: Array) -> Array:
         return np.asarray(special.gammaln(1 + scale))
@@ -101,9 +101,8 @@ class SmallestExtremeValue(Law):
         (exact, repeats), shift, scales = logs.exact, location / scale, scale[..., None]
         total = repeats @ exact / scale - repeats.sum() * (shift + np.log(scale))
         # A unit that lasted until its `lower` then fails with the hazard that gathers between its two ends.
-        log_hazards = np.concatenate(
-            [logs.early.values / scales, logs.starts.values / scales + _log_expm1(logs.widths / scales)], axis=-1
-        )
+        between = _log_hazard_between(logs.ends.values / scales, logs.widths / scales)
+        log_hazards = np.concatenate([logs.early.values / scales, between], axis=-1)
         total += self.log_below(log_hazards - shift[..., None]) @ np.append(logs.early.repeats, logs.starts.repeats)
         return np.asarray(total - np.exp(self._log_exposure(logs, scale) - shift))
 
@@ -133,13 +132,14 @@ class StandardNormal(Law):
     def log_below(self, z: Array) -> Array:
         return np.asarray(special.log_ndtr(z))
 
-    def log_between(self, z: Array, width: Array) -> Array:
-        half = width / 2
-        middle = -abs(z + half)  # By symmetry the interval is put in the lower tail, where the cdf keeps its digits.
-        top = self.log_below(middle + half)
-        logs = top + np.log(-np.expm1(self.log_below(middle - half) - top))
+    def log_between(self, start: Array, end: Array, width: Array) -> Array:
+        # By symmetry the interval is put in the lower tail, where the cdf keeps its digits.
+        start, end = np.fmin(start, -end), np.fmin(end, -start)
+        top = self.log_below(end)
+        logs = top + np.log(-np.expm1(self.log_below(start) - top))
         if width.min(initial=np.inf) < _NARROW:
-            series = np.log(width) - middle**2 / 2 - LOG_ROOT_TWO_PI + half**2 * (middle**2 - 1) / 6
+            middle = end - width / 2
+            series = np.log(width) - middle**2 / 2 - LOG_ROOT_TWO_PI + width**2 * (middle**2 - 1) / 24
             return np.where(width * (1 - middle) < _NARROW, series, logs)
         return np.asarray(logs)
 
@@ -152,7 +152,8 @@ class StandardNormal(Law):
 
         total = self.log_above(scores(logs.running.values)) @ logs.running.repeats
         total += self.log_below(scores(logs.early.values)) @ logs.early.repeats
-        total += self.log_between(scores(logs.starts.values), logs.widths / scale[..., None]) @ logs.starts.repeats
+        between = self.log_between(scores(logs.starts.values), scores(logs.ends.values), logs.widths / scale[..., None])
+        total += between @ logs.starts.repeats
         exact, repeats = logs.exact
         if count := repeats.sum():
             mean = repeats @ exact / count
@@ -164,8 +165,9 @@ class StandardNormal(Law):
         return 0 * scale
 
 
-def _log_expm1(x: Array) -> Array:
-    return np.asarray(x + np.log(-np.expm1(-x)))
+def _log_hazard_between(end: Array, width: Array) -> Array:
+    """log(e^end - e^(end - width)), the log of the cumulative hazard that gathers over an interval."""
+    return np.asarray(end + np.log(-np.expm1(-width)))
 
 
 WEIBULL, LOGNORMAL = SmallestExtremeValue(), StandardNormal()

@@ -26,7 +26,7 @@ class ProbabilityLine:
         self.units = np.append(1, np.full(1 + knots.size, spread := logs.spread))
         self.law, self.logs, self.standard = law, logs, law.log_time(ZERO, ONE)
         self.exact, self.running, self.early, self.starts, self.ends = map(
-            basis, (exact, logs.running.values, logs.early.values, starts, starts + logs.widths)
+            basis, (exact, logs.running.values, logs.early.values, starts, logs.ends.values)
         )
         self.slopes = np.column_stack([0 * exact, np.ones_like(exact), exact[:, None] > knots]) / self.units
         self.start = np.concatenate([-law.rough_location(logs, np.array([spread])) / spread, [1], 0 * knots])
@@ -43,7 +43,7 @@ class ProbabilityLine:
         total = repeats @ (standard.log_density(z) + np.log(slopes))
         gradient = (repeats * standard.score(z)) @ self.exact + (repeats / slopes) @ self.slopes
         hessian = _outer(self.exact, repeats * law.curvature(z)) - _outer(self.slopes, repeats / slopes**2)
-        between = law.log_between(self.starts @ theta, (self.ends - self.starts) @ theta)
+        between = law.log_between(self.starts @ theta, self.ends @ theta, (self.ends - self.starts) @ theta)
         # Each censored row's probability is a sum of ±F(z) over its ends, and a constant.
         for log_chances, repeats, ends in (
             (law.log_above(self.running @ theta), logs.running.repeats, [(-1, self.running)]),

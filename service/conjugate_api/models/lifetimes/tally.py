@@ -106,7 +106,8 @@ class LogLifetimes:
 
         self.exact, self.running, self.starts = (logs(lower, rows) for rows in (exact, ~failed, between))
         self.early = logs(upper, early)  # These are left-censored.
-        self.widths = np.asarray(log_ratio(upper[between], lower[between]))  # Each belongs to one of `starts`.
+        self.ends = logs(upper, between)  # Each of these, and each width, belongs to one of `starts`.
+        self.widths = np.asarray(log_ratio(upper[between], lower[between]))
         # Each unit that is not left-censored is known to have lasted this long.
         self.lasted = Logs(*map(np.concatenate, zip(self.exact, self.running, self.starts, strict=True)))
         self.failures, self.units = tally.failures, tally.units
@@ -114,6 +115,5 @@ class LogLifetimes:
     @property
     def spread(self) -> float:
         """The sd of all the times that the tally names."""
-        ends = self.starts._replace(values=self.starts.values + self.widths)
-        values, repeats = map(np.concatenate, zip(self.lasted, self.early, ends, strict=True))
+        values, repeats = map(np.concatenate, zip(self.lasted, self.early, self.ends, strict=True))
         return float(np.sqrt(np.cov(values, aweights=repeats, bias=True)))
