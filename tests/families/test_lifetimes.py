@@ -8,6 +8,7 @@ import conjugate_api
 from benchmarks.calibration.cells import inspected, weibull
 from benchmarks.calibration.sweep import plain
 from conjugate_api.families import FAMILIES
+from conjugate_api.integrated import level_curves
 from conjugate_api.models.lifetimes import joint_fit
 from tests.calls import ask, close_to, codes, leaves, refused
 from tests.families.populations import gauss
@@ -62,9 +63,9 @@ def power(c):
     return lambda _, scale: -c * np.log(scale)
 
 
-def gamma_on(family):
+def gamma_on(family, shape=6, rate=5):
     sign = -1 if family == WEIBULL else 1
-    return lambda _, scale: stats.gamma.logpdf(scale**sign, 6, scale=1 / 5) + sign * np.log(scale)
+    return lambda _, scale: stats.gamma.logpdf(scale**sign, shape, scale=1 / rate) + sign * np.log(scale)
 
 
 @both_families
@@ -142,6 +143,13 @@ def test_failures_that_were_all_found_at_the_last_inspection(before, last, faile
         points = found["interval"]["lower"], found["median"], found["interval"]["upper"]
         below = [mass_above(np.log(last / each) / scale + z) / mass_above(-6) for each in points]
         assert below == pytest.approx([0.025, 0.5, 0.975], abs=1e-7)
+
+
+def test_the_mean_is_integrated_by_adaptive_panels_if_no_peak_is_found(monkeypatch):
+    asked = {"prior": REFERENCE, "data": INSPECTED, "quantity": "mean"}
+    about_peaks = conjugate_api.update(LOGNORMAL, **asked)["posterior"]["interval"]
+    monkeypatch.setattr(level_curves._AlongCurves, "log_density", lambda _, t, x: t + 0 * x)
+    assert conjugate_api.update(LOGNORMAL, **asked)["posterior"]["interval"] == pytest.approx(about_peaks, rel=1e-6)
 
 
 def test_the_mean_life_of_units_that_were_each_inspected_once():
@@ -249,6 +257,17 @@ def test_the_interpolated_likelihood_agrees_with_the_sum(family, kind, monkeypat
     monkeypatch.setattr(joint_fit, "interpolated_likelihood", lambda *_: None)
     summed = conjugate_api.update(family, prior=REFERENCE, data=data)["posterior"]["marginals"]
     assert leaves(quick) == close_to(leaves(summed), rel=1e-6)
+
+
+@pytest.mark.parametrize(("family", "spread", "seed"), [(WEIBULL, 0.5, 0), (LOGNORMAL, 2, 1)])
+def test_a_few_failures_at_single_inspections_under_a_narrow_prior(family, spread, seed):
+    rng = np.random.default_rng(seed)
+    times, ages = rng.weibull(0.5, 30), 0.005 * rng.uniform(0.3, 2, 30)
+    data = rows(*((0, age, 1) if time < age else (age, None, 1) for time, age in zip(times, ages, strict=True)))
+    prior = {SPREADS[family]: {"shape": 100, "rate": 100 / spread}}
+    found = ask(family, prior=prior, data=data)["posterior"]["interval"]
+    grid = Grid(family, data, gamma_on(family, 100, 100 / spread))
+    assert [grid.below(found[end], 0) for end in ("lower", "upper")] == pytest.approx([0.025, 0.975], abs=1e-7)
 
 
 @both_families

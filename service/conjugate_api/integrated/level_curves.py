@@ -13,6 +13,7 @@ from typing import TypeAlias
 import numpy as np
 
 from conjugate_api.distributions.continuous.interpolated import Interpolated
+from conjugate_api.errors import NumericalError
 from conjugate_api.integrated.slices import Model, Slices
 from conjugate_api.integrated.two_parameters import JointPosterior
 from conjugate_api.numerics.elementwise import Array, Real
@@ -62,13 +63,19 @@ def marginal_along_curves(
 
     one_peak_above = max(_highest_reached_twice(posterior, shift), high if has_cusp else -np.inf)
 
+    def about_peaks(x: Array) -> Array | None:
+        """It declines if a faint second peak, far out in a tail, misleads the search."""
+        try:
+            return Slices.found_from(model, x, *model.guess(x)).log_totals() - posterior.log_evidence
+        except NumericalError:
+            return None
+
     def log_density(x: Array) -> Array:
-        logs, single = np.empty(x.size), x > one_peak_above
-        if single.any():
-            slices = Slices.found_from(model, x[single], *model.guess(x[single]))
-            logs[single] = slices.log_totals() - posterior.log_evidence
-        if not single.all():
-            logs[~single] = posterior.adaptive_linear_log_density(lambda v: (shift(v), 1.0), x[~single])
+        logs, single = np.full(x.size, np.nan), x > one_peak_above
+        if single.any() and (found := about_peaks(x[single])) is not None:
+            logs[single] = found
+        if (rest := np.isnan(logs)).any():
+            logs[rest] = posterior.adaptive_linear_log_density(lambda v: (shift(v), 1.0), x[rest])
         return logs
 
     return Interpolated(log_density, centre, np.hypot(widths[1], (high - low) / 2), noise=posterior.scale.noise)

@@ -195,7 +195,7 @@ class RatioPosterior(PopulationPosterior):
     def _holds_moment(self, table: Interpolated, tilted: RatioModel) -> bool:
         """A moment can come from far beyond the table: from its own tail, or from a second peak at a huge spread."""
         shares = special.softmax(np.log(table.weights) + tilted.power * table.points)
-        low, high = table.quantile(np.array([_FAR_TAIL, 1 - _FAR_TAIL]))
+        low, high = np.asarray(table.quantile(np.array([_FAR_TAIL, 1 - _FAR_TAIL])))
         if not shares[(table.points < low) | (table.points > high)].sum() < _LOST_SHARE:
             return False
         slices = scanned(tilted)

@@ -21,7 +21,8 @@ _GROWTH, _MOST_GROWTHS = 1.25, 8
 _TOLERANCE = 2e-9
 _ORDERS = (14, 32, 48, 72)
 _MANY = 2000  # Only with this many failures is the peak normal enough for the first order to be worth trying.
-_ALONG = np.linspace(-1, 1, 9)
+_INSIDE = 0.999  # Probes stay this far inside the box, since a slope of 0 has no σ.
+_EVEN_PROBES, _FINE = (np.linspace(-_INSIDE, _INSIDE, count) for count in (9, 1001))
 _FALL = 100.0  # Outside the box, the log likelihood falls this much for each half of the box's width.
 
 
@@ -72,10 +73,12 @@ def interpolated_likelihood(
         location, scale = box.parameters(x[:, None], y[:, None])
         return np.asarray(exact(location, scale) + log_prior(scale) + np.log(scale))
 
-    floor, ends = peak + log_prior(np.array(1 / box.slope)) - np.log(box.slope) - depth, np.repeat([-1, 1], _ALONG.size)
-    along = np.tile(_ALONG, 2) * 0.999  # A slope of 0 itself has no σ.
+    floor = peak + log_prior(np.array(1 / box.slope)) - np.log(box.slope) - depth
     for _ in range(_MOST_GROWTHS):
-        sides = log_posterior(np.append(ends, along), np.append(along, 0.999 * ends)).reshape(2, 2, -1)
+        # A narrow prior could lie between the even probes, so the edges are also probed at its peak.
+        along = np.append(_EVEN_PROBES, _FINE[np.argmax(log_prior(box.parameters(0 * _FINE, _FINE)[1]))])
+        ends, along = np.repeat([-1, 1], along.size), np.tile(along, 2)
+        sides = log_posterior(np.append(ends, along), np.append(along, _INSIDE * ends)).reshape(2, 2, -1)
         too_high = ~(sides.max(axis=2) < floor)
         too_high[1, 0] &= not box.reaches_zero_slope
         if not too_high.any():
