@@ -3,7 +3,7 @@
 import mpmath
 import numpy as np
 import pytest
-from scipy import optimize, special, stats
+from scipy import interpolate, optimize, special, stats
 
 from conjugate_api import limits
 from conjugate_api.families import FAMILIES
@@ -322,3 +322,16 @@ def test_arms_that_cannot_be_paired_are_refused(file, changes, pointer, cause):
     found, detail = error_of(upload(RATE, file, prior=REFERENCE, **fields))
     assert found == pointer
     assert cause in detail
+
+
+@pytest.mark.parametrize("events", [0, 1, 5])
+def test_the_expected_loss_of_a_group_with_no_mean_against_one_with_no_sd(events):
+    prior = {"spread": {"half_normal": 0.25}}
+    data = {"none": units(RATE, [events], [1], [0], [1]), "one": units(RATE, [1], [1], [1], [1])}
+    groups = ask(RATE, "compare", prior=prior, groups={name: {"data": each} for name, each in data.items()})["groups"]
+    none, one = (Grid(each, prior, reach=60) for each in data.values())
+    # The loss is the integral of P(none < x) · P(one > x) over the ratio x.
+    below = interpolate.make_interp_spline(none.u, none.masses.sum(axis=0) / none.step, 7).antiderivative()(none.u)
+    above = interpolate.make_interp_spline(one.u, one.masses.sum(axis=0)[::-1], 7).antiderivative()(one.u)[::-1]
+    assert groups["none"]["expected_loss"] == pytest.approx((below * above) @ np.exp(one.u), rel=1e-5)
+    assert groups["one"]["expected_loss"] is None

@@ -15,6 +15,7 @@ import numpy as np
 
 from conjugate_api.distributions.base import Continuous
 from conjugate_api.distributions.continuous.gamma import Gamma
+from conjugate_api.distributions.continuous.integrated import Integrated
 from conjugate_api.distributions.joint.dirichlet import Dirichlet
 from conjugate_api.distributions.links import IDENTITY, LOGIT
 from conjugate_api.distributions.mixtures.linked_mixture import LinkedMixture
@@ -46,6 +47,8 @@ class Ranking:
             self.origin, _ = narrowest_gap([points for each in linked for points in each.breakpoints])
             linked = [each.shifted(-self.origin) for each in linked]
         self.heavy = [index for index, group in enumerate(groups) if not group.sd < np.inf]
+        # Past its end a table falls only as a power of the linked value, which e^u would outweigh in a loss.
+        self.known_far_out = [i for i in self.heavy if self.link is IDENTITY or not isinstance(groups[i], Integrated)]
         power_tails = any(self.link is IDENTITY or not linked[index].rough_sd < np.inf for index in self.heavy)
         self.warps = sinh_warps(linked) if power_tails else None
         self.integrands: Sequence[Integrand] = self.warps or linked
@@ -134,7 +137,7 @@ class Ranking:
         right = panels.nodes > 0 if self.link is IDENTITY else np.True_
         log_steps = np.where(right, 0, log_step), np.where(right, log_step, 0)
         weighted = [tail * np.exp(np.minimum(log, 700)) for tail, log in zip((below, above), log_steps, strict=True)]
-        for index in self.heavy:
+        for index in self.known_far_out:
             for side, log_tail in enumerate(_log_tails(self.integrands[index], panels.nodes)):
                 weighted[side][index] = np.exp(np.minimum(log_tail + log_steps[side], 700))
         return weighted[0], weighted[1]
