@@ -18,6 +18,9 @@ _AT_PLACES = chebyshev.chebvander(2 * (_STARTS[:, None] + _PLACES / _PIECES) - 1
 _TO_POWERS = np.linalg.solve(np.vander(_PLACES), _AT_PLACES).reshape(-1, ORDER).T
 _DEGREES = np.arange(ORDER)
 _LEAST_FALL = 0.1  # A tail falls by at least this for each unit past the panels, so that a density ends.
+# A far tail is known only roughly, and may level off by chance just where the panels end. So it also falls by at least
+# this share of its average fall across the last panel.
+_LEAST_SHARE = 0.25
 
 
 def with_straight_tails(edges: Array, series: Array) -> PPoly:
@@ -28,7 +31,9 @@ def with_straight_tails(edges: Array, series: Array) -> PPoly:
     terms[1:-1] = (series @ _TO_POWERS).reshape(-1, _TERMS) / steps[:, None] ** _POWERS
     # At ±1 the polynomial of degree k is (±1)^k, and its slope is k² times that, outward.
     ends = series[[0, -1]] * [(-1) ** _DEGREES, 1**_DEGREES]
-    heights, (left, right) = ends.sum(axis=1), np.fmax(ends @ _DEGREES**2 * -2 / widths[[0, -1]], _LEAST_FALL)
+    heights, half_widths = ends.sum(axis=1), widths[[0, -1]] / 2
+    fall_at_end, average_fall = -(ends @ _DEGREES**2) / half_widths, -ends[:, 1::2].sum(axis=1) / half_widths
+    left, right = np.fmax(np.fmax(fall_at_end, _LEAST_SHARE * average_fall), _LEAST_FALL)
     terms[[0, -1], -2:] = [left, heights[0] - left], [-right, heights[1]]
     starts = edges[:-1, None] + widths[:, None] * _STARTS
     return PPoly(terms.T, np.concatenate([edges[:1] - 1, starts.ravel(), edges[-1] + [0, 1]]))
