@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from tests.calls import ask
+from tests.calls import ask, mixture
 from tests.families.populations import BinomialGrid, PoissonGrid, gauss
 
 REFERENCE = {"name": "reference"}
@@ -64,3 +64,26 @@ def test_a_ratio_has_a_mean_only_if_the_control_has_an_event(family, grid):
         reciprocal, _ = grid.moments(lambda u, v: (1 / grid.unit(u, v, 0, 0).mean(), 0))
     assert mean_ratio(grid.data) == pytest.approx(0.25 * reciprocal, rel=1e-5)
     assert mean_ratio(grid.data | {grid.fields[0]: [0, 0]}) is None
+
+
+@pytest.mark.parametrize("as_mixture", [False, True])
+def test_the_expected_loss_of_a_spread_with_no_mean_against_one_with_no_sd(as_mixture):
+    vague, v = {"mean": 0, "sd": 5}, np.linspace(-30, 200, 230_001)
+    data = {"none": ([1, 2], 0.6), "one": ([1, 2, 5], 1)}
+
+    def density_of_log_spread(values, weight):
+        variance, count = 1 + np.exp(2 * v), weight * len(values)
+        within = -count * np.log(variance) / 2 - count * np.var(values) / variance / 2
+        of_mean = stats.norm.logpdf(np.mean(values), 0, np.sqrt(25 + variance / count)) + np.log(variance) / 2
+        return special.softmax(v + within + of_mean)
+
+    # The loss is the integral of P(none < x) · P(one > x) over the spread x.
+    none, one = (density_of_log_spread(*each) for each in data.values())
+    below, above = none.cumsum() - none / 2, one[::-1].cumsum()[::-1] - one / 2
+    groups = {
+        name: {"data": {"values": values, "standard_errors": [1] * len(values), "weight": weight}}
+        for name, (values, weight) in data.items()
+    }
+    prior = {"mean": mixture((0.5, vague), (0.5, vague)) if as_mixture else vague}
+    found = ask("hierarchical-normal", "compare", prior=prior, groups=groups, quantity="spread")["groups"]["none"]
+    assert found["expected_loss"] == pytest.approx(np.trapezoid(below * above * np.exp(v), v), rel=1e-5)

@@ -19,6 +19,7 @@ from conjugate_api.distributions.continuous.integrated import Integrated
 from conjugate_api.distributions.joint.dirichlet import Dirichlet
 from conjugate_api.distributions.links import IDENTITY, LOGIT
 from conjugate_api.distributions.mixtures.linked_mixture import LinkedMixture
+from conjugate_api.distributions.mixtures.mixture import Mixture
 from conjugate_api.errors import NumericalError
 from conjugate_api.numerics.elementwise import ONE, Array, Flags
 from conjugate_api.numerics.integration.quadrature import (
@@ -47,8 +48,9 @@ class Ranking:
             self.origin, _ = narrowest_gap([points for each in linked for points in each.breakpoints])
             linked = [each.shifted(-self.origin) for each in linked]
         self.heavy = [index for index, group in enumerate(groups) if not group.sd < np.inf]
-        # Past its end a table falls only as a power of the linked value, which e^u would outweigh in a loss.
-        self.known_far_out = [i for i in self.heavy if self.link is IDENTITY or not isinstance(groups[i], Integrated)]
+        # Past its end, an interpolated density of log x falls only as a power of log x. A loss multiplies that tail
+        # by x, which would blow it up, so only other groups' tails are carried on past their ends.
+        self.known_far_out = [i for i in self.heavy if self.link is IDENTITY or not _is_interpolated(groups[i])]
         power_tails = any(self.link is IDENTITY or not linked[index].rough_sd < np.inf for index in self.heavy)
         self.warps = sinh_warps(linked) if power_tails else None
         self.integrands: Sequence[Integrand] = self.warps or linked
@@ -141,6 +143,12 @@ class Ranking:
             for side, log_tail in enumerate(_log_tails(self.integrands[index], panels.nodes)):
                 weighted[side][index] = np.exp(np.minimum(log_tail + log_steps[side], 700))
         return weighted[0], weighted[1]
+
+
+def _is_interpolated(group: Continuous) -> bool:
+    if isinstance(group, Mixture):
+        return any(_is_interpolated(part) for _, part in group.parts)
+    return isinstance(group, Integrated)
 
 
 def _log_tails(integrand: Integrand, nodes: Array) -> Array:
