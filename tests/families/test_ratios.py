@@ -3,7 +3,7 @@
 import mpmath
 import numpy as np
 import pytest
-from scipy import interpolate, optimize, special, stats
+from scipy import optimize, special, stats
 
 from conjugate_api import limits
 from conjugate_api.families import FAMILIES
@@ -331,9 +331,8 @@ def test_the_expected_loss_of_a_group_with_no_mean_against_one_with_no_sd(events
     groups = ask(RATE, "compare", prior=prior, groups={name: {"data": each} for name, each in data.items()})["groups"]
     none, one = (Grid(each, prior, reach=60) for each in data.values())
     # The loss is the integral of P(none < x) · P(one > x) over the ratio x.
-    below = interpolate.make_interp_spline(none.u, none.masses.sum(axis=0) / none.step, 7).antiderivative()(none.u)
-    above = interpolate.make_interp_spline(one.u, one.masses.sum(axis=0)[::-1], 7).antiderivative()(one.u)[::-1]
-    assert groups["none"]["expected_loss"] == pytest.approx((below * above) @ np.exp(one.u), rel=1e-5)
+    (below, _), (_, above) = none.tails, one.tails
+    assert groups["none"]["expected_loss"] == pytest.approx((below * above) @ np.exp(one.u) * one.step, rel=1e-5)
     assert groups["one"]["expected_loss"] is None
 
 
@@ -342,5 +341,5 @@ def test_groups_are_compared_when_a_far_tail_levels_off_where_its_table_ends():
     data = {"a": units(ODDS, [0] * 3, [200] * 3, [1, 0, 0], [1000] * 3), "b": units(ODDS, [1], [200], [1], [1000])}
     groups = ask(ODDS, "compare", prior=prior, groups={name: {"data": each} for name, each in data.items()})["groups"]
     a, b = (Grid(each, prior, reach=60) for each in data.values())
-    below = interpolate.make_interp_spline(a.u, a.masses.sum(axis=0) / a.step, 7).antiderivative()(a.u)
+    below, _ = a.tails
     assert groups["b"]["probability_best"] == pytest.approx(below @ b.masses.sum(axis=0), rel=1e-6)

@@ -52,8 +52,17 @@ class Grid:
                 rows.append(np.convolve(values, stats.norm.pdf(offsets, 0, tau) * self.step, "valid"))
         return np.array(rows)
 
+    def _running_integral(self, density):
+        return interpolate.make_interp_spline(self.u, density, 7).antiderivative()
+
+    @property
+    def tails(self):
+        """The probability below each u, and above it. Each is summed from its own end, so that it keeps its digits."""
+        density = self.masses.sum(axis=0) / self.step
+        return self._running_integral(density)(self.u), self._running_integral(density[::-1])(self.u)[::-1]
+
     def _quantiles(self, density, levels):
-        cdf = interpolate.make_interp_spline(self.u, density, 7).antiderivative()
+        cdf = self._running_integral(density)
         return np.exp([optimize.brentq(lambda x, p=p: cdf(x) - p * cdf(self.u[-1]), *self.u[[0, -1]]) for p in levels])
 
     def ratio(self, levels):

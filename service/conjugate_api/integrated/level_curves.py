@@ -63,17 +63,17 @@ def marginal_along_curves(
 
     one_peak_above = max(_highest_reached_twice(posterior, shift), high if has_cusp else -np.inf)
 
-    def about_peaks(x: Array) -> Array | None:
-        """It declines if a faint second peak, far out in a tail, misleads the search."""
+    def about_peaks(x: Array) -> Real:
+        """The log density, or NaN if a faint second peak, far out in a tail, misleads the search."""
         try:
             return Slices.found_from(model, x, *model.guess(x)).log_totals() - posterior.log_evidence
         except NumericalError:
-            return None
+            return np.nan
 
     def log_density(x: Array) -> Array:
         logs, single = np.full(x.size, np.nan), x > one_peak_above
-        if single.any() and (found := about_peaks(x[single])) is not None:
-            logs[single] = found
+        if single.any():
+            logs[single] = about_peaks(x[single])
         if (rest := np.isnan(logs)).any():
             logs[rest] = posterior.adaptive_linear_log_density(lambda v: (shift(v), 1.0), x[rest])
         return logs
